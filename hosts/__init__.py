@@ -1,0 +1,1 @@
+"""Everything that faces outward. Keep this file empty: every hook imports it."""

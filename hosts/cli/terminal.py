@@ -1,0 +1,61 @@
+"""Output for people and for programs. Users' text stays text: no markup, no control codes."""
+
+import re
+import sys
+from typing import TYPE_CHECKING
+
+import msgspec
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+    from rich.table import Table
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def plain(text: str) -> str:
+    """Control and direction characters spelt out, so that they cannot drive the terminal."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str, width: int = 100) -> str:
+    line = plain(" ".join(text[: width * 20].split()))
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def size(count: float) -> str:
+    from rich.filesize import decimal
+
+    return "-" * (count < 0) + decimal(abs(round(count)))
+
+
+def console(stderr: bool = False) -> "Console":
+    """Markup is off. Style with `style=` or `rich.text.Text`, and pass users' text through `plain`."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def table(*headings: str, left: int = 1) -> "Table":
+    """The first `left` columns are text; the others hold numbers."""
+    from rich.table import Column, Table
+
+    columns = (
+        Column(heading, justify="left" if index < left else "right", overflow="fold")
+        for index, heading in enumerate(headings)
+    )
+    return Table(*columns, box=None, pad_edge=False, header_style="bold")
+
+
+def progress() -> "Progress":
+    """A bar on stderr that leaves nothing behind, and is silent where stderr is no terminal."""
+    from rich.progress import Progress
+
+    return Progress(console=console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+
+
+def print_json(value: object) -> None:
+    """One line of UTF-8, whatever the locale."""
+    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+    sys.stdout.buffer.flush()

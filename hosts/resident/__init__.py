@@ -1,0 +1,1 @@
+"""The resident kernel, and the launcher that reaches it."""

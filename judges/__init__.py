@@ -1,0 +1,1 @@
+"""Judges: one per transport, and what wraps them all."""

@@ -1,0 +1,1 @@
+"""Events, verdicts, the point, judge and host protocols, and the router that joins them."""

@@ -1,0 +1,81 @@
+"""A host adapter only translates: payloads to events, effects to replies, transcripts to events."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from msgspec import Struct
+
+from jevk.kernel.effects import Effect, Honours
+from jevk.kernel.events import Event
+from jevk.kernel.installation import Finding, Piece, Target
+
+Row = dict[str, Any]
+
+
+class Request(Struct, frozen=True):
+    """One firing of a hook."""
+
+    payload: Row
+    args: tuple[str, ...] = ()  # What follows the host's name on the command line.
+    env: Mapping[str, str] = {}
+    cwd: str = ""
+
+
+class Host:
+    """Override what the host has: hooks, transcripts, an installer, or any of them."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    # The events that it sends, and what it can be made to do about each.
+    honours: ClassVar[Mapping[type[Event], Honours]] = {}
+    tested: ClassVar[bool] = True  # False: built to its documented contract, and never run.
+    flags: ClassVar[frozenset[str]] = frozenset()  # The arguments that its hook takes.
+
+    def claims(self, payload: Row) -> bool:
+        """Is this payload mine, though it came through another host's hook?"""
+        return False
+
+    def event(self, request: Request) -> Event | None:
+        """None for anything that jevk has no use for, or does not know."""
+        return None
+
+    def honoured(self, request: Request, event: Event) -> Honours:
+        """Narrow `honours` where it depends on the tool, or on how the call ended."""
+        return self.honours.get(type(event), ())
+
+    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
+        """JSON data for the host, or None for silence. Every effect is one that it honours."""
+        return None
+
+    def earlier(self, request: Request) -> Iterable[Event]:
+        """The end of the session's transcript, for a session that began before jevk saw it."""
+        return ()
+
+    def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
+        """The user's past sessions."""
+        return ()
+
+    def recognises(self, row: Row) -> bool:
+        """Could only my transcripts hold this line?"""
+        return False
+
+    def replay(self, rows: Iterable[Row]) -> Iterator[Event]:
+        """The events that its hooks would have sent. Unknown rows are skipped."""
+        return iter(())
+
+    def rows(self, path: Path) -> Iterable[Row] | None:
+        """For a transcript of mine that is not JSON lines, such as a database: its rows."""
+        return None
+
+    def present(self, target: Target) -> bool:
+        """Does the user seem to have this host?"""
+        return False
+
+    def pieces(self, target: Target) -> Sequence[Piece]:
+        """What `jevk install` adds, as data. One installer merges it, and takes it out again."""
+        return ()
+
+    def checkup(self, target: Target) -> Iterable[Finding]:
+        """What `jevk doctor` should say of an installation, beyond whether its pieces are there."""
+        return ()

@@ -1,0 +1,64 @@
+"""What a judge is: one method, and a statement of what it can take."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from jevk.kernel.questions import Ask, Reply, Skill
+from jevk.kernel.settings import JudgeSettings
+from jevk.kernel.site import Site
+
+
+class Deadline:
+    """One limit on queueing, retries and every tier. Cancelling ends it early."""
+
+    def __init__(self, seconds: float, progress: Callable[[int, int], None] | None = None) -> None:
+        self._end = time.monotonic() + seconds
+        self._cancelled = threading.Event()
+        self.progress = progress  # Told how many questions are answered, and of how many.
+
+    def left(self) -> float:
+        return 0.0 if self._cancelled.is_set() else max(0.0, self._end - time.monotonic())
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def sleep(self, seconds: float) -> None:
+        self._cancelled.wait(min(seconds, self.left()))
+
+
+class Traits(Struct, frozen=True, kw_only=True):
+    name: str
+    fit: frozenset[Skill] = frozenset(Skill) - {Skill.SCREEN}
+    remote: bool = False
+    calibrated: bool = True
+    on_trial: bool = False  # At every hook point, until it is promoted there.
+    questions: int = 20  # A request.
+    items: int = 20  # A request. Accuracy was measured to fall with more than 20 in one state.
+    characters: int = 100_000  # A request.
+    concurrency: int = 8
+
+
+class Judge(Protocol):
+    @property
+    def traits(self) -> Traits: ...
+
+    def ask(self, ask: Ask, deadline: Deadline) -> Reply:
+        """Answer one request that fits the traits, or raise a JudgeError."""
+        ...
+
+
+class JudgeKind(Struct, frozen=True):
+    """What a plugin offers: a name for `kind:` in the config, and a way to build such a judge."""
+
+    name: str
+    build: Callable[[str, JudgeSettings, Site], Judge]
+
+
+class Bench(Protocol):
+    def __call__(self, names: Sequence[str] | None, explicit: bool) -> Sequence[Judge]:
+        """The named judges, or the default tiers, ready to ask. `explicit` is false for hook content."""
+        ...

@@ -1,0 +1,163 @@
+"""A decision point is a declaration. Its CLI call, MCP schema and reference page derive from it."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, get_args, get_type_hints
+
+from msgspec import Struct
+
+from jevk.kernel.effects import Effect
+from jevk.kernel.errors import InputError, JudgeError, nearest
+from jevk.kernel.events import Event
+from jevk.kernel.questions import Ask, Skill
+from jevk.kernel.session import History, Watch
+from jevk.kernel.settings import Mode, Options
+from jevk.kernel.store import Store
+from jevk.kernel.tiers import Answers
+
+if TYPE_CHECKING:
+    from jevk.kernel.exam import Exam
+    from jevk.kernel.router import Kernel
+
+
+class Subject(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What a point decides about: one input line of `jevk call`, or a tool's arguments."""
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    """What a point decided: one output line of `jevk call`, or a tool's result."""
+
+    rule: str = ""  # A fixed id for the rule or label behind it. It goes into the ledger: no content.
+
+
+class Outcome(Struct, frozen=True):
+    result: Literal["regret", "confirmed", "unknown"]
+    why: str  # A fixed id, such as "recalled". It goes into the ledger: no content.
+    spent: int = 0  # Bytes that a recall or a rerun put back into the context.
+
+
+S = TypeVar("S", bound=Subject)
+V = TypeVar("V", bound=Verdict)
+
+
+class Point(Generic[S, V]):
+    """Subclass as `Point[MySubject, MyVerdict]`. An instance serves one decision.
+
+    The docstring's first paragraph describes the point to users and, for a tool, to models.
+    A point that listens to no event is a tool: it runs only when it is called.
+    """
+
+    name: ClassVar[str]
+    aliases: ClassVar[tuple[str, ...]] = ()
+    version: ClassVar[int] = 1  # Raise it when rules, wording or policy change: evidence starts afresh.
+    starts: ClassVar[Mode] = Mode.SHADOW
+    events: ClassVar[tuple[type[Event], ...]] = ()
+    effects: ClassVar[tuple[type[Effect], ...]] = ()
+    order: ClassVar[int] = 50  # On one event, lower goes first and its replacement is what the rest see.
+    asks: ClassVar[tuple[Skill, ...]] = ()  # The kinds of question that it may put.
+    judges_start_on_trial: ClassVar[bool] = False
+    guard: ClassVar[bool] = False  # Never demoted automatically, and never loosened by a project.
+    tightened_by: ClassVar[tuple[str, ...]] = ()  # A guard's list options that a project may add to.
+    profiles: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # Option values by profile name.
+    regret_limit: ClassVar[float] = 0.05
+    clue: ClassVar[type[Struct] | None] = None  # The type that `watch` returns.
+
+    options: Options  # Annotate it again with a subclass of Options to take settings.
+
+    def __init__(self, kernel: "Kernel", store: Store) -> None:
+        self.kernel = kernel
+        self.store = store  # It writes nothing when the verdict will not be acted on.
+        self.options = kernel.site.options[self.name]
+
+    def subject(self, event: Any, history: History) -> S | None:
+        """What there is to decide about one of `events`. None: nothing, and nothing is recorded."""
+        raise NotImplementedError
+
+    def rules(self, subject: S) -> V:
+        """The verdict with no model."""
+        raise NotImplementedError
+
+    def questions(self, subject: S, verdict: V) -> Ask | None:
+        """What a judge could add to the rules' verdict. None: no judge is needed."""
+        return None
+
+    def follow_up(self, subject: S, verdict: V) -> Ask | None:
+        """A second round, for a point that narrows its questions with the first."""
+        return None
+
+    def policy(self, subject: S, verdict: V, answers: Answers) -> V | None:
+        """The verdict given some answers; any may be missing. None: the verdict so far stands."""
+        return None
+
+    def unanswered(self, subject: S, verdict: V, failure: JudgeError) -> V:
+        """The verdict when no judge answered anything. A tool may raise the failure instead."""
+        return verdict
+
+    def effect(self, subject: S, verdict: V) -> Effect | None:
+        """What the host should do. None: the verdict is the same as doing nothing."""
+        return None
+
+    def describe(self, subject: S, verdict: V) -> str:
+        """For a person, of a verdict with an effect: one line that can stand alone, then any detail."""
+        effect = self.effect(subject, verdict)
+        return effect.text if effect else ""
+
+    def watch(self, subject: S, verdict: V) -> Struct | None:
+        """A clue that `outcome` will need about a verdict with an effect. None: do not follow it."""
+        return None
+
+    def outcome(self, watch: Watch, later: Event) -> Outcome | None:
+        """Shown each later event until it returns an outcome. It may update `watch.clue` as it goes."""
+        return None
+
+    @classmethod
+    def exam(cls) -> "Exam[Any, S, V] | None":
+        """How `jevk eval` scores this point on a labelled set."""
+        return None
+
+    @classmethod
+    def summary(cls) -> str:
+        return " ".join((cls.__doc__ or "").partition("\n\n")[0].split())
+
+    @classmethod
+    def subject_type(cls) -> type[S]:
+        return _declared(cls, Subject)
+
+    @classmethod
+    def verdict_type(cls) -> type[V]:
+        return _declared(cls, Verdict)
+
+    @classmethod
+    def options_type(cls) -> type[Options]:
+        return _options_type(cls)
+
+
+PointType = type[Point[Any, Any]]
+
+
+class Points(dict[str, PointType]):
+    """The points by name, in the order in which they run."""
+
+    def find(self, name: str) -> PointType:
+        """By name, by alias, or with the underscore that hosts put in place of the dot."""
+        wanted = name.strip().lower()
+        for point in self.values():
+            if wanted in (point.name, point.name.replace(".", "_"), *point.aliases):
+                return point
+        raise InputError(f"Unknown point {name[:60]!r}.", nearest(name[:60], self))
+
+
+@cache
+def _declared(point: type, kind: type) -> type[Any]:
+    for ancestor in point.__mro__:
+        for base in vars(ancestor).get("__orig_bases__", ()):
+            for argument in get_args(base):
+                if isinstance(argument, type) and issubclass(argument, kind):
+                    return argument
+    raise TypeError(f"{point.__name__} must subclass Point[its Subject, its Verdict]")
+
+
+@cache
+def _options_type(point: type) -> type[Options]:
+    shape: type[Options] = get_type_hints(point)["options"]
+    return shape

@@ -1,0 +1,58 @@
+"""The lines of the ledger. They hold names, sizes, probabilities, timings and keyed digests: no content."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from jevk.kernel.settings import Mode
+
+FORMAT = 1
+
+Source = Literal["live", "replay", "call"]
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind"):
+    v: int
+    id: str
+    at: float
+    point: str
+
+
+class Judgment(Record, frozen=True, kw_only=True):
+    version: int
+    source: Source
+    action: str  # The effect's action, or "pass".
+    ms: float
+    host: str = ""
+    workspace: str = ""
+    session: str = ""
+    event: str = ""
+    rule: str = ""
+    judge: str = ""  # Empty when the rules decided.
+    model: str = ""
+    changed: bool = False  # The judge's verdict has another effect than that of the rules.
+    fallback: str = ""  # An error code: why a judge's answer was missing.
+    probabilities: tuple[float, ...] = ()  # Of the first questions asked, in order.
+    tokens: int = 0
+    cost: float = 0.0
+    unsupported: bool = False  # The host cannot do what the verdict asks.
+    saved: int = 0  # Bytes, against what the host would have shown. Markers count against it.
+    subject: str = ""  # The store's id for the point's description of it.
+
+
+class VerdictRecord(Judgment, frozen=True, kw_only=True, tag="verdict"):
+    mode: Mode
+    applied: bool = False
+
+
+class TrialRecord(Judgment, frozen=True, kw_only=True, tag="trial"):
+    """What a judge would have made of a verdict: it is on trial, or its point is in shadow."""
+
+    of: str
+
+
+class OutcomeRecord(Record, frozen=True, kw_only=True, tag="outcome"):
+    of: str
+    result: Literal["regret", "confirmed", "unknown"]
+    why: str
+    spent: int = 0

@@ -1,0 +1,62 @@
+"""Where a decision is made: jevk's folders, the workspace, the caller's variables and the config."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from jevk.kernel.errors import ConfigError
+from jevk.kernel.settings import Config, Options
+
+PROJECT_FOLDER = ".jevk"
+
+
+class Home(Struct, frozen=True):
+    settings: Path  # config.yaml, keys, consent and the user's recipes.
+    state: Path  # All that `jevk ledger purge` removes lies below this.
+
+    @classmethod
+    def of(cls, env: Mapping[str, str], cwd: str = "") -> "Home":
+        if folder := env.get("JEVK_HOME"):
+            path = Path(cwd, Path(folder).expanduser()).absolute()
+            return cls(path, path)
+        import platformdirs
+
+        return cls(platformdirs.user_config_path("jevk"), platformdirs.user_state_path("jevk"))
+
+    @property
+    def config(self) -> Path:
+        return self.settings / "config.yaml"
+
+    @property
+    def ledger(self) -> Path:
+        return self.state / "ledger"
+
+    @property
+    def store(self) -> Path:
+        """The only folder that holds content."""
+        return self.state / "store"
+
+
+class Site(Struct, frozen=True, kw_only=True):
+    home: Home
+    workspace: Path
+    env: Mapping[str, str]
+    config: Config
+    options: Mapping[str, Options]  # By point name, with every layer applied and the mode settled.
+    errors: tuple[ConfigError, ...] = ()  # Layers that could not be read, and were left out.
+    refusals: tuple[ConfigError, ...] = ()  # What a project's file asked for and may not have.
+
+
+def workspace_of(cwd: str) -> Path:
+    """The nearest folder at or above `cwd` that is a repository or has jevk settings; else `cwd`."""
+    start = Path(cwd or ".").absolute()
+    for folder in (start, *start.parents):
+        if os.path.lexists(f"{folder}/.git") or os.path.lexists(f"{folder}/{PROJECT_FOLDER}/config.yaml"):
+            return folder
+    return start
+
+
+def project_config(workspace: Path) -> Path:
+    return workspace / PROJECT_FOLDER / "config.yaml"

@@ -1,0 +1,1 @@
+"""The ledger, the content store, and the evidence that promotes a point."""

@@ -1,0 +1,1 @@
+"""The decision points, and the judgment tools."""

@@ -1,0 +1,1 @@
+"""Recipes: questions and a policy as YAML data, with their loader and gate."""
