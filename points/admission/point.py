@@ -1,0 +1,61 @@
+import re
+
+from jevk.kernel.effects import Replace
+from jevk.kernel.errors import StoreError
+from jevk.kernel.events import ToolResult
+from jevk.kernel.point import Point, Subject, Verdict
+from jevk.kernel.session import History
+from jevk.points.omission import RECALL, Gap, excerpt, gaps_between
+
+_SHAPED = re.compile(r"(?:^|[|;&]\s*)(?:cat|head|tail|grep|rg|jq|sed|awk|diff|git (?:diff|show))\b")
+_ALARM = re.compile(r"error|fail|exception|panic", re.IGNORECASE)
+
+
+class Output(Subject, frozen=True, kw_only=True):
+    task: str = ""
+    tool: str = "Bash"
+    command: str = ""
+    exit_code: int | None = None
+    output: str
+
+
+class View(Verdict, frozen=True, kw_only=True):
+    text: str
+    original: str = ""
+    gaps: tuple[Gap, ...] = ()
+
+
+class Admission(Point[Output, View]):
+    """Which lines of long output does the agent need?"""
+
+    name = "tool.admission"
+    events = (ToolResult,)
+    effects = (Replace,)
+
+    def subject(self, event: ToolResult, history: History) -> Output | None:
+        if not event.command or len(event.output) < 4000:
+            return None
+        return Output(
+            task=history.request, command=event.command, exit_code=event.exit_code, output=event.output
+        )
+
+    def rules(self, subject: Output) -> View:
+        chosen = _SHAPED.search(subject.command) or RECALL.search(subject.command)
+        if subject.tool != "Bash" or len(subject.output) < 4000 or chosen:
+            return View(text=subject.output, rule="whole")
+        lines = subject.output.split("\n")
+        alarms = [index for index, line in enumerate(lines) if _ALARM.search(line)][-20:]
+        near = {at + step for at in [*alarms, len(lines) - 4] for step in range(-2, 4)}
+        gaps = gaps_between(near & set(range(len(lines))), lines)
+        try:
+            original = self.store.keep(subject.output)
+        except StoreError:
+            return View(text=subject.output, rule="not-stored")
+        note = (
+            "[jevk shortened only this view; the source is intact. "
+            f"`jevk recall {original} A-B` prints the lines of a gap.]"
+        )
+        return View(text=f"{note}\n{excerpt(lines, gaps)}", original=original, gaps=gaps, rule="thinned")
+
+    def effect(self, subject: Output, verdict: View) -> Replace | None:
+        return Replace(verdict.text) if verdict.gaps else None
