@@ -1,0 +1,129 @@
+"""`judge.ask`: the caller's own questions."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from jevk.kernel.errors import InputError
+from jevk.kernel.point import Subject
+from jevk.kernel.questions import Answer, Ask, Choice, Noul, Question, Score, Skill
+from jevk.kernel.settings import Options, Probability
+from jevk.kernel.tiers import Answers
+from jevk.points.tools.tool import Finding, Part, Tool, distribution, rounded, within
+
+_SHORT_TEXT = 2_000  # About what the embedded model reads at once.
+_MAX_LABELS, _MAX_LEVELS = 255, 10  # System One's own limits.
+_GENERATIVE = (
+    r"(?i)\s*(?:please |(?:can|could|would|will) you (?:please )?|i (?:need|want) you to )?"
+    r"(?:(?:write|rewrite|generate|draft|compose|create|produce|implement|refactor|fix|debug|add|build)"
+    r" (?:an?|the|this|that|these|my|our|me|some|it|new|unit|code|tests)\b"
+    r"|(?:summari[sz]e|translate|explain|paraphrase)\b)"
+)
+
+
+class Asked(Part, frozen=True, kw_only=True):
+    type: Literal["noul", "choice", "score"] = "noul"
+    instructions: Annotated[Any, Meta(description="One question", extra_json_schema={"type": "string"})]
+    criteria: Annotated[
+        dict[str, Any] | tuple[Annotated[Any, Meta(extra_json_schema={"type": "string"})], ...] | None,
+        Meta(description="choice: {label: description}. score: levels, lowest first"),
+    ] = None
+
+
+class Questions(Subject, frozen=True, kw_only=True):
+    state: Annotated[str | dict[str, Any] | list[Any], Meta(description="What the questions are about")]
+    questions: Annotated[dict[str, Asked], Meta(min_length=1, max_length=512, description="By id")]
+    include_probabilities: bool = False
+
+
+class Answered(Part, frozen=True, kw_only=True):
+    noul: float | None = None
+    choice: str | None = None
+    score: float | None = None
+    confidence: float | None = None
+    needs_review: bool
+    probabilities: dict[str, float] | None = None
+
+
+class Replies(Finding, frozen=True, kw_only=True):
+    answers: dict[str, Answered]
+    model: str = ""
+    calibrated: bool = True
+
+
+class AskOptions(Options, frozen=True, kw_only=True):
+    # The peers' default. For a yes/no question it means that 0.4 to 0.6 needs review.
+    review_below: Annotated[Probability, Meta(description="Confidence under which to flag an answer")] = 0.6
+
+
+class AskTool(Tool[Questions, Replies]):
+    """Ask several typed questions about one state in one request. noul gives P(yes), choice one label,
+    score a level from 0. One predicate a question. It cannot write code or prose."""
+
+    name = "judge.ask"
+    asks = (Skill.REASON, Skill.CLASSIFY)
+    options: AskOptions
+
+    def rules(self, asked: Questions) -> Replies:
+        within(400_000, "The request", asked.state, asked.questions)
+        return Replies(answers=dict.fromkeys(asked.questions, Answered(needs_review=True)))
+
+    def questions(self, asked: Questions, verdict: Replies) -> Ask:
+        state = asked.state
+        if isinstance(state, str) and len(state) <= _SHORT_TEXT and not self.reasons:
+            about_it = {key: _question(key, each, state) for key, each in asked.questions.items()}
+            return Ask({}, about_it, Skill.CLASSIFY)
+        questions = {key: _question(key, each) for key, each in asked.questions.items()}
+        return Ask(state if isinstance(state, dict) else {"text": state}, questions)
+
+    def policy(self, asked: Questions, verdict: Replies, answers: Answers) -> Replies:
+        given = {key: self._answered(answer, asked.include_probabilities) for key, answer in answers.items()}
+        calibrated = bool(answers.judge and answers.judge.calibrated)
+        return Replies(answers=verdict.answers | given, model=answers.model, calibrated=calibrated)
+
+    def _answered(self, answer: Answer, in_full: bool) -> Answered:
+        bar = self.options.review_below
+        if answer.type == "noul":
+            return Answered(noul=rounded(answer.p), needs_review=rounded(max(answer.p, 1 - answer.p)) <= bar)
+        return Answered(
+            choice=answer.choice if answer.type == "choice" else None,
+            score=rounded(answer.score) if answer.type == "score" else None,
+            confidence=rounded(answer.confidence),
+            needs_review=rounded(answer.confidence) < bar,
+            probabilities=distribution(answer) if in_full else None,
+        )
+
+
+def _question(key: str, asked: Asked, item: str | None = None) -> Question:
+    where = f"questions.{key[:60]}"
+    instructions, criteria = _words(asked.instructions), asked.criteria or ()
+    if not instructions.strip():
+        raise InputError(f"{where}: the instructions are empty.")
+    if re.match(_GENERATIVE, instructions):
+        raise InputError(
+            f"{where} asks for code or prose, and a judge only picks among given answers.",
+            "Ask a yes/no question, a choice or a score.",
+        )
+    if asked.type == "score":
+        if isinstance(criteria, dict) or not 2 <= len(criteria) <= _MAX_LEVELS:
+            raise InputError(f"{where}: a score's criteria are 2 to {_MAX_LEVELS} levels, lowest first.")
+        return Score(instructions, tuple(map(_words, criteria)), item=item)
+    described = criteria if isinstance(criteria, dict) else dict.fromkeys(map(_words, criteria))
+    labels = {label: _words(description) for label, description in described.items()}
+    if asked.type == "choice":
+        if not 2 <= len(labels) <= _MAX_LABELS:
+            raise InputError(f"{where}: a choice's criteria are 2 to {_MAX_LABELS} labels.")
+        return Choice(instructions, labels, item=item)
+    if labels.keys() - {"true", "false", "yes", "no"}:
+        raise InputError(
+            f"{where}: a noul's criteria are `true` and `false`.", "For labels, use type choice."
+        )
+    yes, no = labels.get("true", labels.get("yes", "")), labels.get("false", labels.get("no", ""))
+    return Noul(instructions, yes, no, item=item)
+
+
+def _words(value: Any) -> str:
+    """System One lets instructions and descriptions be any JSON."""
+    return value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value).decode()
