@@ -1,0 +1,68 @@
+"""What the shell reader finds."""
+
+import posixpath
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+
+class Write(Struct, frozen=True):
+    """A redirection into a file. Duplicated descriptors, /dev/null and terminals are not writes."""
+
+    path: str
+    append: bool = False
+    errors: bool = False  # Only stderr goes there.
+
+
+class Command(Struct, frozen=True, kw_only=True):
+    """A simple command, without quotes and wrappers. An unknown `$NAME` or `$(...)` stays as written."""
+
+    argv: tuple[str, ...] = ()  # Empty for a bare redirection.
+    program: str = ""  # argv[0] without folder or version: `.venv/bin/python3.12` is `python`.
+    wrappers: tuple[str, ...] = ()  # Outermost first, such as ("sudo", "docker exec", "sh").
+    place: str = ""  # The host, container or image that it runs in; empty on this machine.
+    assignments: dict[str, str] = {}  # `NAME=value` in front of it, or given to `env`.
+    directory: str = ""  # Where `cd` has led: absolute, or relative to the start.
+    writes: tuple[Write, ...] = ()
+    reads: str = ""  # The file after `<`.
+    stdin: str = ""  # Literal input: a heredoc, a here-string, or what `echo` or `cat <<` pipes in.
+    piped_from: "Command | None" = None  # Also the `find` that hands it files.
+    piped_to: "Command | None" = None
+    after: str = ""  # "&&" or "||", when it runs only if what came before passed, or failed.
+    substituted: bool = False  # Inside `$(...)`, backticks or `<(...)`.
+    background: bool = False
+    masked: bool = False  # It can fail without the whole text failing.
+
+    @property
+    def args(self) -> tuple[str, ...]:
+        return self.argv[1:]
+
+    @property
+    def line(self) -> str:
+        """The program and its arguments with single spaces between, for matching and showing."""
+        return " ".join((self.program, *self.argv[1:]))
+
+    def path(self, name: str) -> str:
+        """A file that it names, as seen from where the text started."""
+        return locate(self.directory, name)
+
+    def upstream(self) -> Iterator["Command"]:
+        """What feeds it, nearest first."""
+        command = self
+        while command.piped_from:
+            yield (command := command.piped_from)
+
+    def downstream(self) -> Iterator["Command"]:
+        """What its output passes through, nearest first."""
+        command = self
+        while command.piped_to:
+            yield (command := command.piped_to)
+
+
+class Script(Struct, frozen=True):
+    commands: tuple[Command, ...] = ()
+    unread: str = ""  # The limit that stopped the reading, in words. The commands are then only some.
+
+
+def locate(directory: str, name: str) -> str:
+    return posixpath.normpath(name if name.startswith(("~", "$")) else posixpath.join(directory, name))
