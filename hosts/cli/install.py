@@ -1,0 +1,25 @@
+"""`jevk install`."""
+
+from typing import Annotated
+
+import typer
+
+from jevk.hosts.install.dialogue import DryRun, Project, Yes, carry_out, chosen
+from jevk.kernel.errors import InputError
+
+
+def command(
+    hosts: Annotated[
+        list[str] | None, typer.Argument(help="Such as claude-code or codex. Default: those found here.")
+    ] = None,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    project: Project = False,
+) -> None:
+    """Connect jevk to an agent. Shows the diff and asks; keeps a backup, and all that is not jevk's."""
+    installers = chosen(hosts, project)
+    found = [it for it in installers if hosts or (it.host.present(it.target) and it.host.pieces(it.target))]
+    if not found:
+        names = ", ".join(sorted(it.host.name for it in installers))
+        raise InputError("No agent was found on this machine.", f"Name one of: {names}.")
+    carry_out(found, True, yes, dry_run)

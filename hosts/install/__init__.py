@@ -1,0 +1,81 @@
+"""The one installer. Hosts say what they want as data, and this puts it in their files."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jevk.kernel.errors import JevkError
+from jevk.kernel.host import Host
+from jevk.kernel.installation import Finding, Target
+from jevk.kernel.plugins import Plugins
+from jevk.kernel.site import Home, workspace_of
+
+if TYPE_CHECKING:
+    from jevk.hosts.install.installer import Installer
+
+
+def installer(host: Host, project: bool = False, env: Mapping[str, str] = os.environ) -> "Installer":
+    from jevk.hosts.install.installer import Installer
+    from jevk.hosts.install.receipts import Backups
+    from jevk.hosts.resident.command import launcher
+
+    target = Target(
+        home=Path(env.get("HOME") or Path.home()),
+        env=env,
+        project=workspace_of("") if project else None,
+        launcher=launcher(),
+        jevk=_jevk(),
+    )
+    return Installer(host, target, Backups(Home.of(env).settings / "backups"))
+
+
+def findings(plugins: Plugins, env: Mapping[str, str] = os.environ) -> Iterator[Finding]:
+    """For `jevk doctor`: lines about each host that is installed or present. The topic is its name."""
+    for host in plugins.hosts.values():
+        user, project = installer(host, False, env), installer(host, True, env)
+        scopes = [scope for scope in (user, project) if scope.installed()]
+        lines = list(dict.fromkeys(line for scope in scopes for line in _findings(scope)))
+        yield from lines
+        if lines and (points := acting(host, plugins)):
+            basis = "" if host.tested else " (by its documentation; never run)"
+            yield Finding(host.name, "ok", f"can act{basis}: {', '.join(points)}")
+        elif not lines and host.present(user.target):
+            yield Finding(host.name, "warning", "found, but not connected", f"jevk install {host.name}")
+
+
+def acting(host: Host, plugins: Plugins) -> list[str]:
+    """The points with an effect that this host honours, if only in a weaker form."""
+    from jevk.kernel.effects import Confirm, Deny
+
+    return [
+        point.name
+        for point in plugins.points.values()
+        for honoured in [{kind for event in point.events for kind in host.honours.get(event, ())}]
+        if honoured.intersection(point.effects) or (Confirm in point.effects and Deny in honoured)
+    ]
+
+
+def _findings(scope: "Installer") -> Iterator[Finding]:
+    host = scope.host
+    try:
+        changes = scope.plan(installing=True)
+    except JevkError as error:
+        yield Finding(host.name, "broken", error.message, error.suggestion)
+        return
+    if stale := [str(change.path) for change in changes if change.needed]:
+        again = f"jevk install {host.name}" + " --project" * bool(scope.target.project)
+        yield Finding(host.name, "broken", f"stale or incomplete in {', '.join(stale)}", again)
+    else:
+        yield Finding(host.name, "ok", f"installed in {changes[0].path}")
+    yield from host.checkup(scope.target)
+
+
+def _jevk() -> tuple[str, ...]:
+    script = Path(sys.executable).with_name("jevk")
+    return (
+        (str(script),)
+        if script.exists()
+        else (sys.executable, "-I", "-c", "from jevk.hosts.cli import main; main()")
+    )

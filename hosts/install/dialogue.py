@@ -1,0 +1,80 @@
+"""What `jevk install` and `jevk uninstall` share: choose the hosts, show the diff, ask, and report."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from difflib import unified_diff
+from typing import Annotated
+
+import typer
+
+from jevk.hosts.assembly import installed_plugins
+from jevk.hosts.cli.terminal import console, plain
+from jevk.hosts.install import installer
+from jevk.hosts.install.installer import Change, Installer
+from jevk.kernel.errors import InputError, nearest
+from jevk.kernel.secrets import redact
+
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the diff, and change nothing.")]
+Project = Annotated[bool, typer.Option("--project", help="This project's settings, in place of your own.")]
+
+_WIDEST = 400  # A minified file is one line.
+
+
+def chosen(names: Sequence[str] | None, project: bool) -> list[Installer]:
+    """With no names, every host that can be installed in this scope."""
+    known = {name: installer(host, project) for name, host in installed_plugins().hosts.items()}
+    if not names:
+        return list(known.values())
+    wanted = [name.strip().lower().replace("_", "-").replace(" ", "-") for name in names]
+    for name in wanted:
+        if name not in known:
+            raise InputError(f"Unknown host {name[:60]!r}.", nearest(name[:60], known))
+        if not known[name].host.pieces(known[name].target):
+            scope = "a project" if project else "a user"
+            raise InputError(f"{known[name].host.title} has no settings for {scope}.", "See --project.")
+    return [known[name] for name in dict.fromkeys(wanted)]
+
+
+def carry_out(installers: Sequence[Installer], installing: bool, yes: bool, dry_run: bool) -> None:
+    out = console()
+    plans = [(each, [it for it in each.plan(installing) if it.needed]) for each in installers]
+    for each, changes in plans:
+        title = each.host.title
+        if not changes:
+            out.print(
+                f"{title}: {'already installed' if installing else 'not installed'}; nothing to change."
+            )
+            continue
+        out.print(title, style="bold")
+        for line in (line for change in changes for line in _diff(change)):
+            out.print(plain(line), style={"+": "green", "-": "red"}.get(line[0], "dim"), soft_wrap=True)
+        if dry_run:
+            continue
+        if not (yes or sys.stdin.isatty()):
+            raise InputError(
+                "There is no terminal to ask on, so nothing was changed.", "Pass --yes to agree."
+            )
+        if yes or typer.confirm(f"Make these changes to {title}?"):
+            each.apply(installing)
+            out.print(f"{title}: {'installed' if installing else 'removed'}. Restart it to take effect.")
+            for finding in each.host.checkup(each.target) if installing else ():
+                if finding.status != "ok":
+                    out.print(
+                        plain(f"{title}: {finding.detail}. {finding.fix}"), style="yellow", soft_wrap=True
+                    )
+    if dry_run:
+        out.print("Dry run: nothing was changed.")
+
+
+def _diff(change: Change) -> Iterator[str]:
+    """Settings hold keys, and the reader may be an agent: so no context lines, and secrets are masked."""
+    verb = "create" if change.before is None else "delete" if change.after is None else "change"
+    yield f"{verb} {change.path}" + f" -> {change.path.resolve()}" * change.path.is_symlink()
+    if change.shelf:
+        yield f"the file that was there before {'waits at' if change.after else 'returns from'} {change.shelf}"
+    if not change.whole:
+        sides = [(text or b"").decode("utf-8-sig").splitlines() for text in (change.before, change.after)]
+        for line in list(unified_diff(*sides, n=0, lineterm=""))[2:]:
+            masked = redact(line[: _WIDEST * 4])
+            yield masked[:_WIDEST] + "…" * (len(masked) > _WIDEST)

@@ -1,0 +1,96 @@
+"""A settings file being edited. Each edit is read back, so a slip is a refusal and never damage."""
+
+import copy
+from pathlib import Path
+from typing import Any
+
+from jevk.hosts.install.splice import GONE
+from jevk.hosts.install.syntax import Json, Keys, Syntax, Toml, Yaml
+from jevk.kernel.errors import ConfigError
+
+_BOM = "\ufeff"
+
+
+class Document:
+    def __init__(self, path: Path, content: bytes, trailing_commas: bool = False) -> None:
+        self._path = path
+        others: dict[str, Syntax] = {".toml": Toml(), ".yaml": Yaml(), ".yml": Yaml()}
+        self._syntax = others.get(path.suffix, Json(trailing_commas or path.suffix == ".jsonc"))
+        try:
+            text = content.decode()
+            self._bom = _BOM * text.startswith(_BOM)
+            self._newline = "\r\n" if text.count("\n") == text.count("\r\n") > 0 else "\n"
+            self._text = text.removeprefix(_BOM).replace(self._newline, "\n")
+            self._data = self._syntax.read(self._text)
+        except UnicodeDecodeError:
+            raise ConfigError(f"{path} is not UTF-8.", "Save it as UTF-8, and try again.") from None
+        except (ValueError, RecursionError) as error:
+            raise ConfigError(
+                f"{path} does not parse: {error}.", "Nothing was changed. Mend the file, and try again."
+            ) from None
+
+    @property
+    def content(self) -> bytes:
+        return (self._bom + self._text.replace("\n", self._newline)).encode(errors="backslashreplace")
+
+    def get(self, keys: Keys) -> Any:
+        """GONE where there is no such entry."""
+        value = self._data
+        for key in keys:
+            known = range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
+            if key not in known:
+                return GONE
+            value = value[key]
+        return value
+
+    def put(self, keys: Keys, value: Any) -> None:
+        """Set an entry, and make what is missing on the way to it. GONE removes it."""
+        if self.get(keys) == value:
+            return
+        parent, key = self.get(keys[:-1]), keys[-1]
+        fresh: Any = {key: value} if isinstance(key, str) else [value]
+        if (parent is GONE or parent is None) and len(keys) > 1:
+            self.put(keys[:-1], fresh)
+        elif parent is None:
+            self._edit(keys, value, fresh)
+        elif isinstance(parent, type(fresh)):
+            self._edit(keys, value, _with(self._data, keys, value))
+        else:
+            place = ".".join(map(str, keys[:-1])) or "the top level"
+            wanted = "a mapping" if isinstance(key, str) else "a list"
+            raise ConfigError(f"{self._path}: {place} is not {wanted}.", "Nothing was changed.")
+
+    def _edit(self, keys: Keys, value: Any, expected: Any) -> None:
+        try:
+            text = self._syntax.edit(self._text, keys[:-1], keys[-1], value)
+            data = self._syntax.read(text)
+        except ValueError:
+            text, data = "", GONE
+        if _pruned(data) != _pruned(expected):
+            raise ConfigError(
+                f"{self._path}: cannot edit {'.'.join(map(str, keys))} without disturbing the rest.",
+                "Nothing was changed. Write that part in a plainer form, and try again.",
+            )
+        self._text, self._data = text, data
+
+
+def _pruned(data: Any) -> Any:
+    """Without empty collections, which YAML writes as nothing and TOML may not write at all."""
+    if isinstance(data, dict):
+        return {key: kept for key, value in data.items() if (kept := _pruned(value)) is not None} or None
+    if isinstance(data, list):
+        return [_pruned(value) for value in data] or None
+    return data
+
+
+def _with(data: Any, keys: Keys, value: Any) -> Any:
+    data, key = copy.copy(data), keys[0]
+    if len(keys) > 1:
+        data[key] = _with(data[key], keys[1:], value)
+    elif value is GONE:
+        del data[key]
+    elif key == len(data):
+        data.append(value)
+    else:
+        data[key] = value
+    return data

@@ -1,0 +1,185 @@
+"""The only code that touches hosts' files: plan the changes from a host's pieces, then make all or none."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from jevk.hosts.install import merge
+from jevk.hosts.install.document import Document
+from jevk.hosts.install.receipts import Backups, Receipt, Receipts, digest, read
+from jevk.kernel.errors import ConfigError, JevkError
+from jevk.kernel.files import write_atomically
+from jevk.kernel.host import Host
+from jevk.kernel.installation import File, Piece, Setting, Target
+
+
+class Change(Struct, frozen=True, kw_only=True):
+    """One file. None stands for no file."""
+
+    path: Path
+    before: bytes | None
+    after: bytes | None
+    original: bytes | None  # Without anything of ours.
+    whole: bool = False
+    executable: bool = False
+    shelf: Path | None = None  # Another's file goes here to make way, or comes back from here.
+
+    @property
+    def needed(self) -> bool:
+        return self.before != self.after
+
+
+class Installer:
+    """One host in one scope."""
+
+    def __init__(self, host: Host, target: Target, backups: Backups) -> None:
+        self.host = host
+        self.target = target
+        self._backups = backups
+
+    def plan(self, installing: bool) -> list[Change]:
+        """Every file concerned, whether or not it needs changing."""
+        receipts = {Path(it.path): it for it in self._backups.receipts().files if it.host == self.host.name}
+        files: dict[Path, list[Piece]] = {}
+        for piece in self.host.pieces(self.target):
+            files.setdefault(piece.path, []).append(piece)
+        folders = {path.parent for path in files}
+        for path, receipt in receipts.items():  # Files that only an earlier release had.
+            if receipt.whole and path.parent in folders:
+                files.setdefault(path, [])
+        return [self._change(path, pieces, receipts.get(path), installing) for path, pieces in files.items()]
+
+    def installed(self) -> bool:
+        """A broken file counts only if it names jevk, so that another tool's trouble stays its own."""
+        try:
+            named = any(b"jevk" in (read(piece.path) or b"") for piece in self.host.pieces(self.target))
+        except (JevkError, OSError):
+            return False
+        try:
+            return named and any(change.needed for change in self.plan(installing=False))
+        except JevkError:
+            return True
+
+    def apply(self, installing: bool) -> list[Change]:
+        """Plans afresh, as the host may have saved its settings while the user read the diff."""
+        with self._backups.locked(), ExitStack() as undo:
+            changes = [change for change in self.plan(installing) if change.needed]
+            receipts = self._backups.receipts()
+            for change in changes:
+                if change.before is not None:
+                    self._backups.keep(change.path, change.before)
+                missing = [folder for folder in change.path.resolve().parents if not folder.exists()]
+                receipts.folders += map(str, missing)
+                undo.callback(_remove_empty, missing)
+                _make(change, undo)
+            self._record(receipts, changes, installing)
+            undo.pop_all()
+        return changes
+
+    def _change(
+        self, path: Path, pieces: Sequence[Piece], receipt: Receipt | None, installing: bool
+    ) -> Change:
+        before = read(path)
+        backup = self._backups.fetch(receipt.original) if receipt and receipt.original else None
+        if receipt and receipt.original and backup is None:
+            receipt = None
+        untouched = bool(receipt and before is not None and digest(before) == receipt.written)
+        found = Change(path=path, before=before, after=before, original=backup if untouched else before)
+        if settings := [piece for piece in pieces if isinstance(piece, Setting)]:
+            change = _merged(found, settings, backup, created=bool(receipt and not receipt.original))
+        else:
+            file = next((piece for piece in pieces if isinstance(piece, File)), None)
+            change = _whole(found, file, installing)
+        return change if installing else replace(change, after=change.original)
+
+    def _record(self, receipts: Receipts, changes: Sequence[Change], installing: bool) -> None:
+        changed = {str(change.path) for change in changes}
+        receipts.files = [it for it in receipts.files if it.host != self.host.name or it.path not in changed]
+        if installing:
+            receipts.files += self._receipts(changes)
+        above = {folder for change in changes for folder in change.path.resolve().parents}
+        _remove_empty(above.intersection(map(Path, receipts.folders)))
+        receipts.folders = sorted(set(filter(os.path.isdir, receipts.folders)))
+        self._backups.save(receipts)
+
+    def _receipts(self, changes: Sequence[Change]) -> Iterator[Receipt]:
+        for change in changes:
+            if change.after is not None and change.after != change.original:
+                kept = "" if change.original is None else self._backups.keep(change.path, change.original)
+                yield Receipt(self.host.name, str(change.path), digest(change.after), kept, change.whole)
+
+
+def _merged(found: Change, settings: Sequence[Setting], backup: bytes | None, created: bool) -> Change:
+    commas = any(setting.trailing_commas for setting in settings)
+    first = Document(found.path, backup or b"", commas)
+    with_ours, without = (
+        Document(found.path, text or b"", commas) for text in (found.before, found.original)
+    )
+    if merge.holds(without, settings):
+        merge.remove(without, settings, first)
+        emptied = created and without.content.strip() in (b"", b"{}", b"[]")
+        found = replace(found, original=None if emptied else without.content)
+    merge.add(with_ours, settings, first)
+    return replace(found, after=with_ours.content)
+
+
+def _whole(found: Change, file: File | None, installing: bool) -> Change:
+    found = replace(found, whole=True)
+    if file is None:
+        return replace(found, after=found.original)
+    ours = replace(found, after=file.text.encode(), original=None, executable=file.executable)
+    shelved = bool(file.displaces and os.path.lexists(file.displaces))
+    if found.original is None or _recognised(file, found.original):
+        return replace(ours, shelf=file.displaces) if shelved and not installing else ours
+    if not installing:
+        return found
+    if file.displaces and not shelved:
+        return replace(ours, before=None, shelf=file.displaces)
+    raise ConfigError(f"{file.path} is there already, and is not jevk's.", "Move it, and try again.")
+
+
+def _recognised(file: File, content: bytes) -> bool:
+    heading = next((line for line in file.text.splitlines() if "jevk" in line), file.text)
+    named = file.path.name.startswith("jevk") or file.path.parent.name.startswith("jevk")
+    return heading.encode() in content or (named and not file.displaces)
+
+
+def _make(change: Change, undo: ExitStack) -> None:
+    if change.shelf and change.after is not None:
+        undo.callback(change.path.rename(change.shelf).rename, change.path)
+    mode = _mode(change)
+    _write(change.path, change.after, mode)
+    undo.callback(_write, change.path, change.before, mode)
+    if change.shelf and change.after is None:
+        undo.callback(change.shelf.rename(change.path).rename, change.shelf)
+
+
+def _mode(change: Change) -> int:
+    if change.before is None:
+        return 0o755 if change.executable else 0o600
+    mode = stat.S_IMODE(change.path.stat().st_mode)
+    if not mode & stat.S_IWUSR:
+        raise ConfigError(f"{change.path} is read-only.", "Nothing was changed. Make it writable first.")
+    return mode
+
+
+def _write(path: Path, content: bytes | None, mode: int) -> None:
+    if content is None:
+        path.resolve().unlink()
+        return
+    owner = path.stat() if path.exists() else None
+    write_atomically(path, content, mode)
+    if owner:
+        with suppress(PermissionError):
+            os.chown(path, owner.st_uid, owner.st_gid)
+
+
+def _remove_empty(folders: Iterable[Path]) -> None:
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            folder.rmdir()

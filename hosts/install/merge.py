@@ -1,0 +1,135 @@
+"""Which entries of a document are ours, and how they go in and come out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from jevk.hosts.install.document import Document
+from jevk.hosts.install.splice import GONE
+from jevk.hosts.install.syntax import Keys
+from jevk.kernel.installation import Setting
+
+# The launcher's module, in any environment. A hook that the user wrote around `jevk` is the user's.
+_LAUNCHER = r"jevk[./]hosts[./]resident"
+
+
+def add(document: Document, settings: Sequence[Setting], original: Document) -> None:
+    """A stale member is replaced where it stands: Codex ties its trust in a hook to the position."""
+    placed = [_place(document, setting) for setting in settings]
+    for keys in reversed(_members(document, settings)):
+        if not any(keys[: len(kept)] == kept for kept in placed):
+            _drop(document, keys, original)
+
+
+def remove(document: Document, settings: Sequence[Setting], original: Document) -> None:
+    """`original` is the file before jevk came, whose values and empty collections are put back."""
+    for keys in reversed(_members(document, settings)):
+        _drop(document, keys, original)
+    for setting in settings:
+        keys, was = setting.keys, original.get(setting.keys)
+        if setting.member or setting.shared or document.get(keys) is GONE:
+            continue
+        if "jevk" in keys:
+            _drop(document, keys[: keys.index("jevk") + 1], original)
+        elif document.get(keys) == setting.value:
+            _drop(document, keys, original) if was is GONE else document.put(keys, was)
+    shared = {setting.keys[0] for setting in settings if setting.shared}
+    if shared and set(document.get(()) or ()) <= shared:
+        for key in shared:
+            document.put((key,), original.get((key,)))
+
+
+def holds(document: Document, settings: Sequence[Setting]) -> bool:
+    """Is anything of ours in there, current or stale?"""
+    return bool(_members(document, settings)) or any(
+        (found := document.get(setting.keys)) == setting.value
+        or ("jevk" in setting.keys and found is not GONE)
+        for setting in settings
+        if not setting.member and not setting.shared
+    )
+
+
+def _place(document: Document, setting: Setting) -> Keys:
+    keys: Keys = setting.keys
+    found = document.get(keys)
+    if not setting.member:
+        if found is GONE or not setting.shared:
+            _update(document, keys, setting.value)
+        return keys
+    members = found if isinstance(found, list) else []
+    for index, member in enumerate(members):
+        if _contains(member, setting.value):
+            return (*keys, index)
+    stale = (index for index, member in enumerate(members) if _only_ours(member, setting))
+    keys = (*keys, next(stale, len(members)))
+    document.put(keys, setting.value)
+    return keys
+
+
+def _update(document: Document, keys: Keys, value: Any) -> None:
+    """What the user added to an entry of ours, such as a server's `env`, stays."""
+    if isinstance(value, dict) and isinstance(document.get(keys), dict):
+        for key, inner in value.items():
+            _update(document, (*keys, key), inner)
+    else:
+        document.put(keys, value)
+
+
+def _members(document: Document, settings: Sequence[Setting]) -> list[Keys]:
+    """In document order. The search starts at the top key, to find events that are no longer listed."""
+    listed = [setting for setting in settings if setting.member]
+    mark = "|".join({_mark(setting) for setting in listed})
+    values = [(setting.keys, setting.value) for setting in listed]
+
+    def search(keys: Keys, value: Any) -> Iterator[Keys]:
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                yield from search((*keys, key), inner)
+        for index, member in enumerate(value if isinstance(value, list) else ()):
+            if _group(member):
+                yield from search((*keys, index), member)
+            elif (keys, member) in values or re.search(mark, repr(member)):
+                yield (*keys, index)
+
+    tops = dict.fromkeys(setting.keys[:1] for setting in listed)
+    return [keys for top in tops for keys in search(top, document.get(top))]
+
+
+def _mark(setting: Setting) -> str:
+    return setting.mark or _LAUNCHER
+
+
+def _group(member: Any) -> list[Any]:
+    """The handlers of a member that only gathers them, where the user may have put some beside ours."""
+    lists = (
+        (value for value in member.values() if isinstance(value, list)) if isinstance(member, dict) else ()
+    )
+    return next((items for items in lists if items and all(isinstance(it, dict) for it in items)), [])
+
+
+def _contains(member: Any, value: Any) -> bool:
+    """Is it this value, or this group with more handlers in it?"""
+    if not (_group(value) and _group(member)):
+        return bool(member == value)
+    return all(
+        all(handler in _group(member) for handler in inner)
+        if inner is _group(value)
+        else member.get(key) == inner
+        for key, inner in value.items()
+    )
+
+
+def _only_ours(member: Any, setting: Setting) -> bool:
+    return all(re.search(_mark(setting), repr(handler)) for handler in _group(member) or [member])
+
+
+def _drop(document: Document, keys: Keys, original: Document) -> None:
+    """Remove an entry, or the outermost thing that held nothing else and was not there before."""
+    while len(keys) > 1 and len(document.get(keys[:-1])) == 1:
+        if len(keys) > 2 and isinstance(keys[-1], int) and isinstance(keys[-3], int):
+            keys = keys[:-2]  # A group goes with its last handler.
+        elif original.get(keys[:-1]) is GONE:
+            keys = keys[:-1]
+        else:
+            break
+    document.put(keys, GONE)

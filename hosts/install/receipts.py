@@ -1,0 +1,77 @@
+"""What the installer did, kept beside the backups so that it can be undone to the byte."""
+
+import fcntl
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from jevk.kernel.errors import ConfigError
+from jevk.kernel.files import private_folder, write_atomically
+
+FORMAT = 1
+
+
+class Receipt(Struct, frozen=True):
+    host: str
+    path: str
+    written: str  # The digest of what the installer left there.
+    original: str = ""  # The backup that uninstalling gives back. Empty: there was no file.
+    whole: bool = False  # The file is ours, not only entries in it.
+
+
+class Receipts(Struct):
+    v: int = FORMAT
+    files: list[Receipt] = []
+    folders: list[str] = []  # Those that the installer made.
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+class Backups:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._index = folder / "receipts.json"
+
+    def receipts(self) -> Receipts:
+        """Without them, uninstalling still finds our entries by what they hold."""
+        try:
+            receipts = msgspec.json.decode(self._index.read_bytes(), type=Receipts)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return Receipts()
+        if receipts.v > FORMAT:
+            raise ConfigError(f"{self._index} was written by a newer jevk.", "Upgrade jevk.")
+        return receipts
+
+    def save(self, receipts: Receipts) -> None:
+        write_atomically(self._index, msgspec.json.format(msgspec.json.encode(receipts)))
+
+    def keep(self, path: Path, content: bytes) -> str:
+        name = f"{digest(content)}-{path.name}"
+        write_atomically(self.folder / name, content)
+        return name
+
+    def fetch(self, name: str) -> bytes | None:
+        return read(self.folder / name)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        lock = os.open(private_folder(self.folder), os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(lock)
+
+
+def read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None

@@ -1,0 +1,179 @@
+"""JSON, TOML and YAML, each as two things: read the data, and change one entry in the text.
+
+`edit` sets or removes `key` in the collection that `keys` lead to. An index past the end appends.
+Text that does not parse raises ValueError.
+"""
+
+import io
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, Protocol
+
+from jevk.hosts.install.splice import GONE, Entry, Key, Span, edit_brackets, line_end, line_start
+
+Keys = tuple[Key, ...]
+
+
+class Syntax(Protocol):
+    def read(self, text: str) -> Any:
+        """None for a document with nothing in it."""
+
+    def edit(self, text: str, keys: Keys, key: Key, value: Any) -> str: ...
+
+
+class Json:
+    """With comments, which most hosts allow."""
+
+    _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+
+    def __init__(self, trailing_commas: bool) -> None:
+        self._trailing_commas = trailing_commas
+
+    def read(self, text: str) -> Any:
+        strict = self._strict(self._bare(text))
+        return json.loads(strict) if strict.strip() else None
+
+    def edit(self, text: str, keys: Keys, key: Key, value: Any) -> str:
+        if not self._bare(text).strip():
+            text = f"{text.rstrip()}\n{'{}' if isinstance(key, str) else '[]'}\n".lstrip()
+        bare = self._bare(text)
+        strict = self._strict(bare)
+        span = self._span(strict, len(strict) - len(strict.lstrip()))
+        for step in keys:
+            entry = span.entry(step)
+            assert entry
+            span = self._span(strict, entry.value_start)
+        indented = re.search(r'\n([ \t]+)"', text)
+        return edit_brackets(text, bare, span, key, value, indented[1] if indented else "  ")
+
+    def _bare(self, text: str) -> str:
+        return self._blank(r"//[^\n]*|/\*(?s:.*?)\*/", text)
+
+    def _strict(self, bare: str) -> str:
+        return self._blank(r",(?=\s*+[\]}])", bare) if self._trailing_commas else bare
+
+    def _blank(self, pattern: str, text: str) -> str:
+        """Spaces in place of each match outside strings, so that positions stay true."""
+        return re.sub(
+            f"{self._STRING}|({pattern})", lambda it: re.sub(".", " ", it[1]) if it[1] else it[0], text
+        )
+
+    def _span(self, strict: str, start: int) -> Span:
+        decode, gap = json.JSONDecoder().raw_decode, re.compile(r"[^\s,:]")
+
+        def following(at: int) -> int:
+            return next(gap.finditer(strict, at)).start()
+
+        entries: list[Entry] = []
+        at = following(start + 1)
+        while strict[at] not in "]}":
+            key, key_end = decode(strict, at) if strict[start] == "{" else (len(entries), at)
+            entries.append(Entry(key, at, following(key_end), decode(strict, following(key_end))[1]))
+            at = following(entries[-1].end)
+        return Span(start, at + 1, entries)
+
+
+class Toml:
+    def read(self, text: str) -> Any:
+        return tomllib.loads(text)
+
+    def edit(self, text: str, keys: Keys, key: Key, value: Any) -> str:
+        import tomlkit
+
+        document = tomlkit.parse(text)
+        table: Any = document
+        for step in keys:
+            table = table[step]
+        if value is GONE:
+            del table[key]
+        elif isinstance(table, list) and key == len(table):
+            table.append(value)
+        else:
+            table[key] = value
+        return document.as_string()
+
+
+class Yaml:
+    """Read from the parser's events, so that a host's own tags and the user's aliases stay as they are."""
+
+    def read(self, text: str) -> Any:
+        return self._parse(text)[0]
+
+    def edit(self, text: str, keys: Keys, key: Key, value: Any) -> str:
+        span = self._parse(text)[1].get(keys)
+        if span is None:
+            return self._insert(text, len(text), 0, key, value)
+        entry = span.entry(key)
+        if text[span.start] in "[{":
+            return edit_brackets(text, text, span, key, value, None)
+        column = span.entries[0].start - line_start(text, span.entries[0].start)
+        if entry is None:
+            return self._insert(text, span.end, column, key, value)
+        if value is GONE:
+            return text[: line_start(text, entry.start)] + text[line_end(text, entry.end - 1) + 1 :]
+        if isinstance(value, dict | list) and value and isinstance(key, str):
+            emptied = text[: entry.value_start] + text[entry.end :]
+            return self._insert(emptied, entry.value_start, column + 2, None, value)
+        written = json.dumps(value, ensure_ascii=False)
+        return text[: entry.value_start].rstrip(" ") + f" {written}" + text[entry.end :]
+
+    def _insert(self, text: str, after: int, column: int, key: Key | None, value: Any) -> str:
+        """New lines below the one on which `after` ends."""
+        from ruamel.yaml import YAML
+
+        writer, lines = YAML(), io.StringIO()
+        writer.width = 4096
+        writer.dump(value if key is None else {key: value} if isinstance(key, str) else [value], lines)
+        block = "\n".join(" " * column + line for line in lines.getvalue()[:-1].split("\n"))
+        at = line_end(text, after - 1)
+        return f"{text[:at]}\n{block}{text[at:]}" if text else f"{block}\n"
+
+    def _parse(self, text: str) -> tuple[Any, dict[Keys, Span]]:
+        from ruamel.yaml import YAML, YAMLError
+
+        try:
+            events = list(YAML(typ="safe", pure=True).parse(text))
+        except YAMLError as error:
+            mark = getattr(error, "problem_mark", None)
+            place = f": line {mark.line + 1} column {mark.column + 1}" if mark else ""
+            raise ValueError(f"{getattr(error, 'problem', 'Not YAML')}{place}") from None
+        spans: dict[Keys, Span] = {}
+        rest = iter(events[2:])
+        data = self._node(text, next(rest), rest, (), spans)[0] if len(events) > 2 else None
+        if len(list(rest)) > 2:
+            raise ValueError("It holds more than one document")
+        return data, spans
+
+    def _node(
+        self, text: str, first: Any, events: Iterator[Any], keys: Keys, spans: dict[Keys, Span]
+    ) -> tuple[Any, int]:
+        """The data that begins with this event, and where it ends."""
+        kind = type(first).__name__
+        if not kind.endswith("StartEvent"):
+            return self._scalar(first) if kind == "ScalarEvent" else f"*{first.anchor}", first.end_mark.index
+        mapping, items, entries = kind.startswith("Mapping"), {}, list[Entry]()
+        while not type(event := next(events)).__name__.endswith("EndEvent"):
+            key: Key = len(entries)
+            start = event.start_mark.index
+            if mapping:
+                key, key_end = self._node(text, event, events, (*keys, -1), spans)
+                key, event = str(key), next(events)
+            elif not first.flow_style:
+                start = text.rfind("-", 0, start)
+            items[key], end = self._node(text, event, events, (*keys, key), spans)
+            value_start = event.start_mark.index
+            if mapping and value_start == end:  # The parser puts a missing value where the next token is.
+                value_start = end = text.find(":", key_end) + 1
+            entries.append(Entry(key, start, value_start, end))
+        start = first.end_mark.index - 1 if first.flow_style else entries[0].start
+        spans[keys] = Span(start, event.end_mark.index if first.flow_style else entries[-1].end, entries)
+        return items if mapping else list(items.values()), spans[keys].end
+
+    def _scalar(self, event: Any) -> Any:
+        if not event.style:
+            with suppress(ValueError):
+                return json.loads("null" if event.value in ("", "~") else event.value)
+        return event.value
