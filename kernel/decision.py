@@ -12,6 +12,7 @@ from jevk.kernel.errors import JudgeError, NoJudge, Unfit
 from jevk.kernel.events import Compaction, Event, Message, ToolResult
 from jevk.kernel.judge import Deadline, Judge
 from jevk.kernel.point import Point, S, V
+from jevk.kernel.records import FORMAT
 from jevk.kernel.tiers import Answers, consult
 
 _RECORDED_PROBABILITIES = 20
@@ -53,6 +54,7 @@ class Decision(Struct, Generic[S, V], frozen=True):
         """The fields of its record that do not depend on where it was made."""
         probabilities = [answer.p for answers in reversed(self.rounds) for answer in answers.values()]
         return {
+            "v": FORMAT,
             "id": self.id,
             "point": self.point.name,
             "version": self.point.version,

@@ -80,6 +80,11 @@ def degrade(effect: Effect, honours: Honours) -> Effect | None:
     return None
 
 
+def can_act(effects: Honours, honours: Honours) -> bool:
+    """Could a host do any of the things that a point may ask?"""
+    return any(kind in honours or (kind is Confirm and Deny in honours) for kind in effects)
+
+
 def signed(effect: Effect, verdict_id: str) -> Effect:
     """Tie what a model or a person reads to its record."""
     if isinstance(effect, Replace | Rewrite):

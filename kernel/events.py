@@ -75,6 +75,7 @@ class ToolResult(ToolEvent, frozen=True, kw_only=True):
     refused: bool = False  # The user or a permission rule stopped it, so it never ran.
     shown: int | None = None  # Bytes that the host would show the model, where that is less than all.
     room: int | None = None  # The longest replacement, in characters, that the host passes on whole.
+    again: bool = False  # Reported before; the host offers it once more, now that it can be replaced.
 
 
 class TurnEnd(Event, frozen=True, kw_only=True):

@@ -1,7 +1,6 @@
 """A decision point is a declaration. Its CLI call, MCP schema and reference page derive from it."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, get_args, get_type_hints
 
 from msgspec import Struct
@@ -121,15 +120,15 @@ class Point(Generic[S, V]):
 
     @classmethod
     def subject_type(cls) -> type[S]:
-        return _declared(cls, Subject)
+        return _declared(cls)[0]
 
     @classmethod
     def verdict_type(cls) -> type[V]:
-        return _declared(cls, Verdict)
+        return _declared(cls)[1]
 
     @classmethod
     def options_type(cls) -> type[Options]:
-        return _options_type(cls)
+        return _declared(cls)[2]
 
 
 PointType = type[Point[Any, Any]]
@@ -147,17 +146,18 @@ class Points(dict[str, PointType]):
         raise InputError(f"Unknown point {name[:60]!r}.", nearest(name[:60], self))
 
 
-@cache
-def _declared(point: type, kind: type) -> type[Any]:
-    for ancestor in point.__mro__:
-        for base in vars(ancestor).get("__orig_bases__", ()):
-            for argument in get_args(base):
-                if isinstance(argument, type) and issubclass(argument, kind):
-                    return argument
-    raise TypeError(f"{point.__name__} must subclass Point[its Subject, its Verdict]")
+_DECLARED: dict[type, tuple[Any, Any, Any]] = {}
 
 
-@cache
-def _options_type(point: type) -> type[Options]:
-    shape: type[Options] = get_type_hints(point)["options"]
-    return shape
+def _declared(point: type) -> tuple[Any, Any, Any]:
+    """A point's subject, verdict and options types."""
+    if point not in _DECLARED:
+        bases = [base for ancestor in point.__mro__ for base in vars(ancestor).get("__orig_bases__", ())]
+        given = [argument for base in bases for argument in get_args(base) if isinstance(argument, type)]
+        subject, verdict = (
+            next((t for t in given if issubclass(t, kind)), None) for kind in (Subject, Verdict)
+        )
+        if not (subject and verdict):
+            raise TypeError(f"{point.__name__} must subclass Point[its Subject, its Verdict]")
+        _DECLARED[point] = subject, verdict, get_type_hints(point)["options"]
+    return _DECLARED[point]

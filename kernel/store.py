@@ -1,6 +1,11 @@
 """The content store, as a point sees it."""
 
+import re
 from typing import Protocol
+
+from jevk.kernel.errors import InputError
+
+_RANGE = re.compile(r"L?(?P<first>\d{0,9})\s*(?:(?P<to>[-:–]|\.\.)\s*L?(?P<last>\d{0,9}))?")
 
 
 class Store(Protocol):
@@ -34,3 +39,19 @@ class Unwritten:
 
     def save(self, name: str, data: bytes) -> None:
         pass
+
+
+def lines_of(text: str, ranges: str) -> str:
+    """The lines that ranges such as `40-90`, `40-` or `7,12-15` name, counted from 1 as markers count them."""
+    lines = text.split("\n")
+    chosen: list[str] = []
+    for part in ranges.split(","):
+        found = _RANGE.fullmatch(part.strip())
+        if not found or not (found["first"] or found["last"]):
+            raise InputError(f"{part[:40]!r} is not a range of lines.", "Write it like 40-90, 40- or 7.")
+        first = int(found["first"] or 1)
+        last = int(found["last"] or (len(lines) if found["to"] else first))
+        if not 1 <= first <= min(last, len(lines)):
+            raise InputError(f"There are no lines {part.strip()}.", f"The original has lines 1-{len(lines)}.")
+        chosen += lines[first - 1 : last]
+    return "\n".join(chosen)

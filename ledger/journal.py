@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from jevk.kernel.files import open_to_append, write_atomically
+from jevk.kernel.router import Kernel
 from jevk.kernel.session import Entry, Session
 from jevk.ledger.store import FileStore
 
@@ -68,10 +69,14 @@ class Sessions:
         self._lock = threading.Lock()
         self._open: OrderedDict[tuple[Path, str], Session] = OrderedDict()
 
-    def get(self, store: FileStore, name: str) -> Session:
-        key = (store.folder, name)
+    def get(self, kernel: Kernel, name: str) -> Session:
+        home = kernel.site.home
+        key = (home.store, name)
         with self._lock:
             if key not in self._open:
+                store = FileStore(home, kernel.site.config.store)
+                with suppress(OSError):
+                    store.sweep()
                 self._open[key] = Session(FileJournal(store.folder / "sessions" / store.digest(name)))
                 if len(self._open) > _SESSIONS_IN_MEMORY:
                     self._open.popitem(last=False)

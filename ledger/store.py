@@ -30,7 +30,7 @@ class FileStore:
 
     def digest(self, text: str) -> str:
         self._key = self._key or _key(self._key_file)
-        return hashlib.blake2b(text.encode(), key=self._key, digest_size=6).hexdigest()
+        return hashlib.blake2b(text.encode(errors="surrogatepass"), key=self._key, digest_size=6).hexdigest()
 
     def keep(self, text: str) -> str:
         original, data = self.digest(text), text.encode()
@@ -48,7 +48,7 @@ class FileStore:
                 return (self.folder / "originals" / original).read_bytes().decode(errors="replace")
         raise NotStored(
             f"Nothing is stored under {original[:40]!r}.",
-            f"Copy the id from the marker. Originals are kept for {self._settings.days} days.",
+            "Copy the id from the marker. Originals expire after store.days.",
         )
 
     def load(self, name: str) -> bytes | None:

@@ -78,6 +78,8 @@ def _stdin() -> list[bytes]:
 def send(folder: bytes | str, request: bytes) -> bytes:
     """The resident's reply. A socket's path is limited to about 100 bytes, so it is reached from within."""
     posix.chdir(folder)
+    if posix.stat(".").st_uid != posix.geteuid():
+        raise PermissionError
     link = _socket.socket(_socket.AF_UNIX)
     try:
         link.settimeout(_ACCEPT_SECONDS)

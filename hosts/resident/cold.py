@@ -1,0 +1,71 @@
+"""The launcher's slow path: start a resident, or decide in this process."""
+
+import fcntl
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from jevk.hosts.resident import launcher
+from jevk.kernel.files import private_folder
+
+_PATIENCE_SECONDS = 3.0
+_BACKLOG = 512
+
+
+def answer(folder: bytes, request: bytes, patient: bool) -> bytes:
+    """Slow is acceptable; a skipped guard is not. `patient` is false when a resident has just hung."""
+    give_up = time.monotonic() + _PATIENCE_SECONDS
+    started = False
+    while patient and time.monotonic() < give_up:
+        try:
+            return launcher.send(folder, request)
+        except (
+            FileNotFoundError,
+            ConnectionRefusedError,
+            ConnectionResetError,
+            BrokenPipeError,
+            BlockingIOError,
+        ):
+            if started:  # The resident that we started did not come up.
+                break
+        except OSError:
+            break
+        try:
+            started = _start(Path(os.fsdecode(folder)))
+        except OSError:
+            break
+        time.sleep(0 if started else 0.01)
+    from jevk.hosts.hook import Hooks, parse
+
+    # Judges on trial are left unasked: the host would have to wait for them.
+    return Hooks(aside=lambda _: None).answer(*parse(request))
+
+
+def _start(folder: Path) -> bool:
+    """Whoever gets the lock opens the socket and hands both on, so other launchers queue at once."""
+    private_folder(folder).chmod(0o700)
+    os.chdir(folder)
+    with Path("kernel.lock").open("wb") as lock, socket.socket(socket.AF_UNIX) as listener:
+        os.fchmod(lock.fileno(), 0o600)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        Path(launcher.SOCKET).unlink(missing_ok=True)
+        listener.bind(launcher.SOCKET)
+        Path(launcher.SOCKET).chmod(0o600)
+        listener.listen(_BACKLOG)
+        handed = (listener.fileno(), lock.fileno())
+        # -E and -P keep the agent's PYTHONPATH and working folder from supplying our imports.
+        subprocess.Popen(
+            [sys.executable, "-E", "-P", "-m", "jevk.hosts.resident.server", *map(str, handed)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=handed,
+            start_new_session=True,
+        )
+    return True

@@ -1,0 +1,127 @@
+"""The resident kernel: it keeps parsers, models and judge connections warm behind a Unix socket."""
+
+import gc
+import os
+import select
+import signal
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from jevk.hosts.hook import Hooks, parse
+from jevk.hosts.resident import launcher
+from jevk.hosts.resident.background import Background
+from jevk.hosts.resident.freshness import Freshness
+
+IDLE_SECONDS = 1800
+_TICK_SECONDS = 5
+_READ_SECONDS = 10
+_DRAIN_SECONDS = 18  # Just under the launcher's wait for a reply.
+
+
+class Resident:
+    def __init__(self, listener: socket.socket, lock: int) -> None:
+        self._listener, self._lock = listener, lock
+        self._path = Path(launcher.SOCKET).absolute()
+        self._inode = self._path.stat().st_ino
+        self._freshness = Freshness()
+        self._background = Background()
+        self._hooks = Hooks(self._background.later, self._background.aside)
+        self._alarm, self._wake = os.pipe()
+        self._serving: set[threading.Thread] = set()
+        self._stoppers: list[socket.socket] = []
+
+    def run(self) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: self._retire())
+        self._listener.setblocking(False)
+        last = time.monotonic()
+        while True:
+            ready = select.select([self._listener, self._alarm], [], [], _TICK_SECONDS)[0]
+            if self._alarm in ready:
+                break
+            if ready:
+                self._accept()
+                last = time.monotonic()
+            elif time.monotonic() - last > IDLE_SECONDS or not self._reachable():
+                break
+        self._close()
+
+    def _retire(self) -> None:
+        os.write(self._wake, b".")
+
+    def _reachable(self) -> bool:
+        with suppress(OSError):
+            return self._path.stat().st_ino == self._inode
+        return False
+
+    def _accept(self) -> bool:
+        try:
+            link, _ = self._listener.accept()
+        except OSError:
+            return False
+        thread = threading.Thread(target=self._serve, args=(link,), daemon=True)
+        self._serving.add(thread)
+        thread.start()
+        return True
+
+    def _serve(self, link: socket.socket) -> None:
+        try:
+            with link, self._background.held():
+                self._answer(link)
+            if self._freshness.outdated(thoroughly=True):
+                self._retire()
+        except (OSError, ValueError):
+            pass  # The caller has gone, or is not one of ours.
+        finally:
+            self._serving.discard(threading.current_thread())
+
+    def _answer(self, link: socket.socket) -> None:
+        link.settimeout(_READ_SECONDS)
+        request = b"".join(iter(lambda: link.recv(1 << 18), b""))
+        if request == launcher.STOP:
+            self._stoppers.append(link.dup())
+            link.sendall(launcher.ACCEPTED)
+            self._retire()
+            return
+        caller, payload = parse(request)
+        if self._freshness.outdated(caller.launcher):
+            self._retire()
+            return
+        # This fails if the caller has given up and is deciding by itself, so nothing is recorded twice.
+        link.sendall(launcher.ACCEPTED)
+        link.sendall(launcher.DONE + self._hooks.answer(caller, payload))
+
+    def _close(self) -> None:
+        """Let a successor start at once, and then finish all that was accepted or is queued."""
+        if self._reachable():
+            with suppress(OSError):
+                self._path.unlink()
+        os.close(self._lock)
+        while self._accept():
+            pass
+        self._listener.close()
+        end = time.monotonic() + _DRAIN_SECONDS
+        for thread in self._serving.copy():
+            thread.join(max(0, end - time.monotonic()))
+        self._background.drain(end)
+        for link in self._stoppers:
+            with suppress(OSError):
+                link.sendall(launcher.DONE)
+
+
+def main() -> None:
+    os.umask(0o077)
+    # A guard's answer should not wait the usual 5 ms behind another agent's long log.
+    sys.setswitchinterval(0.0005)
+    listener, lock = map(int, sys.argv[1:])
+    resident = Resident(socket.socket(fileno=listener), lock)
+    gc.freeze()
+    resident.run()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()
