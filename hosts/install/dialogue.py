@@ -72,7 +72,7 @@ def _diff(change: Change) -> Iterator[str]:
     verb = "create" if change.before is None else "delete" if change.after is None else "change"
     yield f"{verb} {change.path}" + f" -> {change.path.resolve()}" * change.path.is_symlink()
     if change.shelf:
-        yield f"the file that was there before {'waits at' if change.after else 'returns from'} {change.shelf}"
+        yield f"the previous file {'waits at' if change.after else 'returns from'} {change.shelf}"
     if not change.whole:
         sides = [(text or b"").decode("utf-8-sig").splitlines() for text in (change.before, change.after)]
         for line in list(unified_diff(*sides, n=0, lineterm=""))[2:]:

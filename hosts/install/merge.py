@@ -9,8 +9,8 @@ from jevk.hosts.install.splice import GONE
 from jevk.hosts.install.syntax import Keys
 from jevk.kernel.installation import Setting
 
-# The launcher's module, in any environment. A hook that the user wrote around `jevk` is the user's.
-_LAUNCHER = r"jevk[./]hosts[./]resident"
+# How the launcher starts, in any environment. A hook that the user wrote around `jevk` is the user's.
+_LAUNCHER = "import launcher as jevk"
 
 
 def add(document: Document, settings: Sequence[Setting], original: Document) -> None:
