@@ -5,7 +5,7 @@ from jevk.kernel.errors import StoreError
 from jevk.kernel.events import ToolResult
 from jevk.kernel.point import Point, Subject, Verdict
 from jevk.kernel.session import History
-from jevk.points.omission import RECALL, Gap, excerpt, gaps_between
+from jevk.points.omission.gaps import RECALL, Gap, excerpt, note
 
 _SHAPED = re.compile(r"(?:^|[|;&]\s*)(?:cat|head|tail|grep|rg|jq|sed|awk|diff|git (?:diff|show))\b")
 _ALARM = re.compile(r"error|fail|exception|panic", re.IGNORECASE)
@@ -46,16 +46,15 @@ class Admission(Point[Output, View]):
         lines = subject.output.split("\n")
         alarms = [index for index, line in enumerate(lines) if _ALARM.search(line)][-20:]
         near = {at + step for at in [*alarms, len(lines) - 4] for step in range(-2, 4)}
-        gaps = gaps_between(near & set(range(len(lines))), lines)
+        kept = [-1, *sorted(near & set(range(len(lines)))), len(lines)]
+        gaps = tuple((a + 2, b) for a, b in zip(kept, kept[1:]) if b - a > 1)
         try:
             original = self.store.keep(subject.output)
         except StoreError:
             return View(text=subject.output, rule="not-stored")
-        note = (
-            "[jevk shortened only this view; the source is intact. "
-            f"`jevk recall {original} A-B` prints the lines of a gap.]"
+        return View(
+            text=f"{note(original)}\n{excerpt(lines, gaps)}", original=original, gaps=gaps, rule="thinned"
         )
-        return View(text=f"{note}\n{excerpt(lines, gaps)}", original=original, gaps=gaps, rule="thinned")
 
     def effect(self, subject: Output, verdict: View) -> Replace | None:
         return Replace(verdict.text) if verdict.gaps else None

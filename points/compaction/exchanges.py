@@ -1,0 +1,68 @@
+"""A history as its calls, each paired with its result."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct, structs
+
+from jevk.kernel.errors import InputError
+from jevk.kernel.events import Call, Message, Result
+from jevk.points.omission.mentions import written
+
+
+class Exchange(Struct, frozen=True):
+    call: Call
+    result: Result
+    position: int  # Of the message that holds the result.
+
+    @property
+    def command(self) -> str:
+        return str(self.call.input.get("command", "")) if self.call.tool == "Bash" else ""
+
+    @property
+    def title(self) -> str:
+        """The call in a few words."""
+        return " ".join(f"{self.call.tool} {self.command or written(self.call.input)}"[:400].split())[:100]
+
+
+class Unpaired(InputError):
+    """Results cannot be matched with calls, so no rewrite of this history is safe."""
+
+    def __init__(self, rule: str, message: str) -> None:
+        super().__init__(message)
+        self.rule = rule
+
+
+def exchanges(messages: Sequence[Message]) -> list[Exchange]:
+    """In the order of their results. A pending call has none."""
+    calls: dict[str, Call] = {}
+    paired: dict[str, Exchange] = {}
+    for position, message in enumerate(messages):
+        for call in message.calls:
+            if call.id in calls:
+                raise Unpaired("duplicate-id", f"Two calls have the duplicate id {call.id[:60]!r}.")
+            calls[call.id] = call
+        for result in message.results:
+            if result.id in paired:
+                raise Unpaired("duplicate-id", f"Two results have the duplicate id {result.id[:60]!r}.")
+            if result.id not in calls:
+                raise Unpaired("orphan", f"The result {result.id[:60]!r} is an orphan: no call precedes it.")
+            paired[result.id] = Exchange(calls[result.id], result, position)
+    return list(paired.values())
+
+
+def said(message: Message) -> str:
+    """All of a message but its results."""
+    return "\n".join([message.text, *(written(call.input) for call in message.calls)])
+
+
+def results(messages: Iterable[Message]) -> list[Result]:
+    return [result for message in messages for result in message.results]
+
+
+def with_texts(messages: Iterable[Message], texts: Mapping[str, str]) -> tuple[Message, ...]:
+    """The same messages, with other texts for some of their results."""
+
+    def replaced(result: Result) -> Result:
+        return structs.replace(result, text=texts.get(result.id, result.text))
+
+    return tuple(structs.replace(one, results=tuple(map(replaced, one.results))) for one in messages)

@@ -1,0 +1,1 @@
+"""What admission and compaction share: gap markers, the scoring of lines, and the watch for regret."""

@@ -1,0 +1,44 @@
+"""Names and lines: the pieces of a result that an agent can be seen to use."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+LINE_CHARACTERS = 25  # A shorter line, like a name under 8 characters, is too often written by chance.
+
+_LONG_WORD = re.compile(r"\w{8,}", re.ASCII)
+_COMPOUND = re.compile(r"[a-z][A-Z]|[A-Za-z0-9]_+[A-Za-z0-9]")
+_LINE_NUMBER = re.compile(r"\n *+\d++(?:[\t:→|-]| )")
+
+
+def is_name(word: str) -> bool:
+    """A snake_case or camelCase identifier of 8 or more characters."""
+    return len(word) >= 8 and not word[0].isdigit() and _COMPOUND.search(word) is not None
+
+
+def names(text: str) -> set[str]:
+    return set(filter(is_name, set(_LONG_WORD.findall(text))))
+
+
+def unnumbered(text: str) -> list[str]:
+    """Every line, less any line number."""
+    return _LINE_NUMBER.sub("\n", "\n" + text).split("\n")[1:]
+
+
+def lines(text: str) -> set[str]:
+    return {line for line in map(str.strip, unnumbered(text)) if len(line) >= LINE_CHARACTERS}
+
+
+def written(value: Any) -> str:
+    """The text in a call's input."""
+    return "\n".join(_strings(value))
+
+
+def _strings(value: Any) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, dict | list):
+            waiting += reversed(item.values() if isinstance(item, dict) else item)
