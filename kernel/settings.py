@@ -29,10 +29,27 @@ class Options(Section, frozen=True, kw_only=True):
 
 
 class JudgeSettings(Section, frozen=True, kw_only=True):
-    kind: str = "generic"
-    url: str = ""
+    """One judge. What is left out comes from its kind."""
+
+    kind: Annotated[str, Meta(description="A built-in profile, or a plugin's kind")] = "generic"
+    url: Annotated[str, Meta(description="The server's root, its /v1, or the whole endpoint")] = ""
     model: str = ""
-    options: dict[str, Any] = {}  # For the judge's kind to read.
+    key_env: Annotated[str, Meta(description="The name of the variable that holds the key")] = ""
+    key_file: Annotated[str, Meta(description="An owner-only file that holds the key")] = ""
+    keyring: Annotated[bool, Meta(description="The key is in the system's keyring")] = False
+    remote: Annotated[bool, Meta(description="Needs consent even on loopback, as a tunnel does")] = False
+    on_trial: Annotated[bool | None, Meta(description="Not acted on in hooks until promoted")] = None
+    timeout: Annotated[float, Meta(gt=0, le=3600, description="Seconds for one attempt")] = 30.0
+    retries: Annotated[int, Meta(ge=0, le=10)] = 2
+    concurrency: Annotated[int, Meta(ge=1, le=64, description="Requests side by side")] | None = None
+    questions: Annotated[Count | None, Meta(description="Questions in one request")] = None
+    items: Annotated[int, Meta(ge=1, le=20, description="Items in one request")] | None = None
+    characters: Annotated[Count | None, Meta(description="The size of one request")] = None
+    price: Annotated[float, Meta(ge=0, le=1e6, description="Per million input tokens")] | None = None
+    daily_requests: Annotated[int, Meta(ge=0, description="5,000 if remote, else no limit")] | None = None
+    daily_megabytes: Annotated[float, Meta(ge=0, description="50 if remote, else no limit")] | None = None
+    cache_minutes: Annotated[float, Meta(ge=0, description="How long answers are reused")] = 1440.0
+    options: Annotated[dict[str, Any], Meta(description="For the judge's kind to read")] = {}
 
 
 class Deadlines(Section, frozen=True, kw_only=True):
@@ -51,6 +68,13 @@ class StoreSettings(Section, frozen=True, kw_only=True):
     subjects: bool = True  # Keep what a verdict was about, for `jevk ledger show`.
 
 
+class LedgerSettings(Section, frozen=True, kw_only=True):
+    """Bounds on the ledger. The evidence behind a promotion outlives them."""
+
+    megabytes: Count = 256
+    days: Count = 180
+
+
 class Config(Section, frozen=True, kw_only=True):
     version: Literal[1] = 1
     mode: Mode | None = None  # For every point that has no mode of its own.
@@ -58,5 +82,7 @@ class Config(Section, frozen=True, kw_only=True):
     points: dict[str, dict[str, Any]] = {}
     judges: dict[str, JudgeSettings] = {}
     tiers: tuple[str, ...] | None = None
+    restricted: tuple[str, ...] = ()  # Words and paths that make a request restricted text.
     deadlines: Deadlines = field(default_factory=Deadlines)
     store: StoreSettings = field(default_factory=StoreSettings)
+    ledger: LedgerSettings = field(default_factory=LedgerSettings)
