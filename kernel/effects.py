@@ -1,6 +1,6 @@
 """What a verdict asks of a host. No effect grants a permission or changes a command."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import ClassVar
 
 from msgspec import Struct, structs
@@ -62,6 +62,12 @@ class Rewrite(Effect, frozen=True):
     action = "rewrite"
     messages: tuple[Message, ...]
     otherwise: Checkpoint | None = None
+
+    def changed(self, before: Iterable[Message]) -> dict[str, str]:
+        """The new text of each result that differs, by call id."""
+        old = {result.id: result.text for message in before for result in message.results}
+        new = (result for message in self.messages for result in message.results)
+        return {result.id: result.text for result in new if old.get(result.id) != result.text}
 
 
 Honours = Collection[type[Effect]]

@@ -53,6 +53,7 @@ class Prompt(Event, frozen=True, kw_only=True):
 class ToolEvent(Event, frozen=True, kw_only=True):
     tool: str
     input: dict[str, Any] = {}
+    said: str = ""  # The prose that led up to the call, where a transcript gives it.
 
     @property
     def command(self) -> str:
@@ -121,6 +122,6 @@ def as_messages(events: Iterable[Event]) -> tuple[Message, ...]:
             call = event.id or f"call-{number}"
             failed = event.error or event.refused or bool(event.exit_code)
             asked = event.input | {"run_in_background": True} if event.running else event.input
-            messages.append(Message("assistant", "", calls=(Call(call, event.tool, asked),)))
+            messages.append(Message("assistant", event.said, calls=(Call(call, event.tool, asked),)))
             messages.append(Message("user", "", results=(Result(call, event.output, failed),)))
     return tuple(messages)

@@ -42,7 +42,7 @@ class Unwritten:
 
 
 def lines_of(text: str, ranges: str) -> str:
-    """The lines that ranges such as `40-90`, `40-` or `7,12-15` name, counted from 1 as markers count them."""
+    """The lines named by `40-90`, `40-` or `7,12-15`, counted from 1 as markers count them."""
     lines = text.split("\n")
     chosen: list[str] = []
     for part in ranges.split(","):

@@ -1,0 +1,63 @@
+"""Read the text out of a tool's response, and put other text back in the same shape."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from jevk.hosts.claude_code import wording
+from jevk.hosts.rows import blocks, mapping, text
+
+MAX_SPILL_BYTES = 16_000_000
+_MCP_SPILLS_AT = 50_000
+
+
+def read(tool: str, response: object) -> dict[str, Any]:
+    """The fields of a ToolResult for a call that succeeded."""
+    fields = wording.ending(tool, response)
+    output = _output(tool, response)
+    if spill := text(mapping(response).get("persistedOutputPath")):
+        whole = Path(spill).is_file() and Path(spill).stat().st_size <= MAX_SPILL_BYTES
+        # Thinning only the first part would pass it off as the whole, so then there is no room.
+        fields |= {"shown": wording.PREVIEW_BYTES} if whole else {"shown": wording.PREVIEW_BYTES, "room": 0}
+        output = Path(spill).read_bytes().decode(errors="replace") if whole else output
+    elif tool.startswith("mcp__") and len(output) > _MCP_SPILLS_AT:
+        fields["shown"] = wording.PREVIEW_BYTES
+    return fields | {"output": output}
+
+
+def replaceable(tool: str, response: object) -> bool:
+    if tool.startswith("mcp__"):
+        return True
+    return tool in ("Bash", "WebFetch") and not mapping(response).get("isImage")
+
+
+def replaced(tool: str, response: object, output: str) -> object:
+    """Claude Code ignores a replacement that has not the tool's own shape."""
+    if isinstance(response, list):
+        return [
+            {"type": "text", "text": output},
+            *(block for block in blocks(response) if "text" not in block),
+        ]
+    if not isinstance(response, dict):
+        return output
+    if tool == "WebFetch":
+        return response | {"result": output}
+    kept = {key: value for key, value in response.items() if not key.startswith("persistedOutput")}
+    return kept | {"stdout": output, "stderr": ""}
+
+
+def _output(tool: str, response: object) -> str:
+    if not isinstance(response, dict):
+        return text(response)
+    if tool == "Bash":
+        return "\n".join(filter(None, (text(response.get("stdout")), text(response.get("stderr")))))
+    if tool == "WebSearch" and isinstance(found := response.get("results"), list):
+        return "\n".join(
+            each if isinstance(each, str) else msgspec.json.encode(each).decode() for each in found
+        )
+    if tool in ("Edit", "Write"):
+        return ""
+    return text(
+        response.get("result") or response.get("content") or mapping(response.get("file")).get("content")
+    )

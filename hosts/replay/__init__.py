@@ -1,0 +1,1 @@
+"""Run past transcripts through the kernel."""

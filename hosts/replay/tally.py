@@ -1,0 +1,62 @@
+"""What a replay found, per point."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+from jevk.kernel.records import OutcomeRecord, Record, TrialRecord, VerdictRecord
+
+
+class Example(Struct):
+    session: str
+    action: str
+    rule: str
+    saved: int
+    text: str
+
+
+class PointTally(Struct):
+    mode: str
+    verdicts: int = 0
+    acted: int = 0  # Verdicts that differ from doing nothing.
+    saved_bytes: int = 0  # Less markers, and what recalls and reruns would have put back.
+    regret: int = 0
+    confirmed: int = 0
+    judge_differed: int = 0
+    examples: list[Example] = []
+
+
+class Tally(Struct):
+    points: dict[str, PointTally]
+    sessions: int = 0
+    sample: bool = False
+    broken_lines: int = 0
+    skipped: list[str] = []
+    faults: list[str] = []
+    recorded: int = 0
+
+    def add(
+        self, session: str, records: Iterable[Record], descriptions: Mapping[str, str], examples: int
+    ) -> None:
+        verdicts: set[str] = set()
+        for record in records:
+            point = self.points[record.point]
+            if isinstance(record, VerdictRecord):
+                verdicts.add(record.id)
+                point.verdicts += 1
+                if record.action != "pass" and not record.unsupported:
+                    point.acted += 1
+                    point.saved_bytes += record.saved
+                    text = descriptions.get(record.subject, "")
+                    point.examples.append(Example(session, record.action, record.rule, record.saved, text))
+            elif isinstance(record, TrialRecord):
+                point.judge_differed += record.changed
+            elif isinstance(record, OutcomeRecord) and record.of in verdicts:
+                point.regret += record.result == "regret"
+                point.confirmed += record.result == "confirmed"
+                point.saved_bytes -= record.spent
+        for point in self.points.values():
+            distinct = {example.text: example for example in reversed(point.examples)}
+            point.examples = sorted(reversed(distinct.values()), key=lambda example: -example.saved)[
+                :examples
+            ]

@@ -1,0 +1,96 @@
+"""Find transcripts, tell whose they are, and read them as sessions of events."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby, islice
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from jevk.hosts.rows import Rows
+from jevk.kernel.errors import InputError, locate
+from jevk.kernel.events import Event, Message, SessionStart, as_messages
+from jevk.kernel.host import Host, Row
+
+SAMPLE = Path(__file__).with_name("sample.jsonl")
+_SUFFIXES = (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz", ".jsonl.zstd", ".db")
+_TELLING_ROWS = 200  # A transcript may open with many rows of bookkeeping.
+
+
+class Recording(Struct, frozen=True):
+    """One session of one transcript."""
+
+    host: Host
+    name: str
+    events: list[Event]
+
+    def stretches(self) -> Iterator[list[Event]]:
+        """The events between the host's own compactions: each is all that the model had before it."""
+        stretch: list[Event] = []
+        for event in self.events:
+            if isinstance(event, SessionStart) and event.source == "compact" and not event.agent:
+                yield stretch
+                stretch = []
+            stretch.append(event)
+        yield stretch
+
+    def histories(self) -> list[tuple[Message, ...]]:
+        """The main thread's messages, for each stretch that has any."""
+        histories = (
+            as_messages(event for event in stretch if not event.agent) for stretch in self.stretches()
+        )
+        return [history for history in histories if history]
+
+
+class Transcript:
+    def __init__(self, path: Path, hosts: Iterable[Host]) -> None:
+        self.path = path
+        self._hosts = list(hosts)
+        self._lines = Rows(path)
+
+    @property
+    def broken_lines(self) -> int:
+        return len(self._lines.broken)
+
+    def recordings(self) -> Iterator[Recording]:
+        """Raises InputError for a file that cannot be read, or that no host knows."""
+        try:
+            host, rows = self._open()
+            named = (structs.replace(event, host=host.name) for event in host.replay(rows))
+            for session, events in groupby(named, lambda event: event.session):
+                name = session or str(self.path.resolve())
+                yield Recording(host, name, [structs.replace(event, session=name) for event in events])
+        except OSError as error:
+            raise InputError(f"{self.path}: {error.strerror}.") from None
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"{self.path}: its reader failed with {locate(error)}.") from None
+
+    def _open(self) -> tuple[Host, Iterable[Row]]:
+        for host in self._hosts:
+            if (rows := host.rows(self.path)) is not None:
+                return host, rows
+        for row in islice(self._lines, _TELLING_ROWS):
+            for host in self._hosts:
+                if host.recognises(row):
+                    return host, self._lines
+        raise InputError(f"{self.path}: holds no session of an agent that jevk knows.")
+
+
+def under(paths: Iterable[Path]) -> list[Path]:
+    """The files named, and the transcripts in the folders named, once each."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder.")
+        inside = sorted(
+            file for file in path.rglob("*") if file.name.lower().endswith(_SUFFIXES) and file.is_file()
+        )
+        found |= {file.resolve(): file for file in (inside if path.is_dir() else [path])}
+    return list(found.values())
+
+
+def own(hosts: Iterable[Host], env: Mapping[str, str]) -> list[Path]:
+    """The user's transcripts, newest first."""
+    found = {path for host in hosts for path in host.transcripts(env) if path.is_file()}
+    return sorted(found, key=lambda path: -path.stat().st_mtime)
