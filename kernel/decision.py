@@ -73,6 +73,7 @@ class Decision(Struct, Generic[S, V], frozen=True):
 
 def decide(point: Point[S, V], subject: S, judges: Sequence[Judge], deadline: Deadline) -> Decision[S, V]:
     started = time.perf_counter()
+    point.deadline = deadline
     verdict = ruled = point.rules(subject)
     rounds: list[Answers] = []
     if judges or not point.events:

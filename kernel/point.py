@@ -8,6 +8,7 @@ from msgspec import Struct
 from jevk.kernel.effects import Effect
 from jevk.kernel.errors import InputError, JudgeError, nearest
 from jevk.kernel.events import Event
+from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Ask, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Mode, Options
@@ -66,6 +67,7 @@ class Point(Generic[S, V]):
     def __init__(self, kernel: "Kernel", store: Store) -> None:
         self.kernel = kernel
         self.store = store  # It writes nothing when the verdict will not be acted on.
+        self.deadline: Deadline | None = None  # Of this decision, to pass on to a point that it calls.
         self.options = kernel.site.options[self.name]
 
     def subject(self, event: Any, history: History) -> S | None:

@@ -56,7 +56,5 @@ class Tally(Struct):
                 point.confirmed += record.result == "confirmed"
                 point.saved_bytes -= record.spent
         for point in self.points.values():
-            distinct = {example.text: example for example in reversed(point.examples)}
-            point.examples = sorted(reversed(distinct.values()), key=lambda example: -example.saved)[
-                :examples
-            ]
+            distinct = {example.text: example for example in point.examples}
+            point.examples = sorted(distinct.values(), key=lambda example: -example.saved)[:examples]

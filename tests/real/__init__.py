@@ -1,0 +1,1 @@
+"""Real hosts against a scripted model on loopback."""
