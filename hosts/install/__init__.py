@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from jevk.kernel.effects import can_act
 from jevk.kernel.errors import JevkError
 from jevk.kernel.host import Host
 from jevk.kernel.installation import Finding, Target
@@ -47,13 +48,10 @@ def findings(plugins: Plugins, env: Mapping[str, str] = os.environ) -> Iterator[
 
 def acting(host: Host, plugins: Plugins) -> list[str]:
     """The points with an effect that this host honours, if only in a weaker form."""
-    from jevk.kernel.effects import Confirm, Deny
-
     return [
         point.name
         for point in plugins.points.values()
-        for honoured in [{kind for event in point.events for kind in host.honours.get(event, ())}]
-        if honoured.intersection(point.effects) or (Confirm in point.effects and Deny in honoured)
+        if any(can_act(point.effects, host.honours.get(event, ())) for event in point.events)
     ]
 
 

@@ -74,7 +74,7 @@ def _diff(change: Change) -> Iterator[str]:
     if change.shelf:
         yield f"the previous file {'waits at' if change.after else 'returns from'} {change.shelf}"
     if not change.whole:
-        sides = [(text or b"").decode("utf-8-sig").splitlines() for text in (change.before, change.after)]
-        for line in list(unified_diff(*sides, n=0, lineterm=""))[2:]:
+        old, new = ((text or b"").decode("utf-8-sig").splitlines() for text in (change.before, change.after))
+        for line in list(unified_diff(old, new, n=0, lineterm=""))[2:]:
             masked = redact(line[: _WIDEST * 4])
             yield masked[:_WIDEST] + "…" * (len(masked) > _WIDEST)

@@ -5,25 +5,23 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from jevk.hosts.install.document import Document
+from jevk.hosts.install.entries import LAUNCHER_MARK
 from jevk.hosts.install.splice import GONE
 from jevk.hosts.install.syntax import Keys
 from jevk.kernel.installation import Setting
-
-# How the launcher starts, in any environment. A hook that the user wrote around `jevk` is the user's.
-_LAUNCHER = "import launcher as jevk"
 
 
 def add(document: Document, settings: Sequence[Setting], original: Document) -> None:
     """A stale member is replaced where it stands: Codex ties its trust in a hook to the position."""
     placed = [_place(document, setting) for setting in settings]
-    for keys in reversed(_members(document, settings)):
+    for keys in reversed(members(document, settings)):
         if not any(keys[: len(kept)] == kept for kept in placed):
             _drop(document, keys, original)
 
 
 def remove(document: Document, settings: Sequence[Setting], original: Document) -> None:
     """`original` is the file before jevk came, whose values and empty collections are put back."""
-    for keys in reversed(_members(document, settings)):
+    for keys in reversed(members(document, settings)):
         _drop(document, keys, original)
     for setting in settings:
         keys, was = setting.keys, original.get(setting.keys)
@@ -41,7 +39,7 @@ def remove(document: Document, settings: Sequence[Setting], original: Document) 
 
 def holds(document: Document, settings: Sequence[Setting]) -> bool:
     """Is anything of ours in there, current or stale?"""
-    return bool(_members(document, settings)) or any(
+    return bool(members(document, settings)) or any(
         (found := document.get(setting.keys)) == setting.value
         or ("jevk" in setting.keys and found is not GONE)
         for setting in settings
@@ -56,12 +54,12 @@ def _place(document: Document, setting: Setting) -> Keys:
         if found is GONE or not setting.shared:
             _update(document, keys, setting.value)
         return keys
-    members = found if isinstance(found, list) else []
-    for index, member in enumerate(members):
+    listed = found if isinstance(found, list) else []
+    for index, member in enumerate(listed):
         if _contains(member, setting.value):
             return (*keys, index)
-    stale = (index for index, member in enumerate(members) if _only_ours(member, setting))
-    keys = (*keys, next(stale, len(members)))
+    stale = (index for index, member in enumerate(listed) if _only_ours(member, setting))
+    keys = (*keys, next(stale, len(listed)))
     document.put(keys, setting.value)
     return keys
 
@@ -75,7 +73,7 @@ def _update(document: Document, keys: Keys, value: Any) -> None:
         document.put(keys, value)
 
 
-def _members(document: Document, settings: Sequence[Setting]) -> list[Keys]:
+def members(document: Document, settings: Sequence[Setting]) -> list[Keys]:
     """In document order. The search starts at the top key, to find events that are no longer listed."""
     listed = [setting for setting in settings if setting.member]
     mark = "|".join({_mark(setting) for setting in listed})
@@ -96,7 +94,7 @@ def _members(document: Document, settings: Sequence[Setting]) -> list[Keys]:
 
 
 def _mark(setting: Setting) -> str:
-    return setting.mark or _LAUNCHER
+    return setting.mark or LAUNCHER_MARK
 
 
 def _group(member: Any) -> list[Any]:

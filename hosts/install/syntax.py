@@ -132,7 +132,8 @@ class Yaml:
         return f"{text[:at]}\n{block}{text[at:]}" if text else f"{block}\n"
 
     def _parse(self, text: str) -> tuple[Any, dict[Keys, Span]]:
-        from ruamel.yaml import YAML, YAMLError
+        from ruamel.yaml import YAML
+        from ruamel.yaml.error import YAMLError
 
         try:
             events = list(YAML(typ="safe", pure=True).parse(text))

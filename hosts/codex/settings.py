@@ -1,0 +1,64 @@
+"""What goes into Codex's files, and whether the user has yet trusted it. jevk never records trust."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from jevk.hosts.install.entries import HOOK_SECONDS, SERVER_VARIABLES, hook_groups
+from jevk.hosts.resident.command import shell_line
+from jevk.kernel.installation import Finding, Setting, Target
+
+# Codex trusts a hook by its text and position. A change here switches it off until the user looks again.
+EVENTS = {
+    "SessionStart": "",
+    "UserPromptSubmit": "",
+    "PreToolUse": "Bash",
+    "PostToolUse": "^(Bash|apply_patch|mcp__.*)$",
+    "Stop": "",
+    "SubagentStop": "",
+    "PreCompact": "",
+}
+_TRUST = "Start codex, run /hooks, and trust jevk's hooks."
+
+
+def home(target: Target) -> Path:
+    return target.folder("CODEX_HOME", ".codex")
+
+
+def pieces(target: Target) -> list[Setting]:
+    hooks = _hooks_file(target)
+    server = target.server(env_vars=list(SERVER_VARIABLES))
+    handler = {"type": "command", "command": shell_line(target, "codex"), "timeout": HOOK_SECONDS}
+    return [
+        Setting(hooks.with_name("config.toml"), ("mcp_servers", "jevk"), server),
+        *hook_groups(hooks, EVENTS, handler),
+    ]
+
+
+def trust(target: Target) -> Iterator[Finding]:
+    """Codex skips an untrusted hook without a word."""
+    from jevk.hosts.install.document import Document
+    from jevk.hosts.install.merge import members
+    from jevk.hosts.install.receipts import read
+
+    hooks, config = _hooks_file(target), home(target) / "config.toml"
+    records = Document(config, read(config) or b"")
+    listed = pieces(target)
+    waiting = []
+    for _, event, *position in members(Document(hooks, read(hooks) or b""), listed):
+        place = f"{re.sub('(?<=.)(?=[A-Z])', '_', str(event)).lower()}:{position[0]}:{position[-1]}"
+        states = [records.get(("hooks", "state", f"{path}:{place}")) for path in (hooks, hooks.resolve())]
+        if not any(
+            isinstance(it, dict) and it.get("trusted_hash") and it.get("enabled", True) for it in states
+        ):
+            waiting.append(str(event))
+    if waiting:
+        yield Finding(
+            "codex", "warning", f"awaiting trust, and skipped until then: {', '.join(waiting)}", _TRUST
+        )
+    elif hooks.exists() and config.exists() and hooks.stat().st_mtime >= config.stat().st_mtime:
+        yield Finding("codex", "warning", "hooks.json has changed, and may be awaiting trust again", _TRUST)
+
+
+def _hooks_file(target: Target) -> Path:
+    return (target.project / ".codex" if target.project else home(target)) / "hooks.json"

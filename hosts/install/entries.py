@@ -1,0 +1,59 @@
+"""Parts that several hosts' pieces have in common."""
+
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from jevk.hosts.resident.command import shell_line
+from jevk.hosts.translation import filled
+from jevk.kernel.host import Row
+from jevk.kernel.installation import Setting, Target
+
+# How the launcher starts, in any environment. A hook that the user wrote around `jevk` is the user's.
+LAUNCHER_MARK = "import launcher as jevk"
+HOOK_SECONDS = 30  # Above the launcher's own limits, so that it is never the host that gives up.
+
+# What `jevk mcp` reads, for hosts that start a server with a bare environment.
+SERVER_VARIABLES = (
+    "JEVK_HOME",
+    "HF_HOME",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_STATE_HOME",
+    "JEV_SKILL_CONFIG",
+    "SYSTEM_ONE_URL",
+    "SYSTEM_ONE_MODEL",
+    "SYSTEM_ONE_API_KEY",
+    "TYPESAFE_BASE_URL",
+    "TYPESAFE_API_KEY",
+    "OPENROUTER_API_KEY",
+)
+
+
+def guarded_line(target: Target, *arguments: str, otherwise: str = "") -> str:
+    """For a host that blocks when a hook fails, as it does once jevk's Python is gone.
+
+    `otherwise` is the reply for a host that also blocks on silence.
+    """
+    line = f"{shell_line(target, *arguments)} 2>/dev/null"
+    return f"{line} | grep -a . || echo '{otherwise}'" if otherwise else f"{line} || true"
+
+
+def hook_groups(path: Path, events: Mapping[str, str], handler: Row) -> list[Setting]:
+    """Hooks in Claude Code's layout. Each event comes with a regex for its tools, or nothing for all."""
+    return [
+        Setting(path, ("hooks", event), filled(matcher=tools, hooks=[handler]), member=True)
+        for event, tools in events.items()
+    ]
+
+
+def found(target: Target, program: str, *folders: Path) -> bool:
+    return bool(shutil.which(program, path=target.env.get("PATH", ""))) or any(map(Path.is_dir, folders))
+
+
+def application_folder(target: Target) -> Path:
+    """Where desktop applications keep their settings."""
+    if sys.platform == "darwin":
+        return target.home / "Library/Application Support"
+    return target.folder("XDG_CONFIG_HOME", ".config")
