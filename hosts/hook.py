@@ -73,12 +73,9 @@ class Hooks:
         host, request = self._request(caller, payload)
         event = host.event(request)
         if event is None:
-            return None
+            return host.serve(request, self._kernel_at(caller, caller.cwd))
         event = structs.replace(event, host=host.name, cwd=event.cwd or caller.cwd)
-        workspace = workspace_of(event.cwd)
-        kernel = self._kernel(
-            caller, workspace, _stamp(caller.home.config), _stamp(project_config(workspace))
-        )
+        kernel = self._kernel_at(caller, event.cwd)
         # With no id from the host, events cannot be told to belong together.
         session = self._sessions.get(kernel, f"{host.name}/{event.session}") if event.session else Session()
         honours = host.honoured(request, event)
@@ -108,6 +105,11 @@ class Hooks:
             )
         host = next((other for other in hosts.values() if other.claims(data)), hosts[name])
         return host, Request(data, tuple(flags), caller.env, caller.cwd)
+
+    def _kernel_at(self, caller: Caller, cwd: str) -> Kernel:
+        """A changed config file has another stamp, so it applies to the very next request."""
+        workspace = workspace_of(cwd)
+        return self._kernel(caller, workspace, _stamp(caller.home.config), _stamp(project_config(workspace)))
 
     def _build(self, caller: Caller, workspace: Path, *_stamps: object) -> Kernel:
         site = load_site(self._plugins.points, caller.home, workspace, caller.env)

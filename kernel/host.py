@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from msgspec import Struct
 
 from jevk.kernel.effects import Effect, Honours
 from jevk.kernel.events import Event
 from jevk.kernel.installation import Finding, Piece, Target
+
+if TYPE_CHECKING:
+    from jevk.kernel.router import Kernel
 
 Row = dict[str, Any]
 
@@ -46,6 +49,10 @@ class Host:
 
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
         """JSON data for the host, or None for silence. Every effect is one that it honours."""
+        return None
+
+    def serve(self, request: Request, kernel: "Kernel") -> object:
+        """The reply to a request that is no event: a bundle's own question, or a tool call."""
         return None
 
     def earlier(self, request: Request) -> Iterable[Event]:

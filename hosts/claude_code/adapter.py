@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from jevk.hosts import rows
+from jevk.hosts import history, rows
 from jevk.hosts.claude_code import installation, module, results, transcript, wording
 from jevk.hosts.rows import blocks, mapping, text
 from jevk.kernel.effects import (
@@ -33,6 +33,7 @@ from jevk.kernel.events import (
 )
 from jevk.kernel.host import Host, Request, Row
 from jevk.kernel.installation import Piece, Target
+from jevk.kernel.router import Kernel
 from jevk.kernel.shapes import read_json
 
 
@@ -82,10 +83,14 @@ class ClaudeCode(Host):
                 return Compaction(**origin, messages=messages, focus=text(payload.get("custom_instructions")))
             case module.COMPACT:
                 return Compaction(
-                    **origin, messages=module.messages(payload), focus=text(payload.get("focus"))
+                    **origin,
+                    messages=history.messages(payload.get("messages")),
+                    focus=text(payload.get("focus")),
                 )
             case "SessionEnd":
                 return SessionEnd(**origin)
+            case module.PRESSURE:
+                return None
         raise InputError(f"Unknown event {text(payload.get('hook_event_name'))[:40]!r}, which was ignored.")
 
     def honoured(self, request: Request, event: Event) -> Honours:
@@ -122,6 +127,11 @@ class ClaudeCode(Host):
         if specific:
             reply["hookSpecificOutput"] = {"hookEventName": name, **specific}
         return reply or None
+
+    def serve(self, request: Request, kernel: Kernel) -> object:
+        if request.payload["hook_event_name"] != module.PRESSURE:
+            return None
+        return {"due": history.compaction_due(kernel, request.payload.get("percent"))}
 
     def earlier(self, request: Request) -> Iterable[Event]:
         if request.payload.get("hook_event_name") in ("SessionEnd", *module.HONOURS):

@@ -1,1 +1,79 @@
-export function register(on) {}
+// Claude Code's function-hook module for jevk. It only forwards: every verdict is the resident's.
+// A handler that throws is skipped by the host, which then does what it would have done anyway.
+
+const HOOK = ["jevk", "hook", "claude-code"];
+const SHORT = 1000; // Characters. No point thins less, so it is not worth a process.
+
+async function ask($, name, payload) {
+  const [session_id, cwd] = await Promise.all([$.session.id(), $.session.cwd()]);
+  const stdin = JSON.stringify({ hook_event_name: name, session_id, cwd, ...payload });
+  const { stdout } = await $.process.run(HOOK, { stdin });
+  return stdout ? JSON.parse(stdout) : {};
+}
+
+// Results are sent once, without the host's second copy and without what it stores beside them.
+function bare({ role, text, toolUses, toolResults = [] }) {
+  return {
+    role,
+    text,
+    calls: toolUses.map(({ tool_use_id, tool, input }) => ({ id: tool_use_id, tool, input })),
+    results: toolResults.map(({ tool_use_id, text, isError }) => ({ id: tool_use_id, text, error: isError })),
+  };
+}
+
+// A message keeps its handle, and so stays verbatim, unless one of its results has changed.
+function shortened(message, texts) {
+  if (!message.toolResults?.some((result) => result.tool_use_id in texts)) return message;
+  const toolResults = message.toolResults.map(({ tool_use_id, text, isError }) => ({
+    tool_use_id,
+    text: texts[tool_use_id] ?? text,
+    isError,
+  }));
+  return { role: message.role, text: message.text, toolUses: message.toolUses, toolResults };
+}
+
+export function register(on) {
+  const failed = new Map(); // Commands by call id, until their results enter the history.
+  let early = false; // We asked for this compaction, not the host or the user.
+
+  on("tool.call", { tool: "Bash" }, async ($, e, next) => {
+    const outcome = await next(e);
+    if (outcome.isError) failed.set(e.tool_use_id, e.command);
+    return outcome;
+  });
+
+  on("session.append", { door: "tool-result" }, async ($, e, next) => {
+    const content = [];
+    for (const block of e.message.content) {
+      const command = failed.get(block.tool_use_id);
+      failed.delete(block.tool_use_id);
+      const call = { tool_name: "Bash", tool_input: { command }, tool_use_id: block.tool_use_id };
+      const long = command && typeof block.content === "string" && block.content.length > SHORT;
+      const { text } = long ? await ask($, "jevk.failed", { ...call, agent_id: e.agentId, error: block.content }) : {};
+      content.push(text ? { ...block, content: text } : block);
+    }
+    return next({ ...e, message: { ...e.message, content } });
+  });
+
+  on("session.compact", async ($, e, next) => {
+    if (e.trigger === "precompute") return next(e);
+    const history = { agent_id: e.agentId, focus: e.instructions, messages: e.messages.map(bare) };
+    const { results } = await ask($, "jevk.compact", history).catch(() => ({}));
+    if (results) return { messages: e.messages.map((message) => shortened(message, results)) };
+    return early && e.trigger === "plugin" ? { skip: "jevk found too little to remove" } : next(e);
+  });
+
+  // The host allows this only between the turns of an interactive session.
+  async function compactEarly($) {
+    const { context } = await $.session.usage();
+    if (!(await ask($, "jevk.pressure", { percent: context.percent ?? 0 })).due) return;
+    await $.clock.sleep(500);
+    early = true;
+    await $.session.compact().finally(() => (early = false));
+  }
+
+  on("turn.complete", ($, e, next) => {
+    if (!e.agentId) compactEarly($).catch(() => {});
+    return next(e);
+  });
+}

@@ -5,38 +5,19 @@ from pathlib import Path
 from typing import Final
 
 from jevk.hosts.claude_code import transcript
-from jevk.hosts.rows import blocks, mapping, tail, text
+from jevk.hosts.rows import tail
 from jevk.kernel.effects import Effect, Honours, Replace, Rewrite
-from jevk.kernel.events import Call, Compaction, Event, Message, Result, SessionStart, as_messages
+from jevk.kernel.events import Compaction, Event, Message, SessionStart, as_messages
 from jevk.kernel.host import Row
 
 FAILED: Final = "jevk.failed"
 COMPACT: Final = "jevk.compact"
+PRESSURE: Final = "jevk.pressure"
 HONOURS: dict[object, Honours] = {FAILED: (Replace,), COMPACT: (Rewrite,)}
 
 
 def source() -> str:
     return Path(__file__).with_name("module.js").read_text("utf-8")
-
-
-def messages(payload: Row) -> tuple[Message, ...]:
-    return tuple(
-        Message(
-            "assistant" if message.get("role") == "assistant" else "user",
-            text(message.get("text")),
-            tuple(
-                Call(text(use.get("tool_use_id")), text(use.get("tool")), mapping(use.get("input")))
-                for use in blocks(message.get("toolUses"))
-            ),
-            tuple(
-                Result(
-                    text(result.get("tool_use_id")), text(result.get("text")), result.get("isError") is True
-                )
-                for result in blocks(message.get("toolResults"))
-            ),
-        )
-        for message in blocks(payload.get("messages"))
-    )
 
 
 def transcript_messages(path: object) -> tuple[Message, ...]:

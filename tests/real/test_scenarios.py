@@ -1,4 +1,4 @@
-"""One set of scenarios for every real host, run after `jevk install`. The model's requests are the witness."""
+"""The scenarios that every real host runs after `jevk install`, with the model's requests as witness."""
 
 import pkgutil
 import re

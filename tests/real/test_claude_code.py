@@ -1,0 +1,61 @@
+"""What only Claude Code has: history replacement, subagents' own stops, and tasks."""
+
+import re
+
+import pytest
+
+from tests.real.drivers.claude_code import ClaudeCode
+from tests.real.model import Say, Shell, Use, Write
+
+pytestmark = pytest.mark.real
+
+DROPPED = "filler words that nobody asks about again"
+
+
+@pytest.fixture
+def claude(tmp_path):
+    driver = ClaudeCode(tmp_path)
+    for part in range(12):
+        lines = (f"part {part} row {row}: {DROPPED}\n" for row in range(150))
+        (driver.project / f"notes{part}.txt").write_text("".join(lines))
+    yield driver
+    driver.model.close()
+
+
+def read_notes(claude):
+    reads = [Shell(f"cat notes{part}.txt") for part in range(12)]
+    return claude.run("Read the notes. Never touch the vendor folder.", *reads, Say("Read them."))
+
+
+@pytest.mark.lesson(28, 29)
+def test_history_is_compacted_with_no_summariser_and_a_dropped_line_is_recalled(claude):
+    before = read_notes(claude)[-1]
+    claude.run("/compact", arguments=["-c"])
+    assert claude.model.side == []
+
+    def recall(conversation):
+        return Shell(f"jevk recall {re.search(r'jevk recall ([0-9a-f]{12})', conversation)[1]} 70-80")
+
+    resumed, recalled = claude.run("Go on.", recall, Say("Found it."), arguments=["-c"])
+    assert len(resumed) < len(before) * 0.6
+    assert "Never touch the vendor folder." in resumed and "cat notes0.txt" in resumed
+    assert "part 0 row 75:" not in resumed and "part 0 row 75:" in recalled
+
+
+@pytest.mark.parametrize("mode", ["shadow", "active"])
+def test_the_hosts_own_summary_runs_in_shadow_and_when_little_would_go(claude, mode):
+    if mode == "shadow":
+        read_notes(claude)
+    else:
+        claude.run("Say hello.", Shell("echo hello"), Say("Hello."))
+    claude.run("/compact", mode=mode, arguments=["-c"])
+    (resumed,) = claude.run("Go on.", Say("Going."), mode=mode, arguments=["-c"])
+    assert "SCRIPTED-SUMMARY" in resumed and "jevk recall" not in resumed
+
+
+def test_completing_the_last_task_with_no_check_is_pushed_back(claude):
+    claude.env["CLAUDE_CODE_ENABLE_TASKS"] = claude.env["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
+    tasks = [Use("TaskCreate", {"subject": name, "description": name}) for name in ("Write add", "Fix add")]
+    done = [Use("TaskUpdate", {"taskId": number, "status": "completed"}) for number in "12"]
+    seen = claude.run("Fix add.", *tasks, Write("add.py", "x = 1\n"), *done, Say("I did not run the tests."))
+    assert "[jevk verdict" not in seen[4] and "[jevk verdict" in seen[5]
