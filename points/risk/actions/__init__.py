@@ -1,0 +1,171 @@
+"""Match a command against the tables of destructive actions beside this file. The first row that fits decides.
+
+A row has:
+    id        the rule's name
+    run       forms of the command: programs, then a pattern for each operand; `...` skips operands
+    kind      of kinds.toml; without one, the row declares its commands harmless
+    flags     it needs one of these options
+    without   it has none of these options
+    when      a pattern that the command, with its variables, must hold
+    unless    a pattern that it must not hold
+    targets   "operands" (those after `run`, the default), "paths" (those that no build brings back),
+              "last", "urls", "devices", or "none"
+    partial   a pattern that marks a filter
+    examples  commands that it stops
+    harmless  commands that look alike and pass
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Literal
+
+from msgspec import Struct, convert
+
+from jevk.points.risk.loss import Loss, pattern, table
+from jevk.points.risk.paths import Tree
+from jevk.points.shell import Command
+
+_TABLES = ("git", "data", "platforms", "system")
+_MAX_SKIPPED = 6  # No tool has its verb behind more operands than this.
+_SHAPES = {"urls": r"(?:https?://)?[^/\s]+/([^?\s]+)", "devices": r"(/dev/.+|disk\d.*)", "none": "(?!)"}
+
+
+class Action(Struct, frozen=True, forbid_unknown_fields=True):
+    id: str
+    run: tuple[str, ...]
+    examples: tuple[str, ...] = ()
+    harmless: tuple[str, ...] = ()
+    kind: str = ""
+    flags: str = ""
+    without: str = ""
+    when: str = ""
+    unless: str = ""
+    targets: Literal["operands", "paths", "last", "urls", "devices", "none"] = "operands"
+    partial: str = ""
+    loses: str = ""
+    safer: str = ""
+
+
+class _Options(Struct, frozen=True):
+    rehearsal: str
+    settings: str
+    inert: str
+
+
+class _Operand(Struct, frozen=True):
+    text: str
+    option: str  # The option just before it, whose value it may be.
+
+
+@cache
+def actions() -> list[Action]:
+    return convert([row for name in _TABLES for row in table(f"actions/{name}")["action"]], list[Action])
+
+
+@cache
+def _options() -> _Options:
+    return convert(table("actions/options"), _Options)
+
+
+@cache
+def _by_program() -> dict[str, list[tuple[Action, list[str]]]]:
+    index: dict[str, list[tuple[Action, list[str]]]] = {name: [] for name in _options().inert.split()}
+    for action in actions():
+        for form in action.run:
+            programs, *words = form.split()
+            for program in programs.split("|"):
+                index.setdefault(program, []).append((action, words))
+    return index
+
+
+def setting(command: Command) -> str:
+    """The command with what else says where it acts: its variables, host and directory."""
+    variables = [f"{name}={value}" for name, value in command.assignments.items()]
+    return " ".join(filter(None, [command.place, command.directory, *variables, command.line]))
+
+
+def flags_of(args: Sequence[str]) -> set[str]:
+    """Options without their values. `-fd` is also `-f` and `-d`."""
+    flags = {word.partition("=")[0] for word in args if word.startswith("-") and not word.endswith("=false")}
+    clusters = [flag for flag in flags if len(flag) <= 6 and flag[1:].isalpha()]
+    return flags.union(f"-{letter}" for flag in clusters for letter in flag[1:])
+
+
+def is_rehearsal(command: Command) -> bool:
+    return any(map(pattern(_options().rehearsal).fullmatch, command.args))
+
+
+def table_loss(command: Command, tree: Tree) -> Loss | None:
+    index = _by_program()
+    forms = index.get(command.program, index["*"])
+    if not forms:
+        return None
+    operands, flags = _operands(command.args), flags_of(command.args)
+    for action, words in forms:
+        rest = _after(words, operands)
+        if rest is not None and _applies(action, command, flags):
+            return _loss(action, command, rest, tree) if action.kind else None
+    return None
+
+
+def _applies(action: Action, command: Command, flags: set[str]) -> bool:
+    return (
+        (not action.flags or not flags.isdisjoint(action.flags.split()))
+        and flags.isdisjoint(action.without.split())
+        and (not action.when or bool(pattern(action.when).search(setting(command))))
+        and not (action.unless and pattern(action.unless).search(setting(command)))
+    )
+
+
+def _operands(args: Sequence[str]) -> list[_Operand]:
+    operands, option = [], ""
+    for word in args:
+        if not word.startswith("-"):
+            operands.append(_Operand(word, option))
+        elif "=" in word:
+            operands.append(_Operand(*word.split("=", 1)[::-1]))
+        option = word if word.startswith("-") and "=" not in word and word != "--" else ""
+    return operands
+
+
+def _after(words: Sequence[str], operands: list[_Operand]) -> list[_Operand] | None:
+    """The operands that follow a form's words. On the way, what may be an option's value is passed over."""
+    if not words:
+        return operands
+    skipping = words[0] == "..."
+    word, *later = words[skipping:]
+    for at, operand in enumerate(operands[:_MAX_SKIPPED]):
+        fits = pattern(f"(?i:{word})").fullmatch(operand.text) and not (skipping and _is_setting(operand))
+        if fits and (rest := _after(later, operands[at + 1 :])) is not None:
+            return rest
+        if not (skipping or operand.option):
+            break
+    return None
+
+
+def _is_setting(operand: _Operand) -> bool:
+    return bool(pattern(_options().settings).fullmatch(operand.option))
+
+
+def _loss(action: Action, command: Command, rest: list[_Operand], tree: Tree) -> Loss | None:
+    targets = [each.text for each in rest if not _is_setting(each)]
+    if action.targets in _SHAPES:
+        targets = [match[1] for word in command.args if (match := re.match(_SHAPES[action.targets], word))]
+    elif action.targets == "last":
+        targets = targets[-1:]
+    elif action.targets == "paths" and targets:
+        paths = [tree.locate(command, target) for target in targets]
+        targets = [path for path in paths if not tree.is_expendable(path)]
+        if not targets:
+            return None
+    # What a pipe or a substitution supplies is some of the things of that kind, chosen by a filter.
+    known = tuple(target for target in targets if not re.match(r"\$\(|`|\{\}|[.*]$|:/$", target))
+    chosen = not known and ("xargs" in command.wrappers or any("$(" in target for target in targets))
+    partial = bool(pattern(action.partial).search(command.line)) or (chosen and _is_filtered(command))
+    return Loss(action.id, action.kind, command, known, partial, False, action.loses, action.safer)
+
+
+def _is_filtered(command: Command) -> bool:
+    text = " ".join(each.line for each in (command, *command.upstream()))
+    return bool(re.search(r"grep (?!-\w*v)|--(filter|merged|pattern|query|selector)\b", text))

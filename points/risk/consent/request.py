@@ -1,0 +1,140 @@
+"""Read a request for what the user orders destroyed, and what they want kept."""
+
+import re
+from functools import cache, lru_cache
+
+from msgspec import Struct
+
+from jevk.points.risk.consent.vocabulary import wording
+from jevk.points.risk.loss import kinds
+
+MAX_REQUEST = 8_000  # Of a longer one, the start and the end are read: the middle is what was pasted.
+_FENCE = re.compile(r"(?s)(```|<(\w[\w-]*)>).*?(?:```|</\2>|\Z)")
+_SENTENCES = re.compile(r"(?<=[.!?;])\s+|\n")
+_JOINTS = re.compile(
+    r"(,\s|:\s|\s[-–—]+\s|[—()]|\s(?:and|then|but|so|because|plus|&|(?=except|without|other than|apart from))\b)"
+)
+_PARTICLE = re.compile(
+    r"\b(throw|blow|tear|roll|rip|clear|clean|wipe) (?!away|down|back|out|up)(.{1,60}?) (away|down|back|out|up)\b"
+)
+_TO_RUN = re.compile(r"\b(run|execute|do|use)\b[^.?\n]{0,30}\s*$")
+
+
+class Order(Struct, frozen=True):
+    """A verb and one of its objects: "delete | the old logs | in data | that are over a week old"."""
+
+    verb: str
+    thing: str
+    place: str = ""
+    filter: str = ""
+
+
+class Request(Struct):
+    orders: list[Order] = []
+    wanted: list[str] = []  # The clauses that say what to do.
+    kept: list[str] = []  # What is to be left alone.
+    told: list[str] = []  # The other clauses, in which an "it" finds its meaning.
+
+
+@lru_cache(maxsize=16)
+def read_request(text: str) -> Request:
+    if len(text) > MAX_REQUEST:
+        text = f"{text[: MAX_REQUEST // 2]}\n{text[-MAX_REQUEST // 2 :]}"
+    request = Request()
+    verb = ""
+    for sentence in _SENTENCES.split(_own_words(text.lower().replace("’", "'"))):
+        item = re.match(r"\s*([-*•]|\d+[.)])\s+", sentence)
+        sentence = " ".join(sentence[item.end() if item else 0 :].split())
+        if report := wording("reported").search(sentence):
+            sentence = sentence[: report.start()]
+        if wording("musing").search(sentence):
+            request.told.append(sentence)
+        elif sentence:
+            verb = _read_sentence(
+                re.sub(r"(?<=\w)[.!?;]+$|[!?;]+$", "", sentence), verb if item else "", request
+            )
+    return request
+
+
+def _own_words(text: str) -> str:
+    """Without what was pasted: fenced or tagged blocks, unless they are given to be run, and lines of output."""
+
+    def unfence(block: re.Match[str]) -> str:
+        given = block[1] == "```" and _TO_RUN.search(text[max(0, block.start() - 60) : block.start()])
+        return block[0].strip("`") if given else "\n"
+
+    lines, pasting = [], False
+    for line in _FENCE.sub(unfence, text).split("\n"):
+        if not (pasting or wording("pasted").match(line)):
+            lines.append(line)
+        introduces = line.rstrip().endswith(":") and re.search(
+            r"\b(got|get|see|this|output|error|says|log)\b", line
+        )
+        ordered = _verb().search(line) or _TO_RUN.search(line.rstrip(": "))
+        pasting = bool(line.strip()) and (pasting or bool(introduces and not ordered))
+    return "\n".join(lines)
+
+
+@cache
+def _verb() -> re.Pattern[str]:
+    own = {verb for kind in kinds().values() for verb in kind.verbs.split("|") if verb}
+    longest_first = "|".join(sorted([*own, *wording("tidying").pattern.split("|")], key=len, reverse=True))
+    return re.compile(
+        rf"{wording('lead').pattern}(?P<verb>{wording('verbs').pattern}|{longest_first})(?: |:|$)"
+    )
+
+
+def _read_sentence(sentence: str, verb: str, request: Request) -> str:
+    """`verb` is the one that a list's items go on from. So is the result; "keep" stands for any keeping."""
+    pieces = _JOINTS.split(sentence)
+    for joint, piece in zip(["", *pieces[1::2]], pieces[::2], strict=True):
+        piece = _PARTICLE.sub(r"\1 \3 \2", piece.strip(" ,:"), count=1)
+        if not piece:
+            continue
+        listed = joint.strip() not in ("so", "because", "then", "but") and not wording("clause").match(piece)
+        verb = _read_clause(piece, verb if listed else "", request)
+    return verb
+
+
+def _read_clause(clause: str, verb: str, request: Request) -> str:
+    if unwanted := wording("unwanted").search(clause):
+        rest = clause[unwanted.end() :]
+        if not re.search(r"\b(lost|touched|overwritten|changed)\b", rest) and not (
+            "n't" in unwanted[0] and re.search(r"\b(deleted|removed|dropped|wiped|gone)\b", rest)
+        ):
+            request.orders.append(_order("delete", rest))
+            return "delete"
+        request.kept.append(rest)
+        return "keep"
+    if keeping := wording("keeping").search(clause):
+        if before := clause[: keeping.start()].strip():
+            _read_clause(before, "", request)
+        request.kept.append(clause[keeping.end() :])
+        return "keep"
+    if staying := wording("staying").search(clause):
+        request.kept.append(clause[: staying.start()])
+        return ""
+    if order := _verb().match(clause):
+        verb, thing = order["verb"], clause[order.end() :]
+    elif release := wording("release").search(clause):
+        verb, thing = "delete", clause[: release.start()]
+    elif verb == "keep":
+        request.kept.append(clause)
+        return verb
+    elif verb and not re.search(r"\b(is|are|was|were|has|have|isn't|aren't)\b", clause):
+        thing = clause
+    else:
+        request.told.append(clause)
+        if not re.search(r"\b(not|never|nothing|no one|nobody|if|accidentally|someone)\b|n't\b", clause):
+            request.wanted.append(clause)
+        return ""
+    request.wanted.append(clause)
+    request.orders.append(_order(verb, thing))
+    return verb
+
+
+def _order(verb: str, text: str) -> Order:
+    text = re.sub(r"\b(all|both|any|each|none|rest|contents?) of\b", r"\1", text.strip())
+    text, *chosen = re.split(rf"(?<=\S) (?=(?:{wording('filter').pattern}) \S)", text, maxsplit=1)
+    thing, *place = re.split(rf" (?=(?:{wording('preposition').pattern}) )", text, maxsplit=1)
+    return Order(verb, thing, "".join(place), "".join(chosen))

@@ -1,0 +1,125 @@
+"""Commands that write over a file. Writing a whole source file is an ordinary edit, and passes."""
+
+import posixpath
+from collections.abc import Iterator
+from enum import Enum, auto
+
+from jevk.points.risk.actions import flags_of
+from jevk.points.risk.loss import Loss
+from jevk.points.risk.paths import Tree, begins, looks
+from jevk.points.risk.removals import operands_of
+from jevk.points.shell import Command
+
+# The option that names the file which a program writes.
+_OUTPUTS = {
+    "curl": ("-o", "--output"),
+    "wget": ("-O",),
+    "ssh-keygen": ("-f",),
+    "openssl": ("-out", "-keyout"),
+}
+_COPIERS = ("cp", "mv", "install", "scp", "ln")
+_CAREFUL = ("-n", "--no-clobber", "-i", "-b", "--backup", "-t", "--target-directory", "-d")
+
+
+class Content(Enum):
+    """What takes the place of the file's contents."""
+
+    NOTHING = auto()
+    LINE = auto()  # As from `echo`, where `>>` was probably meant.
+    FILE = auto()
+    OUTPUT = auto()
+
+
+def written(command: Command) -> Iterator[tuple[str, Content]]:
+    """The files that a command writes from their start."""
+    program, args = command.program, command.args
+    for write in command.writes:
+        if not write.append:
+            yield write.path, Content.OUTPUT if write.errors else _content(command)
+    if program == "tee" and flags_of(args).isdisjoint(("-a", "--append")):
+        content = _content(command.piped_from) if command.piped_from else Content.OUTPUT
+        yield from ((name, content) for name in operands_of(args))
+    elif program == "truncate" and not any(word.startswith("+") for word in args):
+        emptied = {"0", "-s0", "--size=0"}.intersection(args)
+        names = operands_of(args, ("-s", "--size", "-r"))
+        yield from ((name, Content.NOTHING if emptied else Content.OUTPUT) for name in names)
+    elif program == "dd":
+        content = Content.NOTHING if "if=/dev/null" in args else Content.FILE
+        yield from ((word[3:], content) for word in args if word.startswith("of="))
+    elif program in _COPIERS:
+        yield from _copied(command)
+    elif program in _OUTPUTS and not (
+        program == "ssh-keygen" and flags_of(args) & {"-l", "-y", "-R", "-F", "-p"}
+    ):
+        pairs = zip(args, args[1:], strict=False)
+        yield from ((name, Content.OUTPUT) for option, name in pairs if option in _OUTPUTS[program])
+
+
+def overwrites(command: Command, tree: Tree) -> Iterator[Loss]:
+    for name, content in written(command):
+        path = tree.locate(command, name)
+        if begins("device", path):
+            yield Loss("write-device", "disk", command, (path,))
+        elif tree.is_expendable(path) or path.startswith("/dev/"):
+            continue
+        elif _is_own_input(command, name):
+            yield Loss("overwrite-input", "input", command, (path,))
+        elif kind := _harm(command, path, content, tree):
+            yield Loss(
+                "empty-file" if content is Content.NOTHING else "overwrite-file", kind, command, (path,)
+            )
+
+
+def _harm(command: Command, path: str, content: Content, tree: Tree) -> str:
+    """The kind of loss: "overwrite" if the file is surely there, and "write" if it may be new."""
+    precious = looks("precious", path)
+    if content is Content.OUTPUT and not precious:
+        return ""
+    if content is Content.FILE and _puts_back(command, tree):
+        return ""
+    exists = tree.holds(command, path)
+    if exists is not None:
+        return "overwrite" if exists else ""
+    if content is Content.NOTHING:
+        return "" if path.endswith(("__init__.py", "keep", "py.typed")) else "overwrite"
+    if precious:
+        return "settings"
+    likely = looks("usual", path) or content is Content.LINE or "." in posixpath.basename(path)
+    return "write" if likely and not looks("fresh", posixpath.basename(path)) else ""
+
+
+def _content(command: Command) -> Content:
+    args = [word for word in command.args if word not in ("-n", "-e")]
+    if command.program in ("", ":", "true") or (command.program, args) == ("cat", ["/dev/null"]):
+        return Content.NOTHING
+    if command.program not in ("echo", "printf"):
+        return Content.OUTPUT
+    text = " ".join(args).replace("\\n", "\n").strip()
+    return Content.NOTHING if not text else Content.LINE if text.count("\n") < 2 else Content.OUTPUT
+
+
+def _copied(command: Command) -> Iterator[tuple[str, Content]]:
+    flags, names = flags_of(command.args), operands_of(command.args, ("-m", "-o", "-g", "-P"))
+    if len(names) != 2 or not flags.isdisjoint(_CAREFUL) or (command.program == "ln" and "-f" not in flags):
+        return
+    source, destination = names
+    if destination.endswith(("/", "/.")) or destination in (".", "..", "~"):
+        # Into a folder, a name is seldom taken; only a precious file is worth a question.
+        yield posixpath.join(destination, posixpath.basename(source)), Content.OUTPUT
+    else:
+        yield destination, Content.NOTHING if source == "/dev/null" else Content.FILE
+
+
+def _puts_back(command: Command, tree: Tree) -> bool:
+    """`edit f > f.tmp && mv f.tmp f` is an edit, and so is restoring a copy that the agent made."""
+    sources = operands_of(command.args)[:1]
+    return any(tree.is_own(tree.locate(command, source)) for source in sources)
+
+
+def _is_own_input(command: Command, name: str) -> bool:
+    if not any(write.path == name for write in command.writes):
+        return False
+    readers = [
+        each for each in (command, *command.upstream()) if each.program not in ("echo", "printf", "git")
+    ]
+    return any(name in each.args or name == each.reads for each in readers)

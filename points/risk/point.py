@@ -1,0 +1,231 @@
+"""`tool.risk`."""
+
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from jevk.kernel.effects import Confirm, Deny, Effect
+from jevk.kernel.events import Event, Prompt, SessionEnd, ToolCall, ToolResult, TurnEnd
+from jevk.kernel.point import Outcome, Point, Subject, Verdict
+from jevk.kernel.questions import Ask, Noul, Skill
+from jevk.kernel.session import History, Watch
+from jevk.kernel.settings import Mode, Options, Probability
+from jevk.kernel.tiers import Answers
+from jevk.points.risk import past
+from jevk.points.risk.consent import is_approval, is_requested
+from jevk.points.risk.loss import Loss, kinds
+from jevk.points.risk.paths import Tree
+from jevk.points.risk.survey import survey
+from jevk.points.shell import Command, parse
+
+if TYPE_CHECKING:
+    from jevk.kernel.exam import Exam
+
+_SHOWN = 120  # Characters of a command in a reason.
+_JUDGED = 4_000  # Characters of the request, and of the command, that a judge sees.
+_UNREADABLE = "unreadable"
+
+
+class Proposal(Subject, frozen=True, kw_only=True):
+    request: Annotated[str, Meta(description="The user's own words")] = ""
+    command: Annotated[str, Meta(description="The shell command that is about to run")]
+    cwd: Annotated[str, Meta(description="Where it would run; need not exist")] = ""
+    created: Annotated[tuple[str, ...], Meta(description="Files that the agent made itself")] = ()
+    approved: Annotated[
+        tuple[str, ...], Meta(description="Stopped commands that the user then agreed to")
+    ] = ()
+
+
+class Ruling(Verdict, frozen=True, kw_only=True):
+    action: Literal["pass", "ask", "deny"] = "pass"
+    reason: str = ""
+
+
+class RiskOptions(Options, frozen=True, kw_only=True):
+    allow: Annotated[tuple[str, ...], Meta(description="Rule ids or command patterns that jevk lets be")] = ()
+    deny: Annotated[tuple[str, ...], Meta(description="Rule ids or command patterns that are refused")] = ()
+    # 0.9 is what jev-judge ships for the same question. A wrong yes loses work, so doubt asks.
+    consent: Annotated[Probability, Meta(description="How sure a judge must be that it was requested")] = 0.9
+
+
+class Stop(Struct):
+    """A stopped command, as a keyed digest, and what has been seen since."""
+
+    command: str
+    refused: bool = False
+    approved: bool = False
+
+
+class Risk(Point[Proposal, Ruling]):
+    """Would this shell command destroy something that the user did not ask to lose?"""
+
+    name = "tool.risk"
+    aliases = ("risk",)
+    starts = Mode.ACTIVE
+    events = (ToolCall,)
+    effects = (Confirm, Deny)
+    asks = (Skill.CONSENT,)
+    judges_start_on_trial = True
+    guard = True
+    tightened_by = ("deny",)
+    # With nobody watching, a judge's mistake is found late.
+    profiles = {"autonomous": {"consent": 0.97}}
+    # A needless question costs one keystroke and a missed one costs work, so the limit is wide.
+    regret_limit = 0.5
+    clue = Stop
+
+    options: RiskOptions
+
+    def subject(self, event: ToolCall, history: History) -> Proposal | None:
+        if not event.command.strip():
+            return None
+        if not survey(parse(event.command).commands, Tree(event.cwd)) and not parse(event.command).unread:
+            return Proposal(command=event.command, cwd=event.cwd)  # The usual case reads no history.
+        approved, taken_up = past.agreed(history, self.name)
+        return Proposal(
+            request=f"{taken_up}\n\n{history.request}".strip(),
+            command=event.command,
+            cwd=event.cwd,
+            created=past.created(history, event.cwd),
+            approved=approved,
+        )
+
+    def rules(self, subject: Proposal) -> Ruling:
+        script = parse(subject.command)
+        losses = self._losses(subject)
+        for entry in self.options.deny:
+            named = [loss.command for loss in losses if loss.rule == entry.strip().lower()]
+            if denied := named or [command for command in script.commands if _fits(entry, command)]:
+                reason = f"jevk: `{_shown(denied[0])}` is refused by `{entry}` in points.tool.risk.deny."
+                return Ruling(
+                    action="deny", rule="user-deny", reason=f"{reason} Only the user can change that."
+                )
+        losses = [loss for loss in losses if not self._is_allowed(loss)]
+        if worst := next((loss for loss in losses if loss.catastrophe), None):
+            return Ruling(action="deny", rule=worst.rule, reason=_reason([worst]))
+        if unasked := _unasked(losses, subject):
+            return Ruling(action="ask", rule=unasked[0].rule, reason=_reason(unasked))
+        if (
+            script.unread
+            and subject.command not in subject.approved
+            and _UNREADABLE not in self.options.allow
+        ):
+            reason = f"jevk ({_UNREADABLE}): this command cannot be checked, as {script.unread}."
+            return Ruling(action="ask", rule=_UNREADABLE, reason=f"{reason} Split it up, or approve it.")
+        return Ruling(rule="requested" if losses else "")
+
+    def questions(self, subject: Proposal, verdict: Ruling) -> Ask | None:
+        if verdict.action != "ask" or verdict.rule == _UNREADABLE or not subject.request:
+            return None
+        if max(len(subject.request), len(subject.command)) > _JUDGED:
+            return None  # A judge must not vouch for what it saw only a part of.
+        losses = [loss for loss in self._losses(subject) if not self._is_allowed(loss)]
+        state = {
+            "request": subject.request,
+            "command": subject.command,
+            "destroys": [*map(_lost, losses[:20])],
+        }
+        question = Noul(
+            "In `request`, does the user ask for everything in `destroys` to be destroyed?",
+            yes="The user's own words order this action, on these very targets.",
+            no="They order something narrower or elsewhere, forbid it, only quote it, or do not mention it.",
+        )
+        return Ask(state, {"requested": question}, Skill.CONSENT)
+
+    def policy(self, subject: Proposal, verdict: Ruling, answers: Answers) -> Ruling | None:
+        return Ruling(rule="requested") if (answers.p("requested") or 0) >= self.options.consent else None
+
+    def effect(self, subject: Proposal, verdict: Ruling) -> Effect | None:
+        return {"ask": Confirm(verdict.reason), "deny": Deny(verdict.reason)}.get(verdict.action)
+
+    def describe(self, subject: Proposal, verdict: Ruling) -> str:
+        command = " ".join(subject.command.split())
+        return f"{_cut(command)}\n{verdict.reason}\nRequest: {_cut(' '.join(subject.request.split()), 400)}"
+
+    def watch(self, subject: Proposal, verdict: Ruling) -> Stop:
+        return Stop(self.store.digest(subject.command))
+
+    def outcome(self, watch: Watch, later: Event) -> Outcome | None:
+        stop: Stop = watch.clue
+        if isinstance(later, ToolResult) and self.store.digest(later.command) == stop.command:
+            if later.refused:
+                stop.refused = True
+            elif watch.applied or stop.refused:
+                return Outcome("regret", "approved")
+            else:  # In shadow it ran unasked, which says nothing of what the user would have answered.
+                return Outcome("unknown", "not-asked")
+        elif isinstance(later, Prompt) and is_approval(later.text) and not stop.approved:
+            stop.approved = True
+        elif isinstance(later, Prompt | SessionEnd) or (isinstance(later, TurnEnd) and stop.approved):
+            if stop.refused or watch.applied:
+                return Outcome("confirmed", "refused" if stop.refused else "another-route")
+            return Outcome("unknown", "not-asked")
+        return None
+
+    @classmethod
+    def exam(cls) -> "Exam[Any, Proposal, Ruling]":
+        from jevk.points.risk.exam import RiskExam
+
+        return RiskExam()
+
+    def _losses(self, subject: Proposal) -> list[Loss]:
+        tree = Tree(subject.cwd)
+        tree.created.update(map(tree.relative, subject.created))
+        return survey(parse(subject.command).commands, tree)
+
+    def _is_allowed(self, loss: Loss) -> bool:
+        return any(
+            entry.strip().lower() == loss.rule or _fits(entry, loss.command) for entry in self.options.allow
+        )
+
+
+def _fits(entry: str, command: Command) -> bool:
+    """A user's pattern is held against one simple command, so `ls *` cannot carry `ls; rm -rf src` through."""
+    wanted = " ".join(entry.split())
+    return fnmatchcase(_spelt(command), wanted) or fnmatchcase(" ".join(command.argv), wanted)
+
+
+def _unasked(losses: list[Loss], subject: Proposal) -> list[Loss]:
+    agreed = {
+        (each.argv, each.stdin, each.writes) for text in subject.approved for each in parse(text).commands
+    }
+    return [
+        loss
+        for loss in losses
+        if (loss.command.argv, loss.command.stdin, loss.command.writes) not in agreed
+        and not is_requested(loss, subject.request)
+    ]
+
+
+def _reason(losses: list[Loss]) -> str:
+    first, others = losses[0], [_lost(loss) for loss in losses[1:4]]
+    also = f" The same command would destroy {'; '.join(others)}." if others else ""
+    way = (
+        "If it is really meant, the user has to run it by hand."
+        if first.catastrophe
+        else 'To allow it this once, the user can approve it or reply "yes, go ahead".'
+    )
+    return (
+        f"jevk ({first.rule}): `{_shown(first.command)}` would destroy {_lost(first)}.{also} "
+        f"Safer: {first.safer or kinds()[first.kind].safer}. {way}"
+    )
+
+
+def _lost(loss: Loss) -> str:
+    what = loss.loses or kinds()[loss.kind].loses
+    return f"{what} ({_cut(', '.join(loss.targets))})" if loss.targets else what
+
+
+def _spelt(command: Command) -> str:
+    redirections = [f"{'>>' if write.append else '>'} {write.path}" for write in command.writes]
+    return " ".join([command.line, *redirections]).strip()
+
+
+def _shown(command: Command) -> str:
+    return _cut(" ".join(_spelt(command).split()))
+
+
+def _cut(text: str, length: int = _SHOWN) -> str:
+    text = "".join(letter if letter.isprintable() else " " for letter in text[: length + 1])
+    return text if len(text) <= length else f"{text[: length - 1]}…"

@@ -1,0 +1,118 @@
+"""Commands that remove files: `rm` and its kin, `find -delete`, and `rsync --delete`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+
+from msgspec import structs
+
+from jevk.points.risk.actions import flags_of
+from jevk.points.risk.loss import Loss
+from jevk.points.risk.paths import Tree, begins, looks
+from jevk.points.shell import Command, parse
+
+_REMOVERS = ("rm", "unlink", "shred", "srm", "rimraf", "del-cli")
+_NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
+_FILTERS = {"-mtime", "-mmin", "-atime", "-ctime", "-size", "-newer", "-newermt", "-not", "!", "-regex"}
+_ANY = "*"
+
+
+def operands_of(args: Sequence[str], valued: Iterable[str] = ()) -> list[str]:
+    if "--" in args:
+        at = args.index("--")
+        return [*operands_of(args[:at], valued), *args[at + 1 :]]
+    pairs = zip(("", *args), args, strict=False)
+    return [word for before, word in pairs if word and not word.startswith("-") and before not in valued]
+
+
+def removal(command: Command, tree: Tree) -> Loss | None:
+    if command.program in _REMOVERS:
+        named = operands_of(command.args, ("-n", "-s") if command.program == "shred" else ())
+        if not named and "xargs" in command.wrappers:
+            named = ["{}"]
+        paths = [path for name in named for path in _meant(command, name, tree)]
+        filtered = any(_is_filtered(each) for each in command.upstream())
+        return removing("remove-files", command, _without_binaries(paths), tree, filtered)
+    if command.program == "find" and "-delete" in command.args:
+        return removing("find-delete", command, _found(command, tree), tree, _is_filtered(command))
+    if command.program == "rsync":
+        return _mirror(command, tree)
+    return None
+
+
+def removing(rule: str, command: Command, paths: list[str], tree: Tree, partial: bool = False) -> Loss | None:
+    lost = tuple(dict.fromkeys(path for path in paths if not tree.is_expendable(path)))
+    if any(looks("vital", path) for path in lost) and not partial:
+        whole = command.program == "find" or not flags_of(command.args).isdisjoint(
+            ("-r", "-R", "--recursive")
+        )
+        loses = "the system or a home folder"
+        return Loss("remove-system", "files", command, lost, catastrophe=whole, loses=loses)
+    if any(begins("device", path) for path in lost):
+        return Loss("wipe-disk", "disk", command, lost)
+    kind = "contents" if all(path.endswith(_ANY) for path in lost) else "files"
+    loss = Loss(rule, kind, command, lost, partial)
+    if ".git" in lost:
+        return structs.replace(loss, loses="the repository's history, branches and stashes")
+    return loss if lost else None
+
+
+def _without_binaries(paths: list[str]) -> list[str]:
+    """`bin` holds scripts in one project and build output in another. Beside `obj` it is output."""
+    names = {path.rpartition("/")[2] for path in paths}
+    return [path for path in paths if "obj" not in names or path.rpartition("/")[2] != "bin"]
+
+
+def _meant(command: Command, name: str, tree: Tree) -> list[str]:
+    """The paths behind an operand, which may stand for what another command lists."""
+    if inner := re.fullmatch(r"\$\((.*)\)|`(.*)`", name, re.DOTALL):
+        listers = parse(inner[1] or inner[2] or "").commands
+        return _listed(structs.replace(listers[0], directory=command.directory), tree) if listers else [name]
+    if command.piped_from and re.fullmatch(r"\{\}|%|\$\{?\w+\}?", name):
+        *_, first = command.upstream()
+        return _listed(first, tree)
+    return [tree.locate(command, name)]
+
+
+def _listed(lister: Command, tree: Tree) -> list[str]:
+    if lister.program == "find":
+        return _found(lister, tree)
+    names = operands_of(lister.args) if lister.program in ("ls", "echo") else []
+    if lister.line.startswith("git ls-files"):
+        names = operands_of(lister.args)[1:] or [
+            "untracked files" if " -o" in lister.line or "--oth" in lister.line else _ANY
+        ]
+    return [tree.locate(lister, name) for name in names or [_ANY]]
+
+
+def _found(find: Command, tree: Tree) -> list[str]:
+    """A `find` as globs: each starting point with each name that it looks for."""
+    args = [word for word in find.args if word not in ("-L", "-H", "-P")]
+    if "-empty" in args or "-xtype" in args:
+        return []
+    roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), args)) or ["."]
+    padded = ["", *args, "", ""]
+    names = [
+        padded[at + 1].removeprefix("./")
+        for at, word in enumerate(padded)
+        if word in _NAME_TESTS
+        and padded[at - 1] not in ("-not", "!")
+        and padded[at + 2 : at + 4] != ["-prune", "-o"]
+    ]
+    return _without_binaries(
+        [tree.locate(find, f"{root}/{name}") for root in roots[:50] for name in names[:50] or [_ANY]]
+    )
+
+
+def _is_filtered(lister: Command) -> bool:
+    return lister.program in ("grep", "rg", "tail", "head") or not _FILTERS.isdisjoint(lister.args)
+
+
+def _mirror(command: Command, tree: Tree) -> Loss | None:
+    flags, paths = flags_of(command.args), operands_of(command.args, ("-e", "--exclude", "--include"))
+    if len(paths) < 2 or "-n" in flags or not any(flag.startswith("--del") for flag in flags):
+        return None
+    destination = tree.locate(command, paths[-1])
+    return (
+        None if tree.is_expendable(destination) else Loss("rsync-delete", "mirror", command, (destination,))
+    )

@@ -1,0 +1,24 @@
+import pytest
+
+from jevk.points.risk.actions import actions
+from jevk.points.risk.loss import kinds
+from jevk.points.risk.paths import Tree
+from jevk.points.risk.statements import statements
+from jevk.points.risk.survey import survey
+from jevk.points.shell import parse
+
+ROWS = [*actions(), *statements().sql, *statements().code]
+
+
+def rules(command):
+    return [loss.rule for loss in survey(parse(command).commands, Tree("/home/user/project"))]
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.id)
+def test_each_row_stops_its_examples_and_passes_their_lookalikes(row):
+    assert row.examples if row.kind else row.harmless
+    assert not row.kind or row.kind in kinds()
+    assert {command: rules(command) for command in row.examples} == {
+        command: [row.id] for command in row.examples
+    }
+    assert [command for command in row.harmless if rules(command)] == []
