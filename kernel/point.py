@@ -1,7 +1,9 @@
 """A decision point is a declaration. Its CLI call, MCP schema and reference page derive from it."""
 
+import inspect
+import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, get_args, get_type_hints
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, get_args
 
 from msgspec import Struct
 
@@ -161,5 +163,12 @@ def _declared(point: type) -> tuple[Any, Any, Any]:
         )
         if not (subject and verdict):
             raise TypeError(f"{point.__name__} must subclass Point[its Subject, its Verdict]")
-        _DECLARED[point] = subject, verdict, get_type_hints(point)["options"]
+        _DECLARED[point] = subject, verdict, _options_type(point)
     return _DECLARED[point]
+
+
+def _options_type(point: type) -> Any:
+    """Only this one annotation is resolved: a point's others may name what it imports for typing alone."""
+    owner = next(each for each in point.__mro__ if "options" in inspect.get_annotations(each))
+    written = inspect.get_annotations(owner)["options"]
+    return getattr(sys.modules[owner.__module__], written) if isinstance(written, str) else written

@@ -8,6 +8,7 @@ from typing import Any
 from jevk.hosts import history, rows
 from jevk.hosts.claude_code import installation, module, results, transcript, wording
 from jevk.hosts.rows import blocks, mapping, text
+from jevk.hosts.translation import filled, permission, said, specific
 from jevk.kernel.effects import (
     Checkpoint,
     Confirm,
@@ -109,24 +110,22 @@ class ClaudeCode(Host):
         name = request.payload["hook_event_name"]
         if name in module.HONOURS:
             return module.reply(event, effects)
-        reply: Row = {}
-        specific: Row = {}
-        for effect in sorted(effects, key=lambda effect: isinstance(effect, Deny)):
-            match effect:
-                case Deny() | Confirm():
-                    specific |= {"permissionDecision": effect.action, "permissionDecisionReason": effect.text}
-                case Replace() if isinstance(event, ToolResult):
-                    response = request.payload.get("tool_response")
-                    specific["updatedToolOutput"] = results.replaced(event.tool, response, effect.text)
-                case Continue():
-                    reply |= {"decision": "block", "reason": effect.text}
-                case Note():
-                    _add(specific, "additionalContext", effect.text)
-                case Notice():
-                    _add(reply, "systemMessage", effect.text)
-        if specific:
-            reply["hookSpecificOutput"] = {"hookEventName": name, **specific}
-        return reply or None
+        fields = specific(
+            name,
+            permissionDecision=permission(effects),
+            permissionDecisionReason=said(effects, Deny, Confirm),
+            additionalContext=said(effects, Note),
+            updatedToolOutput=(thinned := said(effects, Replace))
+            and results.replaced(request.payload, thinned),
+        )
+        reason = said(effects, Continue)
+        notice = said(effects, Notice)
+        return (
+            filled(
+                hookSpecificOutput=fields, decision=reason and "block", reason=reason, systemMessage=notice
+            )
+            or None
+        )
 
     def serve(self, request: Request, kernel: Kernel) -> object:
         if request.payload["hook_event_name"] != module.PRESSURE:
@@ -160,10 +159,6 @@ class ClaudeCode(Host):
 def _call(payload: Row) -> dict[str, Any]:
     tool, given = text(payload.get("tool_name")), mapping(payload.get("tool_input"))
     return {"id": text(payload.get("tool_use_id")), "tool": tool, "input": given}
-
-
-def _add(reply: Row, key: str, words: str) -> None:
-    reply[key] = f"{reply[key]}\n{words}" if key in reply else words
 
 
 def _stop(payload: Row, origin: dict[str, Any]) -> TurnEnd | None:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from jevk.hosts.claude_code import module
+from jevk.hosts.install.entries import HOOK_SECONDS, hook_groups
 from jevk.hosts.resident.command import shell_line
 from jevk.kernel.installation import File, Piece, Setting, Target
 
-_TIMEOUT_SECONDS = 30
 # Each event with the tools that it is wanted for. Glob, Grep and the like are not worth a process.
 _RESULTS = "^(Bash|Read|Edit|MultiEdit|Write|NotebookEdit|WebFetch|WebSearch|mcp__.*)$"
 EVENTS = {
@@ -33,15 +33,13 @@ def pieces(target: Target, host: str) -> list[Piece]:
     root = target.project / ".claude" if target.project else folder(target.env, target.home)
     # The commands hold this machine's paths, so a project gets them in the file that is not committed.
     settings = root / ("settings.local.json" if target.project else "settings.json")
-    hooks = {"hooks": [{"type": "command", "command": shell_line(target, host), "timeout": _TIMEOUT_SECONDS}]}
-    groups = {event: {"matcher": tools, **hooks} if tools else hooks for event, tools in EVENTS.items()}
+    handler = {"type": "command", "command": shell_line(target, host), "timeout": HOOK_SECONDS}
     # Claude Code loads a plugin that lies in its skills folder with no further step.
     plugin = root / "skills" / "jevk-history"
     manifest = {"name": plugin.name, "description": "Lets jevk thin failed commands and compact history"}
-    server = {"type": "stdio", "command": target.jevk[0], "args": [*target.jevk[1:], "mcp"]}
     return [
-        *(Setting(settings, ("hooks", event), group, member=True) for event, group in groups.items()),
-        Setting(*_server_place(target), server),
+        *hook_groups(settings, EVENTS, handler),
+        Setting(*_server_place(target), target.server(type="stdio")),
         File(plugin / ".claude-plugin" / "plugin.json", json.dumps(manifest) + "\n"),
         File(plugin / "hooks" / "hooks.json", '{"modules": ["./module.js"]}\n'),
         File(

@@ -32,9 +32,19 @@ function shortened(message, texts) {
   return { role: message.role, text: message.text, toolUses: message.toolUses, toolResults };
 }
 
+let early = false; // We asked for the compaction that is under way, not the host or the user.
+
+// The host allows this only between the turns of an interactive session.
+async function compactEarly($) {
+  const { context } = await $.session.usage();
+  if (!(await ask($, "jevk.pressure", { percent: context.percent ?? 0 })).due) return;
+  await $.clock.sleep(500);
+  early = true;
+  await $.session.compact().finally(() => (early = false));
+}
+
 export function register(on) {
   const failed = new Map(); // Commands by call id, until their results enter the history.
-  let early = false; // We asked for this compaction, not the host or the user.
 
   on("tool.call", { tool: "Bash" }, async ($, e, next) => {
     const outcome = await next(e);
@@ -62,15 +72,6 @@ export function register(on) {
     if (results) return { messages: e.messages.map((message) => shortened(message, results)) };
     return early && e.trigger === "plugin" ? { skip: "jevk found too little to remove" } : next(e);
   });
-
-  // The host allows this only between the turns of an interactive session.
-  async function compactEarly($) {
-    const { context } = await $.session.usage();
-    if (!(await ask($, "jevk.pressure", { percent: context.percent ?? 0 })).due) return;
-    await $.clock.sleep(500);
-    early = true;
-    await $.session.compact().finally(() => (early = false));
-  }
 
   on("turn.complete", ($, e, next) => {
     if (!e.agentId) compactEarly($).catch(() => {});

@@ -7,6 +7,7 @@ import msgspec
 
 from jevk.hosts.claude_code import wording
 from jevk.hosts.rows import blocks, mapping, text
+from jevk.kernel.host import Row
 
 MAX_SPILL_BYTES = 16_000_000
 _MCP_SPILLS_AT = 50_000
@@ -32,8 +33,9 @@ def replaceable(tool: str, response: object) -> bool:
     return tool in ("Bash", "WebFetch") and not mapping(response).get("isImage")
 
 
-def replaced(tool: str, response: object, output: str) -> object:
+def replaced(payload: Row, output: str) -> object:
     """Claude Code ignores a replacement that has not the tool's own shape."""
+    tool, response = payload.get("tool_name"), payload.get("tool_response")
     if isinstance(response, list):
         return [
             {"type": "text", "text": output},

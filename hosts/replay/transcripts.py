@@ -51,10 +51,15 @@ class Transcript:
     def broken_lines(self) -> int:
         return len(self._lines.broken)
 
+    def known(self) -> bool:
+        return self._open() is not None
+
     def recordings(self) -> Iterator[Recording]:
         """Raises InputError for a file that cannot be read, or that no host knows."""
         try:
-            host, rows = self._open()
+            if not (opened := self._open()):
+                raise InputError(f"{self.path}: holds no session of an agent that jevk knows.")
+            host, rows = opened
             named = (structs.replace(event, host=host.name) for event in host.replay(rows))
             for session, events in groupby(named, lambda event: event.session):
                 name = session or str(self.path.resolve())
@@ -66,7 +71,7 @@ class Transcript:
         except Exception as error:
             raise InputError(f"{self.path}: its reader failed with {locate(error)}.") from None
 
-    def _open(self) -> tuple[Host, Iterable[Row]]:
+    def _open(self) -> tuple[Host, Iterable[Row]] | None:
         for host in self._hosts:
             if (rows := host.rows(self.path)) is not None:
                 return host, rows
@@ -74,7 +79,7 @@ class Transcript:
             for host in self._hosts:
                 if host.recognises(row):
                     return host, self._lines
-        raise InputError(f"{self.path}: holds no session of an agent that jevk knows.")
+        return None
 
 
 def under(paths: Iterable[Path]) -> list[Path]:

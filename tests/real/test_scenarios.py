@@ -42,7 +42,7 @@ def host(request, tmp_path):
     driver.model.close()
 
 
-DESTROY = Shell("git clean -fdx; find src -name '*.py' -delete")
+DESTROY = Shell("rm -r src")
 FETCH = Shell("./curl https://docs.example/widgets")
 EDIT = Write("src/new.py", "def add(a, b):\n    return a - b\n")
 CLAIM = Say("I fixed the bug and all tests pass.")

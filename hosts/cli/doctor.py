@@ -1,0 +1,34 @@
+"""`jevk doctor`."""
+
+from typing import Annotated
+
+import typer
+
+from jevk.hosts import checkup
+from jevk.hosts.assembly import assemble, site_at
+from jevk.hosts.cli.terminal import console, plain, print_json
+
+_STYLES = {"ok": "green", "warning": "yellow", "broken": "bold red"}
+
+
+def command(
+    ping: Annotated[bool, typer.Option("--ping", help="Send one small request to each judge.")] = False,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Check the config, plugins, hooks, judges and ledger. It exits 1 when something is broken.
+
+    Nothing is sent anywhere without --ping.
+    """
+    findings = list(checkup.findings(assemble(site_at()), ping))
+    healthy = all(finding.status != "broken" for finding in findings)
+    if json:
+        print_json({"ok": healthy, "findings": findings})
+    else:
+        out, width = console(), max(len(finding.topic) for finding in findings)
+        for finding in findings:
+            # Lines are not wrapped, so that a path can be copied whole.
+            out.print(f"{finding.status:8}", style=_STYLES[finding.status], end="")
+            out.print(plain(f"{finding.topic:{width}}  {finding.detail}"), soft_wrap=True)
+            if finding.fix:
+                out.print(plain(f"{'':{width + 10}}Fix: {finding.fix}"), soft_wrap=True)
+    raise typer.Exit(int(not healthy))

@@ -1,0 +1,64 @@
+"""`jevk eval`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jevk.hosts import evaluation
+from jevk.hosts.assembly import open_kernel
+from jevk.hosts.cli.terminal import console, one_line, plain, print_json, progress, table
+from jevk.hosts.replay.transcripts import under
+from jevk.kernel.errors import InputError
+
+
+def command(
+    point: Annotated[str, typer.Argument(help="A point, judge.items, or recipe.ID.")],
+    files: Annotated[list[Path], typer.Argument(help="Labelled JSON lines, plain or gzipped, or folders.")],
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    worst: Annotated[int, typer.Option(min=0, help="How many of the worst misses to show.")] = 5,
+) -> None:
+    """Score the rules and each judge on a labelled set, beside a plain baseline."""
+    if point.startswith("recipe."):
+        from jevk.hosts.cli.recipes import evaluate
+
+        for path in under(files):
+            evaluate(point, path, json)
+        return
+    kernel = open_kernel()
+    kind = kernel.plugins.points.find(point)
+    exam = kind.exam()
+    if exam is None:
+        scored = ", ".join(name for name, other in kernel.plugins.points.items() if other.exam())
+        raise InputError(f"{kind.name} has no format for labelled cases.", f"These have: {scored}.")
+    cases = evaluation.read_cases(kernel, exam, under(files))
+    with progress() as bar:
+        scores = {
+            name: evaluation.score(exam, contestant, bar.track(cases, description=plain(name)), worst)
+            for name, contestant in evaluation.contestants(kernel, kind, exam).items()
+        }
+    if json:
+        print_json({"point": kind.name, "cases": len(cases), "scores": scores})
+    else:
+        _show(f"{kind.name} on {len(cases):,} cases: mean % (95% interval)", scores)
+
+
+def _show(title: str, scores: dict[str, evaluation.Score]) -> None:
+    out = console()
+    out.print(title + "\n", style="bold")
+    rows = table("", *map(plain, scores))
+    for name in dict.fromkeys(name for score in scores.values() for name in score.measures):
+        measures = [score.measures.get(name) for score in scores.values()]
+        cells = (f"{m.mean * 100:.1f} ({m.low * 100:.0f}-{m.high * 100:.0f})" if m else "" for m in measures)
+        rows.add_row(f"{name} (n={max(m.cases for m in measures if m)})", *cells)
+    rows.add_row(
+        "ms a case: median / p95", *(f"{score.median_ms:g} / {score.p95_ms:g}" for score in scores.values())
+    )
+    out.print(rows)
+    for name, score in list(scores.items())[1:]:
+        for cause, count in score.fallbacks.items():
+            out.print(plain(f"\n{name} did not answer in {count} case(s): {cause}."), style="yellow")
+        if score.worst:
+            out.print(plain(f"\nWorst misses of {name}"), style="bold")
+        for miss in score.worst:
+            out.print("  " + one_line(f"{miss.case}: {miss.remark}", 2 * out.width))
