@@ -122,7 +122,7 @@ class Gemini(Host):
         command = guarded_line(target, self.name)
         handler = {"type": "command", "name": "jevk", "command": command, "timeout": HOOK_SECONDS * 1000}
         # Variables that look secret reach a server only if they are named. No value is stored.
-        keys = {name: f"${{{name}:-}}" for name in SERVER_VARIABLES if name.endswith("_KEY")}
+        keys = {name: f"${{{name}:-}}" for name in SERVER_VARIABLES if "_KEY" in name}
         return [
             *hook_groups(path, _EVENTS, handler),
             Setting(path, ("mcpServers", "jevk"), target.server(env=keys)),

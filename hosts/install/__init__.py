@@ -14,11 +14,11 @@ from jevk.kernel.plugins import Plugins
 from jevk.kernel.site import Home, workspace_of
 
 if TYPE_CHECKING:
-    from jevk.hosts.install.installer import Installer
+    from jevk.hosts.install.changes import Installer
 
 
 def installer(host: Host, project: bool = False, env: Mapping[str, str] = os.environ) -> "Installer":
-    from jevk.hosts.install.installer import Installer
+    from jevk.hosts.install.changes import Installer
     from jevk.hosts.install.receipts import Backups
     from jevk.hosts.resident.command import launcher
 
@@ -32,9 +32,14 @@ def installer(host: Host, project: bool = False, env: Mapping[str, str] = os.env
     return Installer(host, target, Backups(Home.of(env).settings / "backups"))
 
 
+def installable(plugins: Plugins) -> list[Host]:
+    """Some hosts are known only from their transcripts."""
+    return [host for host in plugins.hosts.values() if type(host).pieces is not Host.pieces]
+
+
 def findings(plugins: Plugins, env: Mapping[str, str] = os.environ) -> Iterator[Finding]:
     """For `jevk doctor`: lines about each host that is installed or present. The topic is its name."""
-    for host in plugins.hosts.values():
+    for host in installable(plugins):
         user, project = installer(host, False, env), installer(host, True, env)
         scopes = [scope for scope in (user, project) if scope.installed()]
         lines = list(dict.fromkeys(line for scope in scopes for line in _findings(scope)))

@@ -9,8 +9,8 @@ import typer
 
 from jevk.hosts.assembly import installed_plugins
 from jevk.hosts.cli.terminal import console, plain
-from jevk.hosts.install import installer
-from jevk.hosts.install.installer import Change, Installer
+from jevk.hosts.install import installable, installer
+from jevk.hosts.install.changes import Change, Installer
 from jevk.kernel.errors import InputError, nearest
 from jevk.kernel.secrets import redact
 
@@ -22,8 +22,8 @@ _WIDEST = 400  # A minified file is one line.
 
 
 def chosen(names: Sequence[str] | None, project: bool) -> list[Installer]:
-    """With no names, every host that can be installed in this scope."""
-    known = {name: installer(host, project) for name, host in installed_plugins().hosts.items()}
+    """With no names, every host that can be installed."""
+    known = {host.name: installer(host, project) for host in installable(installed_plugins())}
     if not names:
         return list(known.values())
     wanted = [name.strip().lower().replace("_", "-").replace(" ", "-") for name in names]
@@ -31,8 +31,8 @@ def chosen(names: Sequence[str] | None, project: bool) -> list[Installer]:
         if name not in known:
             raise InputError(f"Unknown host {name[:60]!r}.", nearest(name[:60], known))
         if not known[name].host.pieces(known[name].target):
-            scope = "a project" if project else "a user"
-            raise InputError(f"{known[name].host.title} has no settings for {scope}.", "See --project.")
+            scope, step = ("project", "Leave out --project.") if project else ("user", "Add --project.")
+            raise InputError(f"{known[name].host.title} has no {scope} settings.", step)
     return [known[name] for name in dict.fromkeys(wanted)]
 
 

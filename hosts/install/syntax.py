@@ -112,9 +112,11 @@ class Yaml:
         column = span.entries[0].start - line_start(text, span.entries[0].start)
         if entry is None:
             return self._insert(text, span.end, column, key, value)
+        if isinstance(key, int) and value is not GONE:
+            text, value = self._insert(text, entry.end, column, key, value), GONE
         if value is GONE:
             return text[: line_start(text, entry.start)] + text[line_end(text, entry.end - 1) + 1 :]
-        if isinstance(value, dict | list) and value and isinstance(key, str):
+        if isinstance(value, dict | list) and value:
             emptied = text[: entry.value_start] + text[entry.end :]
             return self._insert(emptied, entry.value_start, column + 2, None, value)
         written = json.dumps(value, ensure_ascii=False)

@@ -30,7 +30,7 @@ _TOOLS: Tools = {
     **dict.fromkeys(("fetch_webpage", "web_fetch"), ("WebFetch", {})),
     **dict.fromkeys(("grep_search", "grep"), ("Grep", {"query": "pattern"})),
 }
-_EXIT = r"(?:Command exited with code|(?:exited|completed) with exit code) (-?\d+)>?\s*\Z"
+_EXIT = r"\n?(?:Command exited with code -?\d+|<.* with exit code -?\d+>)\s*\Z"
 
 
 class VsCode(Host):
@@ -87,7 +87,8 @@ class VsCode(Host):
         reply = fields | filled(hookSpecificOutput=specific(_name(request.payload), **fields))
         for effect in effects:
             if isinstance(effect, Replace):
-                reply["modifiedResult"] = {"resultType": "success", "textResultForLlm": effect.text}
+                thinned = effect.text + _ending(request.payload)[1]
+                reply["modifiedResult"] = {"resultType": "success", "textResultForLlm": thinned}
         return reply or None
 
     def present(self, target: Target) -> bool:
@@ -130,11 +131,16 @@ def _tool(payload: Row) -> Row:
 def _result(payload: Row) -> Row:
     if _name(payload) == "PostToolUseFailure":
         return {"output": text(payload.get("error")), "error": True}
-    output = text(
-        mapping(payload.get("tool_result")).get("text_result_for_llm", payload.get("tool_response"))
-    )
-    code = re.search(_EXIT, output[-100:])
-    return {"output": output} | ({"exit_code": int(code[1]), "error": bool(int(code[1]))} if code else {})
+    output, ending = _ending(payload)
+    code = int(re.findall(r"-?\d+", ending)[-1]) if ending else None
+    return {"output": output, "exit_code": code, "error": bool(code)}
+
+
+def _ending(payload: Row) -> tuple[str, str]:
+    """A result, and the line below it that gives a command's exit code."""
+    whole = text(mapping(payload.get("tool_result")).get("text_result_for_llm", payload.get("tool_response")))
+    last = re.search(_EXIT, whole[-100:])
+    return (whole.removesuffix(last[0]), last[0]) if last else (whole, "")
 
 
 def _answer(payload: Row) -> str:
