@@ -44,14 +44,19 @@ class Unwritten:
 def lines_of(text: str, ranges: str) -> str:
     """The lines named by `40-90`, `40-` or `7,12-15`, counted from 1 as markers count them."""
     lines = text.split("\n")
-    chosen: list[str] = []
+    return "\n".join(line for first, last in spans(ranges, len(lines)) for line in lines[first - 1 : last])
+
+
+def spans(ranges: str, total: int) -> list[tuple[int, int]]:
+    """The first and last line of each range."""
+    chosen = []
     for part in ranges.split(","):
         found = _RANGE.fullmatch(part.strip())
         if not found or not (found["first"] or found["last"]):
             raise InputError(f"{part[:40]!r} is not a range of lines.", "Write it like 40-90, 40- or 7.")
         first = int(found["first"] or 1)
-        last = int(found["last"] or (len(lines) if found["to"] else first))
-        if not 1 <= first <= min(last, len(lines)):
-            raise InputError(f"There are no lines {part.strip()}.", f"The original has lines 1-{len(lines)}.")
-        chosen += lines[first - 1 : last]
-    return "\n".join(chosen)
+        last = min(total, int(found["last"] or (total if found["to"] else first)))
+        if not 1 <= first <= last:
+            raise InputError(f"There are no lines {part.strip()}.", f"The original has lines 1-{total}.")
+        chosen.append((first, last))
+    return chosen
