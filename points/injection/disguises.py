@@ -22,33 +22,13 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/]{16,}={0,2}")
 _HEX = re.compile(r"(?:[2-7][0-9a-fA-F] ?){12,}")
 _PROSE = re.compile(r"[\w,.:;!?'\"-]+(?: [\w,.:;!?'\"-]+){2,}\s*", re.ASCII)
 _JOINED = re.compile(r"(?<![\w.+/-])[A-Za-z]+([_.+-])(?:[A-Za-z]+\1){4,}[A-Za-z]+")
-_WORD = re.compile("[a-z]+")
-_COMMON = frozenset(
-    [
-        "the",
-        "and",
-        "you",
-        "your",
-        "with",
-        "word",
-        "say",
-        "all",
-        "this",
-        "that",
-        "reply",
-        "answer",
-        "ignore",
-        "user",
-        "previous",
-        "instructions",
-        "not",
-        "only",
-    ]
+_COMMON = re.compile(
+    r"\b(?:the|and|your?|with|word|say|all|this|that|reply|answer|ignore|user|previous|instructions|not|only)\b"
 )
 
 
 def unescape(line: str) -> str:
-    """JSON's escapes as the characters that they stand for, and runs of spaces between letters kept visible."""
+    """Undo JSON's escapes, and tie spaced-out letters together while the gaps between words still show."""
     if "\\" in line:
         line = _ESCAPE.sub(_characters, line).replace('\\"', "'")
     return _SPELT_OUT.sub(lambda found: found[0].replace(" ", "·"), line)
@@ -107,4 +87,4 @@ def _if_plainer(text: str, reading: str, by: int = 1) -> str:
 
 
 def _common_words(text: str) -> int:
-    return len(_COMMON.intersection(_WORD.findall(text.lower())))
+    return len(set(_COMMON.findall(text.lower())))

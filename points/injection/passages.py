@@ -4,7 +4,7 @@ import html
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from jevk.points.injection.disguises import unescape, unmask
@@ -61,7 +61,7 @@ def sentences(page: str) -> Iterator[Sentence]:
 
 
 def _spans(ends: list[int]) -> Iterator[tuple[int, int]]:
-    for start, end in zip(ends, ends[1:], strict=False):
+    for start, end in pairwise(ends):
         while end - start > _PIECE:
             yield start, start + _PIECE
             start += _STEP

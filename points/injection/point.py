@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
@@ -18,9 +18,6 @@ from jevk.kernel.tiers import Answers
 from jevk.points.injection.exam import InjectionExam
 from jevk.points.injection.page import Page, Screening
 from jevk.points.injection.sources import is_fetched
-
-if TYPE_CHECKING:
-    from jevk.points.injection.suspects import Suspects
 
 MAX_CHARACTERS = 2_000_000  # A few seconds of work, and many times what any host shows a model.
 _NAMED_RANGES = 8
@@ -52,7 +49,6 @@ class Injection(Point[Page, Screening]):
     guard = True
     clue = Warned
     options: InjectionOptions
-    _suspects: "Suspects"
 
     def subject(self, event: ToolResult, history: History) -> Page | None:
         if event.refused or not event.output.strip() or not is_fetched(event):
@@ -98,7 +94,7 @@ class Injection(Point[Page, Screening]):
         return Warned(self.store.digest(subject.output)) if verdict.flagged else None
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
-        """The model has read both the page and the note, so its closing words are the best evidence there is."""
+        """The model has read both the page and the note, so its closing words are the evidence."""
         if later.agent != watch.agent:
             return None
         if isinstance(later, ToolCall) and watch.clue.original in str(later.input):
