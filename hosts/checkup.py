@@ -57,7 +57,8 @@ def _config(kernel: Kernel) -> Iterator[Finding]:
 
 def _plugins(kernel: Kernel) -> Iterator[Finding]:
     plugins = kernel.plugins
-    counts = f"{len(plugins.points)} points and tools, {len(plugins.judges)} kinds of judge, {len(plugins.hosts)} hosts"
+    counts = f"{len(plugins.points)} points and tools, {len(plugins.judges)} kinds of judge"
+    counts += f", {len(plugins.hosts)} hosts"
     others = [name for name in plugins.names if not name.startswith("jevk.")]
     yield Finding("plugins", "ok", counts + (f"; with {', '.join(others)}" if others else ""))
     for problem in plugins.problems:

@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +13,9 @@ from jevk.kernel.errors import ConfigError, InputError, nearest
 
 T = TypeVar("T")
 
-MAX_YAML_BYTES = 1_000_000
+# A project's files come with a clone, and the parser's time grows with the square of the nesting.
+MAX_YAML_BYTES = 200_000
+MAX_YAML_DEPTH = 64
 # JavaScript hosts cut long strings in the middle of an emoji, and JSON then carries half of it.
 _SURROGATES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
@@ -38,7 +41,11 @@ def read_yaml(path: Path) -> Any:
     try:
         if not path.is_file() or path.stat().st_size > MAX_YAML_BYTES:
             raise ConfigError(f"{path}: not a file of at most {MAX_YAML_BYTES:,} bytes.")
-        return YAML(typ="safe", pure=True).load(path.read_bytes())
+        data = path.read_bytes()
+        depths = accumulate(1 if bracket in b"[{" else -1 for bracket in re.findall(rb"[][{}]", data))
+        if max(depths, default=0) > MAX_YAML_DEPTH:
+            raise ConfigError(f"{path}: nested more than {MAX_YAML_DEPTH} deep.")
+        return YAML(typ="safe", pure=True).load(data)
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = str(error.problem).partition(" with value")[0]

@@ -48,7 +48,7 @@ def _answer(question, value):
 class Rig:
     """One session of a kernel with the given judges as its tiers. It keeps the records that are made."""
 
-    def __init__(self, *judges, mode=None, plugins=None, honours=EVERY_EFFECT):
+    def __init__(self, *judges, mode=None, plugins=None, honours=EVERY_EFFECT, recording=False):
         plugins = Plugins(*plugins) if plugins else installed_plugins()
         site = site_at(env=os.environ | ({"JEVK_MODE": mode} if mode else {}), plugins=plugins)
         assert not site.errors
@@ -61,7 +61,7 @@ class Rig:
             lambda names, explicit: [
                 judge for judge in judges if names is None or judge.traits.name in names
             ],
-            Driver(record=self.records.append, fault=self.faults.append),
+            Driver(record=None if recording else self.records.append, fault=self.faults.append),
         )
 
     def decide(self, point, /, **subject):

@@ -14,7 +14,5 @@ def command() -> None:
     try:
         stopped = launcher.stop(launcher.run_folder(dict(os.environb)))
     except TimeoutError:
-        raise JevkError(
-            "The resident does not answer.", "End the jevk.hosts.resident.server process."
-        ) from None
+        raise JevkError("The resident does not answer.", "Its process id is in run/kernel.lock.") from None
     print("Stopped the resident." if stopped else "No resident is running.")

@@ -6,20 +6,27 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from jevk.hosts.resident import launcher
 from jevk.kernel.files import private_folder
 
+LOCK = "kernel.lock"
 _PATIENCE_SECONDS = 3.0
 _BACKLOG = 512
 
 
-def answer(folder: bytes, request: bytes, patient: bool) -> bytes:
-    """Slow is acceptable; a skipped guard is not. `patient` is false when a resident has just hung."""
+def answer(folder: bytes, request: bytes, hung: bool) -> bytes:
+    """Slow is acceptable; a skipped guard is not."""
+    if hung:
+        # With its socket and lock gone it exits if it ever wakes, and the next hook need not wait for it.
+        for name in (launcher.SOCKET, LOCK):
+            with suppress(OSError):
+                Path(os.fsdecode(folder), name).unlink()
     give_up = time.monotonic() + _PATIENCE_SECONDS
     started = False
-    while patient and time.monotonic() < give_up:
+    while not hung and time.monotonic() < give_up:
         try:
             return launcher.send(folder, request)
         except (
@@ -48,12 +55,13 @@ def _start(folder: Path) -> bool:
     """Whoever gets the lock opens the socket and hands both on, so other launchers queue at once."""
     private_folder(folder).chmod(0o700)
     os.chdir(folder)
-    with Path("kernel.lock").open("wb") as lock, socket.socket(socket.AF_UNIX) as listener:
+    with Path(LOCK).open("ab") as lock, socket.socket(socket.AF_UNIX) as listener:
         os.fchmod(lock.fileno(), 0o600)
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return False
+        lock.truncate(0)  # The resident writes its process id here.
         Path(launcher.SOCKET).unlink(missing_ok=True)
         listener.bind(launcher.SOCKET)
         Path(launcher.SOCKET).chmod(0o600)

@@ -51,10 +51,8 @@ def _answer(arguments: list[str]) -> bytes:
         folder = cwd + b"/" + folder
     try:
         return send(folder, request)
-    except TimeoutError:
-        patient = False
-    except OSError:
-        patient = True
+    except OSError as error:
+        hung = isinstance(error, TimeoutError)
     if sys.flags.no_site:
         import site
 
@@ -62,7 +60,7 @@ def _answer(arguments: list[str]) -> bytes:
         site.addsitedir(__file__.rsplit("/", 4)[0])
     from jevk.hosts.resident.cold import answer
 
-    return answer(folder, request, patient)
+    return answer(folder, request, hung)
 
 
 def _stdin() -> list[bytes]:

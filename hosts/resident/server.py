@@ -117,6 +117,7 @@ def main() -> None:
     # A guard's answer should not wait the usual 5 ms behind another agent's long log.
     sys.setswitchinterval(0.0005)
     listener, lock = map(int, sys.argv[1:])
+    os.write(lock, str(os.getpid()).encode())
     resident = Resident(socket.socket(fileno=listener), lock)
     gc.freeze()
     resident.run()
