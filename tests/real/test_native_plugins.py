@@ -7,7 +7,7 @@ import pytest
 
 from tests.real.drivers.claude_code import ClaudeCode
 from tests.real.drivers.codex import Codex
-from tests.real.model import Say, Shell, Write
+from tests.real.model import Say, Shell, Use, Write
 from tests.tools import ROOT
 
 pytestmark = pytest.mark.real
@@ -49,11 +49,13 @@ def test_the_plugin_gives_one_verdict_with_or_without_jevk_install(host, also_in
 
 def test_the_plugin_offers_the_tools_unless_jevk_install_already_has(host):
     name = "mcp__jevk__recall" if isinstance(host, Codex) else "mcp__plugin_jevk_jevk__recall"
-    recall = type(host.jevk_tool("", {}))(name, {"id": "0" * 12})
-    if not isinstance(host, Codex):  # Codex lets the server in config.toml take the plugin's place.
+    recall = Use(name, {"id": "0" * 12})
+    if isinstance(host, ClaudeCode):
         settings = host.home / ".claude" / "settings.json"
         settings.write_text(settings.read_text().replace('"mcp__jevk"', '"mcp__plugin_jevk_jevk"'))
         assert "not_stored" not in host.run("Recall it.", recall, Say("Gone."))[1]
+    else:
+        assert len(json.loads(host.manage("mcp", "list", "--json"))) == 1
     host.execute(["jevk", "uninstall", host.host, "--yes"])
     assert "not_stored" in host.run("Recall it.", recall, Say("Gone."))[1]
 

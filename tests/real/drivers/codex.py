@@ -1,13 +1,15 @@
 import json
 
 from tests.real.driver import Driver
-from tests.real.model import Say, Shell, Use, Write, events
+from tests.real.model import Say, Shell, Use, Write, events, strings
 from tests.tools import NPM
 
 CONFIG = """\
 model_provider = "scripted"
 sandbox_mode = "workspace-write"
 check_for_update_on_startup = false
+# A real model calls a tool once it is listed; a scripted one needs it in the first request.
+mcp_optional_startup_grace_ms = 60000
 model_auto_compact_token_limit = 50000
 
 [sandbox_workspace_write]
@@ -50,7 +52,10 @@ class Codex(Driver):
 
     def conversation(self, path, body):
         kind = json.loads(body.get("client_metadata", {}).get("x-codex-turn-metadata", "{}"))
-        return None if kind.get("request_kind") == "compaction" else body.get("input")
+        if kind.get("request_kind") == "compaction":
+            return None
+        # The list of MCP servers is no part of the conversation.
+        return [text for text in strings(body.get("input")) if not text.startswith("<tools>")]
 
     def encode(self, path, body, step, number):
         if path != "/v1/responses":
@@ -93,6 +98,8 @@ class CodexCodeMode(Codex):
     options = ()
 
     def call(self, step):
+        if step.tool.startswith("collaboration__"):
+            return super().call(step)
         return super().call(Use("exec", f"text(await tools.{step.tool}({json.dumps(step.input)}))"))
 
 

@@ -1,1 +1,0 @@
-../../claude_code/module.js
