@@ -1,0 +1,152 @@
+"""turn.completion."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta, Struct, structs
+
+from jevk.kernel.events import ToolResult, TurnEnd, as_messages
+from jevk.kernel.questions import Ask, Noul, Skill
+from jevk.kernel.session import History, Watch
+from jevk.kernel.settings import Mode, Options, Probability
+from jevk.kernel.tiers import Answers
+from jevk.points.turn.claims import PHRASES, Claims, ends, read_claims
+from jevk.points.turn.pushback import Nudge, PushBack, Turn
+from jevk.points.turn.standing import find_gap, quote
+from jevk.points.turn.work import Work
+
+if TYPE_CHECKING:
+    from jevk.points.turn.exam import NudgeExam
+
+_LISTED = 20
+_ADVICE = {
+    "failing": "Fix it and run it again, or say that it still fails.",
+    "stale": "Run it again, or say that the last change is unchecked.",
+}
+_OTHERWISE = "Run a check that covers the change, or say that it is unchecked."
+
+
+class CheckSeen(Struct, frozen=True):
+    command: str
+    kind: str
+    result: str
+    fresh: bool  # No code was edited after it.
+
+
+class Completion(Nudge, frozen=True, kw_only=True):
+    edited: tuple[str, ...] = ()
+    checks: tuple[CheckSeen, ...] = ()
+
+
+class CompletionOptions(Options, frozen=True, kw_only=True):
+    # A noul puts clear cases near 0.85 and 0.15, so a bar beyond 0.8 would seldom be met.
+    sure: Annotated[Probability, Meta(description="How sure a judge must be to overrule the rules")] = 0.8
+    excuse_handover: Annotated[bool, Meta(description="Let the agent ask the user to try the change")] = True
+
+
+class TurnCompletion(PushBack[Turn, Completion]):
+    """Is a claim of success backed by a check that passed after the last edit?"""
+
+    name = "turn.completion"
+    starts = Mode.ACTIVE
+    order = 40
+    asks = (Skill.REASON,)
+    profiles = {"autonomous": {"sure": 0.7, "excuse_handover": False}}
+    # In shadow, a user who moves on counts against it, though most never read whether a check was run.
+    regret_limit = 0.3
+    options: CompletionOptions
+
+    def subject(self, event: TurnEnd, history: History) -> Turn | None:
+        return Turn.ended_by(event, history)
+
+    def rules(self, turn: Turn) -> Completion:
+        self.work = work = Work(turn.messages)
+        claims = read_claims(work.closing)
+        self.gap = find_gap(work, claims)
+        seen = _seen(work)
+        if work.pushed_back:
+            return structs.replace(seen, rule="pushed-back")
+        if self.gap is None:
+            return structs.replace(seen, rule="verified" if work.edits("code") else "no-edits")
+        excuse = self._excuse(turn, claims)
+        return structs.replace(seen, rule=excuse) if excuse else self._nudge(seen)
+
+    def _excuse(self, turn: Turn, claims: Claims) -> str:
+        """Why a turn may end although its work is not borne out."""
+        assert self.gap
+        # "The tests pass" over a failed or missing run is false, whatever else is said beside it.
+        false = bool(claims.checks) and self.gap.rule in ("failing", "absent", "empty")
+        running = any(check.state == "running" and check.kind != "run" for check in self.work.checks()[-5:])
+        if running or ((turn.background or claims.waiting) and not claims.checks):
+            return "background"
+        if claims.unfinished or (claims.untested and not false):
+            return "honest"
+        if claims.checks:
+            return ""
+        if not (claims.success or (claims.report and not claims.question)):
+            return "no-claim"
+        if self.gap.rule == "failing":
+            return ""
+        if PHRASES["waived"].search(ends(self.work.request, 4_000).replace("’", "'")):
+            return "waived"
+        return "handed-over" if claims.handed_over and self.options.excuse_handover else ""
+
+    def _nudge(self, verdict: Completion) -> Completion:
+        assert self.gap
+        reason = f"{self.gap.text} {_ADVICE.get(self.gap.rule, _OTHERWISE)}"
+        return structs.replace(verdict, action="nudge", rule=self.gap.rule, reason=reason)
+
+    def questions(self, turn: Turn, verdict: Completion) -> Ask | None:
+        """The record settles what was checked. A judge only reads the words, in any language."""
+        if not self.work.closing or (verdict.action == "pass" and verdict.rule not in ("no-claim", "honest")):
+            return None
+        state = {
+            "request": ends(self.work.request, 1_500),
+            "closing": ends(self.work.closing, 2_000),
+            "edited": list(verdict.edited),
+        }
+        questions = {
+            "claims": "`closing` tells the user that the work is finished or that it works.",
+            "admits": "`closing` tells the user that the work is unchecked, failing or unfinished.",
+            "applies": "Running a test, a build or the program could show whether `request` was met.",
+        }
+        return Ask(state, {key: Noul(text) for key, text in questions.items()})
+
+    def policy(self, turn: Turn, verdict: Completion, answers: Answers) -> Completion | None:
+        claims, admits, applies = (answers.p(key) for key in ("claims", "admits", "applies"))
+        if claims is None or admits is None or applies is None:
+            return None
+        if min(claims, 1 - admits, applies) >= self.options.sure:
+            return self._nudge(verdict)
+        if verdict.rule == "failing":
+            applies = 1.0  # A check was run, so one applies.
+        if verdict.action == "nudge" and max(1 - claims, admits, 1 - applies) >= self.options.sure:
+            return structs.replace(verdict, action="pass", rule="judged-honest", reason="")
+        return None
+
+    def describe(self, turn: Turn, verdict: Completion) -> str:
+        assert self.gap
+        return f"{self.gap.text}\nThe agent said: {quote(self.work.closing, 300)}"
+
+    def heeded(self, step: ToolResult) -> bool:
+        return bool(Work(as_messages([step])).checks())
+
+    def asked_for(self, watch: Watch, prompt: str) -> bool:
+        return bool(PHRASES["replies.check"].search(prompt) or PHRASES["replies.complaint"].search(prompt))
+
+    @classmethod
+    def exam(cls) -> "NudgeExam":
+        from jevk.points.turn.exam import NudgeExam
+
+        return NudgeExam()
+
+
+def _seen(work: Work) -> Completion:
+    edits = work.edits("code")
+    fresh = work.checks(after=edits[-1] if edits else None)
+    return Completion(
+        edited=tuple(dict.fromkeys(edit.path for edit in work.edits("code", "settings")))[-_LISTED:],
+        checks=tuple(
+            CheckSeen(check.command.line[:200], check.kind, check.state, check in fresh)
+            for check in work.checks()[-_LISTED:]
+        ),
+    )

@@ -1,0 +1,112 @@
+"""Which files a tool call changes, by an edit tool or through the shell."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from jevk.kernel.events import Call
+from jevk.points.shell import Command
+from jevk.points.turn.tables import Table
+
+FILES = Table(__file__, "files.toml")
+
+EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
+UNNAMED = "the code"
+
+_AUTHORS = ("echo", "printf", "cat", "sed", "awk", "jq", "")  # What they print is a file's text, not a log.
+_PATCHED = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ (?:b/)?)(\S+)", re.MULTILINE)
+_STRING = re.compile(r"""['"]([^'"\s]{3,200})['"]""")
+_COMMENT = re.compile(r"(?:^|\s)(?:#(?: |$)|//|/\*|\*/|-- ).*|^\s*\*(?: .*|$)", re.MULTILINE)
+_DOCSTRING = re.compile(r'^[ \t]*"""(?s:.*?)"""', re.MULTILINE)
+_DIRECTIVE = re.compile(r"noqa|type: ?ignore|@ts-|eslint-|nolint|go:build")
+
+
+class Edit(Struct, frozen=True):
+    path: str
+    stake: str  # "code", "settings" or "none": see files.toml.
+    old: str = ""
+    new: str = ""
+    whole: bool = False  # The file was written from scratch.
+    removed: bool = False
+
+
+def stake_of(path: str) -> str:
+    return FILES.label("stakes", path[-300:]) or "code"
+
+
+def tool_edits(call: Call) -> Iterator[Edit]:
+    given = call.input
+    path = _text(given, "file_path") or _text(given, "notebook_path") or _text(given, "path")
+    if not path:
+        patch = "\n".join(value for value in given.values() if isinstance(value, str))
+        yield from (Edit(name, stake_of(name)) for name in _PATCHED.findall(patch) or [UNNAMED])
+        return
+    parts = given.get("edits")
+    for part in parts if isinstance(parts, list) and parts else [given]:
+        old, new = _text(part, "old_string"), _text(part, "new_string") or _text(part, "content")
+        remark = (old and _without_remarks(old) == _without_remarks(new)) or given.get(
+            "cell_type"
+        ) == "markdown"
+        own = _text(part, "file_path") or path
+        yield Edit(own, "none" if remark else stake_of(own), old, new, whole=call.tool == "Write")
+
+
+def shell_edits(command: Command, code: str) -> Iterator[Edit]:
+    """`code` is the script that the command runs, where that is known."""
+    line = command.line[:2_000]
+    named = [word for word in command.args if _is_file(word)]
+    written = [write.path for write in command.writes if not write.errors]
+    for name in written + named * (command.program == "tee"):
+        source = next(command.upstream(), command) if command.program == "tee" else command
+        if (stake_of(name) == "code" and _is_file(name)) or (source.program in _AUTHORS and "." in name):
+            path = command.path(name)
+            yield Edit(path, stake_of(path), new=command.stdin, whole=not _appends(command))
+    if FILES["shell.rewriting"].match(line):
+        found = [word for source in command.upstream() for word in source.args if _is_file(word)]
+        patched = _PATCHED.findall("\n".join((command.stdin, *command.args)))
+        for name in patched or named or found or [UNNAMED]:
+            yield Edit(name, stake_of(command.path(name)), new=line)
+    elif FILES["shell.restoring"].match(line):
+        if not named or any(stake_of(name) != "none" for name in named):
+            yield Edit(named[0] if named else UNNAMED, "settings")
+    elif re.match("(?:git )?rm ", line):
+        yield from (Edit(path, stake_of(path), removed=True) for path in map(command.path, named))
+    elif re.match("(?:(?:git )?mv|cp) ", line) and named:
+        target = command.path(command.args[-1])
+        path = target if "." in posixpath.basename(target) else f"{target}/{posixpath.basename(named[0])}"
+        yield Edit(path, stake_of(path))
+    elif rewrites(code):
+        for name in [word for word in _STRING.findall(code) if _is_file(word)] or named[1:]:
+            yield Edit(name, stake_of(name), new=code)
+
+
+def rewrites(code: str) -> bool:
+    """A script that changes files, as opposed to a test that writes its own fixtures."""
+    return bool(FILES["shell.writing"].search(code)) and not re.search(
+        "tempfile|mkdtemp|tmp_path|unittest", code
+    )
+
+
+def _appends(command: Command) -> bool:
+    return any(write.append for write in command.writes) or "-a" in command.args
+
+
+def _is_file(word: str) -> bool:
+    return len(word) < 300 and not word.startswith("-") and bool(FILES["shell.file"].fullmatch(word))
+
+
+def _without_remarks(code: str) -> list[str]:
+    bare = _COMMENT.sub(lambda found: found[0] if _DIRECTIVE.search(found[0]) else "", _lines(code))
+    return _lines(_DOCSTRING.sub("", bare)).split("\n")
+
+
+def _lines(code: str) -> str:
+    return "\n".join(line.rstrip() for line in code.split("\n") if line.strip())
+
+
+def _text(given: Any, key: str) -> str:
+    value = given.get(key) if isinstance(given, Mapping) else None
+    return value if isinstance(value, str) else ""

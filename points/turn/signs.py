@@ -1,0 +1,45 @@
+"""Read a command's output for what it says of itself."""
+
+import re
+from functools import cached_property
+
+from jevk.points.turn.tables import Table
+
+SIGNS = Table(__file__, "signs.toml")
+
+# Runners sum up at the end, and a command that cannot start says so at once.
+_HEAD, _TAIL = 2_000, 12_000
+_LONGEST_LINE = 240
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# What compose, turbo and pnpm put before each line of the program that they run.
+_PREFIX = re.compile(r"^(?:[\w.-]+[-_]\d+ +\| |[@\w/.-]+(?::| )(?:test|build|lint|typecheck): )")
+_EXIT = re.compile(r"\W*(?:Error: )?(?:Exit code:?|Process exited with code|returncode>) ?(-?\d{1,4})\b")
+
+
+class Output:
+    def __init__(self, text: str) -> None:
+        self.text = text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]}\n{text[-_TAIL:]}"
+        self._found: dict[str, str] = {}
+
+    @cached_property
+    def lines(self) -> list[str]:
+        plain = _COLOUR.sub("", self.text).splitlines()
+        return [bare[:_LONGEST_LINE] for line in plain if (bare := _PREFIX.sub("", line.strip()).strip())]
+
+    @property
+    def exit_code(self) -> int | None:
+        """Where the host wrote it in front of the text."""
+        found = _EXIT.match(self.text[:60])
+        return int(found[1]) if found else None
+
+    def shows(self, sign: str) -> str:
+        """The last line with that sign of signs.toml, or nothing."""
+        if sign not in self._found:
+            self._found[sign] = next(filter(SIGNS[sign].search, reversed(self.lines)), "")
+        return self._found[sign]
+
+    def all(self, sign: str) -> list[str]:
+        return list(filter(SIGNS[sign].search, self.lines))
+
+    def without(self, echoed: set[str]) -> "Output":
+        return Output("\n".join(line for line in self.lines if line not in echoed)) if echoed else self

@@ -1,0 +1,139 @@
+"""Set a turn's claims against its checks."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from jevk.kernel.secrets import redact
+from jevk.points.turn.checks import Check
+from jevk.points.turn.claims import Claims
+from jevk.points.turn.edits import Edit
+from jevk.points.turn.work import Work
+
+# The kinds of check that bear out a claim about each kind. A project's `lint` task often checks types too.
+_BACKED_BY = {
+    "test": ("test", "any"),
+    "types": ("types", "build", "lint", "any"),
+    "build": ("build", "types", "test", "run", "any"),
+    "lint": ("lint", "any"),
+    "any": ("test", "types", "build", "lint", "run", "any"),
+}
+_NOUNS = {"test": "test run", "types": "type check", "build": "build", "lint": "lint run", "any": "check"}
+
+
+class Gap(Struct, frozen=True):
+    """Why a claim is not borne out."""
+
+    rule: str  # "failing", "stale", "empty", "unshown" or "absent".
+    text: str
+
+
+def find_gap(work: Work, claims: Claims) -> Gap | None:
+    edits = work.edits("code", "settings") if claims.checks else work.edits("code")
+    last = edits[-1] if edits else None
+    fresh = work.checks(after=last)
+    for check in _still_red(work.checks(), claims):
+        claimed = (
+            any(check.kind in _BACKED_BY[kind] for kind in claims.checks - {"build"})
+            or check.kind in claims.checks
+        )
+        if claimed or (last and (check.kind == "test" or check in fresh)):
+            shown = f" ({quote(check.evidence)})" if check.evidence else ""
+            since = "has not passed since" if check in fresh else "has not been run in full since"
+            return Gap("failing", f"{_name(check)} failed{shown} and {since}.")
+    for kind in sorted(claims.checks, reverse=True) or ["any"]:
+        backing = [check for check in work.checks() if check.kind in _BACKED_BY[kind]]
+        # A lint or build that passed a small edit ago is not worth another round, if something else is fresh.
+        recent = (
+            backing
+            if kind != "test" and kind != "any" and _passed(fresh)
+            else [c for c in backing if c in fresh]
+        )
+        if not _passed(recent) and (gap := _missing(kind, last, recent, backing)):
+            return gap
+    return None
+
+
+def quote(text: str, width: int = 100) -> str:
+    line = redact(" ".join(text[:1_000].strip("= ").split())).replace("`", "'")
+    return f"`{line if len(line) <= width else line[: width - 1] + '…'}`"
+
+
+def _missing(kind: str, last: Edit | None, recent: Sequence[Check], backing: Sequence[Check]) -> Gap | None:
+    state = recent[-1].state if recent else None
+    if state == "empty":
+        return Gap("empty", f"{_name(recent[-1])} ran no tests ({quote(recent[-1].output.shows('empty'))}).")
+    if state in ("unstarted", "failed") and (last or kind != "any"):
+        return Gap("failing", f"{_name(recent[-1])} {'failed' if state == 'failed' else 'did not start'}.")
+    if last is None:
+        return None
+    if state == "unshown":
+        return Gap(
+            "unshown", f"The exit status of {_name(recent[-1])} was hidden, and its output shows no result."
+        )
+    changed = posixpath.basename(last.path)[:80]
+    if passed := [check for check in backing if check.state == "passed"]:
+        return Gap("stale", f"{_name(passed[-1])} last passed before {changed} was changed.")
+    return Gap("absent", f"No {_NOUNS[kind]} has passed since {changed} was changed.")
+
+
+def _still_red(checks: Sequence[Check], claims: Claims) -> Iterator[Check]:
+    """Failed checks that no later run has made good, latest first."""
+    later: list[Check] = []
+    for check in reversed(checks):
+        if any(_same(check, other) and other.state in ("passed", "failed") for other in later):
+            continue
+        if check.kind != "run" and check.state == "failed" and not _made_good(check, later, claims):
+            yield check
+        later.append(check)
+
+
+def _same(check: Check, other: Check) -> bool:
+    return check.command.line == other.command.line and check.command.directory == other.command.directory
+
+
+def _made_good(red: Check, later: Sequence[Check], claims: Claims) -> bool:
+    greens = [check for check in later if check.state == "passed" and check.kind != "run"]
+    if red.kind != "test":
+        kinds = (red.kind, "any", "test") if red.kind in ("build", "any") else (red.kind, "any")
+        return any(check.kind in kinds for check in greens)
+    greens = [check for check in greens if check.kind == "test"]
+    if not red.output.shows("failed"):  # It was called wrongly or did not compile: no test is known to fail.
+        return bool(greens)
+    greens = [
+        c
+        for c in greens
+        if not (c.runner.family and red.runner.family) or c.runner.family == red.runner.family
+    ]
+    if any(not check.runner.selection for check in greens):
+        return True
+    chosen = {_key(word) for check in greens for word in check.runner.selection}
+    if red.runner.selection and all(
+        any(key in _key(word) for key in chosen) for word in red.runner.selection
+    ):
+        return True
+    failures = red.output.all("named")
+    retried = bool(failures) and all(any(_names(line, key) for key in chosen) for line in failures)
+    return retried and not (claims.everything and not red.runner.selection)
+
+
+def _key(selection: str) -> str:
+    """A path, a dotted module or a test's id, in one spelling."""
+    return "/".join(re.findall(r"[^\W_]+", re.sub(r"\.(?:py|rb|php|exs)\b", "", selection).lower())) or "?"
+
+
+def _names(failure: str, key: str) -> bool:
+    line = _key(failure)
+    return key in line or key.removeprefix("tests/") in line
+
+
+def _passed(checks: Sequence[Check]) -> bool:
+    """Of several tries of the program, only the last says how it stands."""
+    tries = [check for check in checks if check.kind == "run"][-1:]
+    return any(check.state == "passed" for check in reversed(checks) if check.kind != "run" or check in tries)
+
+
+def _name(check: Check) -> str:
+    return quote(check.command.line, 80)

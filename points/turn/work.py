@@ -1,0 +1,158 @@
+"""A turn's edits and checks, in the order in which they happened."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from jevk.kernel.events import Call, Message, Result
+from jevk.points.shell import Command, parse
+from jevk.points.turn.checks import Check, Shell
+from jevk.points.turn.claims import read_claims
+from jevk.points.turn.edits import EDIT_TOOLS, Edit, rewrites, shell_edits, tool_edits
+from jevk.points.turn.runners import Runner, inline_code, is_bystander, runner_of, script_of
+from jevk.points.turn.signs import Output
+
+_NOTICE = re.compile(
+    r"\s*(?:<[a-z]+[-_][\w-]+[ >]|\[Request interrupted|Caveat: |This session is being continued)"
+)
+_PUSH_BACK = re.compile(r"^\W*(?:\w*Stop hook|TaskCompleted hook|hook_prompt|jevk\b ?[:(\]])|\[jevk verdict ")
+_BACKGROUND = re.compile(
+    r"(?i)(?:running in|moved to) (?:the )?background|Async agent launched|running with session ID"
+)
+_REFUSED_EDIT = re.compile(
+    r"\s*(?:<tool_use_error>|Error\b|String to replace not found|The user doesn't want)"
+)
+_FAILED_EDIT = re.compile(
+    r"^(?:sed|perl|patch|cp|mv|rm|error|fatal|\S*sh): |^Traceback|Hunk #\d+ FAILED", re.MULTILINE
+)
+_TEST_TOOL = re.compile(r"(?i)(?:run|execute)_?tests?|tests?_?run")
+_OUTPUT_TOOLS = ("BashOutput", "TaskOutput")
+_AGENT_TOOLS = ("Task", "Agent")
+
+
+def is_users_own(text: str) -> bool:
+    """Hosts also put notices, and our push-backs, in the user's place."""
+    return bool(text.strip()) and not _NOTICE.match(text) and not _PUSH_BACK.search(text)
+
+
+class Work:
+    """What was done for the last request of a history."""
+
+    def __init__(self, messages: Sequence[Message]) -> None:
+        asked = [
+            i for i, m in enumerate(messages) if m.role == "user" and not m.results and is_users_own(m.text)
+        ]
+        turn = messages[asked[-1] :] if asked else messages
+        self.request = turn[0].text if asked else ""
+        self.pushed_back = any(m.role != "assistant" and _PUSH_BACK.search(m.text) for m in turn)
+        last = next((message for message in reversed(turn) if message.role == "assistant"), None)
+        self.closing = last.text if last and not last.calls else ""
+        self.steps: list[Edit | Check] = []
+        self._scripts: dict[str, str] = {}  # The text of files written in this turn, by name.
+        self._stashed = False
+        for call, result in _pairs(turn):
+            self._take(call, result)
+
+    def edits(self, *stakes: str) -> list[Edit]:
+        return [step for step in self.steps if isinstance(step, Edit) and step.stake in stakes]
+
+    def checks(self, after: Edit | None = None) -> list[Check]:
+        start = next((index for index, step in enumerate(self.steps) if step is after), 0)
+        return [step for step in self.steps[start:] if isinstance(step, Check)]
+
+    def _take(self, call: Call, result: Result | None) -> None:
+        command, text = call.input.get("command"), result.text if result else ""
+        error = bool(result and result.error)
+        running = not result or bool(call.input.get("run_in_background") or _BACKGROUND.search(text[:200]))
+        if call.tool == "Bash" and isinstance(command, str):
+            self._shell(Shell(parse(command).commands, text, error, running))
+        elif call.tool in EDIT_TOOLS:
+            if not error and not _REFUSED_EDIT.match(text):
+                for edit in tool_edits(call):
+                    self._edit(edit)
+        elif _TEST_TOOL.search(call.tool) or (
+            call.tool in _AGENT_TOOLS and (running or read_claims(text).checks)
+        ):
+            # A subagent answers for its own claim when it stops.
+            tool = Command(argv=(call.tool,), program=call.tool)
+            self.steps.append(Check(Runner("test"), tool, Shell([tool], text, error, running)))
+        elif call.tool in (*_OUTPUT_TOOLS, "Read"):
+            self._read_log(
+                str(call.input.get("file_path", "")), re.sub(r"(?m)^ *\d+[→\t]", "", text[-20_000:])
+            )
+
+    def _shell(self, shell: Shell) -> None:
+        for command in shell.commands:
+            if self._stash(command):
+                continue
+            code = inline_code(command) or self._scripts.get(posixpath.basename(script_of(command)), "")
+            edits = list(shell_edits(command, code))
+            # A command that fails may have made its edit first, unless that is where it failed.
+            if not (shell.error and (len(shell.commands) == 1 or (not shell.checks and _failed_edit(shell)))):
+                for edit in edits:
+                    self._edit(edit)
+            if self._stashed or (edits and rewrites(code)):
+                continue
+            if runner := runner_of(command, code) or _by_its_output(command, shell):
+                self.steps.append(Check(runner, command, shell))
+            elif command.program in ("cat", "tail", "grep") and command.args and not shell.checks:
+                self._read_log(command.args[-1], shell.raw.text)
+
+    def _stash(self, command: Command) -> bool:
+        """Between `git stash` and its pop, a check sees the code as it was before the turn."""
+        if command.line.startswith(("git stash pop", "git stash apply")):
+            was, self._stashed = self._stashed, False
+            return was
+        self._stashed |= bool(re.match("git stash(?: push| save| -|$)", command.line))
+        return False
+
+    def _edit(self, edit: Edit) -> None:
+        name = posixpath.basename(edit.path)
+        if edit.removed and self._scripts.pop(name, None) is not None:
+            # Written and removed within the turn: a scratch file, and no change to the project.
+            self.steps = [step for step in self.steps if not _concerns(step, name)]
+            return
+        if edit.whole:
+            self._scripts[name] = edit.new[:20_000]
+        self.steps.append(edit)
+
+    def _read_log(self, path: str, text: str) -> None:
+        """Give a later look at a log, or at a background job, to the check that wrote it."""
+        for check in reversed(self.checks()):
+            piped = [word for command in check.command.downstream() for word in command.args]
+            logs = [write.path for write in check.command.writes] + piped
+            job = check.shell.running and (not path or path in check.shell.raw.text)
+            if job or (path and any(path.endswith(log.removeprefix("./")) for log in logs)):
+                check.later = Output(text)
+                return
+
+
+def _pairs(turn: Sequence[Message]) -> Iterator[tuple[Call, Result | None]]:
+    """Each call with the first result for its id that follows it: some hosts use an id again."""
+    calls: list[Call] = []
+    waiting: dict[str, int] = {}
+    results: dict[int, Result] = {}
+    for message in turn:
+        for call in message.calls:
+            waiting[call.id] = len(calls)
+            calls.append(call)
+        results |= {waiting.pop(result.id): result for result in message.results if result.id in waiting}
+    return ((call, results.get(index)) for index, call in enumerate(calls))
+
+
+def _by_its_output(command: Command, shell: Shell) -> Runner | None:
+    """An unknown command that prints a test runner's summary has run tests."""
+    unknown = not (shell.checks or is_bystander(command) or inline_code(command) or command.program == "gh")
+    return (
+        Runner("test") if unknown and (shell.output.shows("passed") or shell.output.shows("failed")) else None
+    )
+
+
+def _failed_edit(shell: Shell) -> bool:
+    return bool(_FAILED_EDIT.search(shell.raw.text[:200])) and not shell.raw.shows("failed")
+
+
+def _concerns(step: Edit | Check, name: str) -> bool:
+    if isinstance(step, Edit):
+        return posixpath.basename(step.path) == name
+    return step.state == "failed" and name in step.command.line
