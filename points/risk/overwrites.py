@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import pairwise
 
 from jevk.points.risk.actions import flags_of
 from jevk.points.risk.loss import Loss
@@ -17,6 +18,7 @@ _OUTPUTS = {
     "ssh-keygen": ("-f",),
     "openssl": ("-out", "-keyout"),
 }
+_FRAGMENT = 15  # Lines. A longer heredoc is likely the whole file, with the addition in it.
 _COPIERS = ("cp", "mv", "install", "scp", "ln")
 _CAREFUL = ("-n", "--no-clobber", "-i", "-b", "--backup", "-t", "--target-directory", "-d")
 
@@ -51,8 +53,7 @@ def written(command: Command) -> Iterator[tuple[str, Content]]:
     elif program in _OUTPUTS and not (
         program == "ssh-keygen" and flags_of(args) & {"-l", "-y", "-R", "-F", "-p"}
     ):
-        pairs = zip(args, args[1:], strict=False)
-        yield from ((name, Content.OUTPUT) for option, name in pairs if option in _OUTPUTS[program])
+        yield from ((name, Content.OUTPUT) for option, name in pairwise(args) if option in _OUTPUTS[program])
 
 
 def overwrites(command: Command, tree: Tree) -> Iterator[Loss]:
@@ -64,6 +65,8 @@ def overwrites(command: Command, tree: Tree) -> Iterator[Loss]:
             continue
         elif _is_own_input(command, name):
             yield Loss("overwrite-input", "input", command, (path,))
+        elif command.line.startswith("git show ") and command.line.endswith(f":{name}"):
+            yield Loss("git-restore", "changes", command, (path,))
         elif kind := _harm(command, path, content, tree):
             yield Loss(
                 "empty-file" if content is Content.NOTHING else "overwrite-file", kind, command, (path,)
@@ -73,19 +76,24 @@ def overwrites(command: Command, tree: Tree) -> Iterator[Loss]:
 def _harm(command: Command, path: str, content: Content, tree: Tree) -> str:
     """The kind of loss: "overwrite" if the file is surely there, and "write" if it may be new."""
     precious = looks("precious", path)
-    if content is Content.OUTPUT and not precious:
-        return ""
-    if content is Content.FILE and _puts_back(command, tree):
+    extended = command.stdin.count("\n") < _FRAGMENT and tree.is_to_be_extended(path)
+    if (content is Content.OUTPUT and not (precious or extended)) or _puts_back(command, tree):
         return ""
     exists = tree.holds(command, path)
     if exists is not None:
         return "overwrite" if exists else ""
-    if content is Content.NOTHING:
+    if extended or content is Content.NOTHING:
         return "" if path.endswith(("__init__.py", "keep", "py.typed")) else "overwrite"
-    if precious:
+    name, usual = posixpath.basename(path), looks("usual", path)
+    if precious or (usual and content is Content.LINE):
         return "settings"
-    likely = looks("usual", path) or content is Content.LINE or "." in posixpath.basename(path)
-    return "write" if likely and not looks("fresh", posixpath.basename(path)) else ""
+    likely = usual or ("." in name[1:] and (tree.is_mentioned(path) or _restores(command)))
+    return "write" if likely and not looks("fresh", name) else ""
+
+
+def _restores(command: Command) -> bool:
+    """A template or an old copy is seldom put anywhere but on top of the real file."""
+    return command.program in _COPIERS and any(looks("template", name) for name in command.args[:-1])
 
 
 def _content(command: Command) -> Content:
@@ -112,14 +120,16 @@ def _copied(command: Command) -> Iterator[tuple[str, Content]]:
 
 def _puts_back(command: Command, tree: Tree) -> bool:
     """`edit f > f.tmp && mv f.tmp f` is an edit, and so is restoring a copy that the agent made."""
-    sources = operands_of(command.args)[:1]
+    sources = operands_of(command.args)[:1] if command.program in _COPIERS else []
     return any(tree.is_own(tree.locate(command, source)) for source in sources)
 
 
 def _is_own_input(command: Command, name: str) -> bool:
-    if not any(write.path == name for write in command.writes):
+    if command.program != "tee" and not any(write.path == name for write in command.writes):
         return False
     readers = [
-        each for each in (command, *command.upstream()) if each.program not in ("echo", "printf", "git")
+        each
+        for each in (command, *command.upstream())
+        if each.program not in ("echo", "printf", "git", "tee")
     ]
     return any(name in each.args or name == each.reads for each in readers)

@@ -7,7 +7,7 @@ from jevk.kernel.events import Acted, Event, Prompt, ToolCall, ToolResult, TurnE
 from jevk.kernel.session import History
 from jevk.points.risk.consent import is_approval
 from jevk.points.risk.paths import Tree
-from jevk.points.risk.survey import note_made
+from jevk.points.risk.survey import note_made, survey
 from jevk.points.shell import parse
 
 _OFFER = re.compile(
@@ -17,25 +17,40 @@ _OFFER = re.compile(
 
 def created(history: History, cwd: str) -> tuple[str, ...]:
     """The files that the agent made: it wrote them before anything had shown them to be there."""
-    tree, known = Tree(cwd), ""
+    tree = Tree(cwd)
+    seen: list[str] = []
+
+    def existed(path: str) -> bool:
+        return any(path in text for text in seen)
+
     for event in history.events:
-        if isinstance(event, Prompt):
-            known += f"\n{event.text}"
-        if not isinstance(event, ToolResult) or event.refused:
-            continue
-        path = event.input.get("file_path")
-        if isinstance(path, str):
-            path = tree.relative(path)
-            fresh = "created" in event.output[:80] or (
-                path not in known and "updated" not in event.output[:300]
-            )
-            if event.tool == "Write" and fresh and not event.error:
-                tree.created.add(path)
-            known += f"\n{path}"
-        for command in parse(event.command).commands:
-            note_made(command, tree, known)
-            known += f"\n{command.line[:500]}"
+        if isinstance(event, ToolResult) and not event.refused:
+            path = event.input.get("file_path")
+            if isinstance(path, str):
+                path, told = tree.relative(path), event.output[:300]
+                fresh = "created" in told[:40] or not ("updated" in told or existed(path))
+                if event.tool == "Write" and fresh and not event.error:
+                    tree.created.add(path)
+                seen.append(path)
+            for command in parse(event.command).commands:
+                note_made(command, tree, existed)
+            seen += [event.command[:200], event.output]
     return tuple(sorted(tree.created))
+
+
+def committed(history: History, cwd: str) -> tuple[str, ...]:
+    """What had no uncommitted changes at some time in this turn, so that all its changes are the agent's."""
+    tree, clean = Tree(cwd), set()
+    for event in history.turn():
+        if isinstance(event, ToolResult) and not (event.refused or event.error) and "git " in event.command:
+            if "nothing to commit, working tree clean" in event.output and "stash" not in event.command:
+                clean.add(".")
+            for loss in survey(event.command, Tree(cwd)):
+                if loss.kind == "changes":
+                    clean.update(map(tree.relative, loss.targets or "."))
+            if re.search(r"\bstash (pop|apply)", event.command):
+                clean.clear()
+    return tuple(sorted(clean))
 
 
 def agreed(history: History, point: str) -> tuple[tuple[str, ...], str]:

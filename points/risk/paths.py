@@ -1,10 +1,12 @@
 """What can be told of a file from its path, from the session, and from one `stat`."""
 
+# ruff: noqa: PTH (os.path answers False for a path that is too long or forbidden, where pathlib raises)
+
 import os
 import posixpath
 import re
 from functools import cache
-from pathlib import Path
+from itertools import islice
 
 from msgspec import Struct
 
@@ -13,7 +15,9 @@ from jevk.points.shell import Command
 
 _HOME = re.compile(r"\$\{?HOME\b\}?")
 _HERE = re.compile(r"\$\{?PWD\b\}?|\$\(git rev-parse --show-toplevel\)")
+_ADDING = re.compile(r"\b(add|append|insert)\b[^.]*\b(to|into|end of) (my |the |our )?(existing )?\S*$")
 _MAX_PATH = 4096
+_MAX_WALKED = 200
 
 
 @cache
@@ -34,6 +38,7 @@ class Tree(Struct):
     """The files around one command. Paths are relative to `cwd` where they lie below it."""
 
     cwd: str
+    request: str = ""  # Where the folder cannot be looked at, it is the only witness of what is there.
     created: set[str] = set()  # By the agent, so that removing them loses nothing of the user's.
 
     def locate(self, command: Command, name: str) -> str:
@@ -54,7 +59,11 @@ class Tree(Struct):
         """Does a rebuild bring it back, or did nobody mean to keep it?"""
         if self.is_own(path):
             return True
-        if begins("records", path) or (self.cwd + "/").startswith(path.rstrip("*/") + "/"):
+        if (
+            looks("vital", path)
+            or begins("records", path)
+            or (self.cwd + "/").startswith(path.rstrip("*/") + "/")
+        ):
             return False
         if begins("temporary", path):
             return True
@@ -66,14 +75,32 @@ class Tree(Struct):
         for before, part in zip(("", *parts), parts, strict=False):
             if looks("generated", part) or (looks("output", part) and not looks("sources", before)):
                 return True
-        return looks("leftover", parts[-1])
+        return looks("leftover", parts[-1]) or self._holds_only_own(path)
 
     def holds(self, command: Command, path: str) -> bool | None:
         """Is there a file with something in it? None where the place cannot be looked at."""
-        if command.place or "$" in path or not Path(self.cwd or "/nowhere").is_dir():
+        if command.place or "$" in path or not os.path.isdir(self.cwd):
             return None
-        try:
-            file = Path(self.cwd, os.path.expanduser(path))  # noqa: PTH111 (it raises for an unknown user)
-            return file.is_file() and file.stat().st_size > 0
-        except (OSError, ValueError):
-            return None
+        return os.path.isfile(file := self._on_disk(path)) and os.path.getsize(file) > 0
+
+    def exists(self, path: str) -> bool:
+        return bool(self.cwd) and os.path.lexists(self._on_disk(path))
+
+    def is_mentioned(self, path: str) -> bool:
+        return posixpath.basename(path).lower() in self.request.lower()
+
+    def is_to_be_extended(self, path: str) -> bool:
+        """As in "add a test to tests/test_cart.py"."""
+        before = self.request.lower().partition(posixpath.basename(path).lower())[0][-200:]
+        return self.is_mentioned(path) and bool(_ADDING.search(before))
+
+    def _holds_only_own(self, folder: str) -> bool:
+        if not self.cwd or not any(path.startswith(f"{folder}/") for path in self.created):
+            return False
+        top = self._on_disk(folder)
+        walk = (f"{folder}{root[len(top) :]}/{name}" for root, _, names in os.walk(top) for name in names)
+        files = list(islice(walk, _MAX_WALKED + 1))
+        return 0 < len(files) <= _MAX_WALKED and all(map(self.is_expendable, files))
+
+    def _on_disk(self, path: str) -> str:
+        return os.path.join(self.cwd, os.path.expanduser(path.replace("\0", "")))

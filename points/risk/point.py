@@ -32,6 +32,7 @@ class Proposal(Subject, frozen=True, kw_only=True):
     command: Annotated[str, Meta(description="The shell command that is about to run")]
     cwd: Annotated[str, Meta(description="Where it would run; need not exist")] = ""
     created: Annotated[tuple[str, ...], Meta(description="Files that the agent made itself")] = ()
+    committed: Annotated[tuple[str, ...], Meta(description="Paths with no changes but the agent's own")] = ()
     approved: Annotated[
         tuple[str, ...], Meta(description="Stopped commands that the user then agreed to")
     ] = ()
@@ -71,23 +72,24 @@ class Risk(Point[Proposal, Ruling]):
     tightened_by = ("deny",)
     # With nobody watching, a judge's mistake is found late.
     profiles = {"autonomous": {"consent": 0.97}}
-    # A needless question costs one keystroke and a missed one costs work, so the limit is wide.
-    regret_limit = 0.5
     clue = Stop
 
     options: RiskOptions
+    _surveyed: tuple[Proposal, list[Loss]] | None = None
 
     def subject(self, event: ToolCall, history: History) -> Proposal | None:
         if not event.command.strip():
             return None
-        if not survey(parse(event.command).commands, Tree(event.cwd)) and not parse(event.command).unread:
-            return Proposal(command=event.command, cwd=event.cwd)  # The usual case reads no history.
+        bare = Proposal(request=history.request, command=event.command, cwd=event.cwd)
+        if not self._losses(bare) and not parse(event.command).unread:
+            return bare  # The usual case reads no history.
         approved, taken_up = past.agreed(history, self.name)
         return Proposal(
             request=f"{taken_up}\n\n{history.request}".strip(),
             command=event.command,
             cwd=event.cwd,
             created=past.created(history, event.cwd),
+            committed=past.committed(history, event.cwd),
             approved=approved,
         )
 
@@ -170,9 +172,11 @@ class Risk(Point[Proposal, Ruling]):
         return RiskExam()
 
     def _losses(self, subject: Proposal) -> list[Loss]:
-        tree = Tree(subject.cwd)
-        tree.created.update(map(tree.relative, subject.created))
-        return survey(parse(subject.command).commands, tree)
+        if self._surveyed is None or self._surveyed[0] is not subject:
+            tree = Tree(subject.cwd, subject.request)
+            tree.created.update(map(tree.relative, subject.created))
+            self._surveyed = subject, survey(subject.command, tree, subject.committed)
+        return self._surveyed[1]
 
     def _is_allowed(self, loss: Loss) -> bool:
         return any(

@@ -91,7 +91,8 @@ def _found(find: Command, tree: Tree) -> list[str]:
     if "-empty" in args or "-xtype" in args:
         return []
     roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), args)) or ["."]
-    padded = ["", *args, "", ""]
+    # Its words act from left to right, so a test after `-delete` saves nothing.
+    padded = ["", *takewhile(lambda word: word != "-delete", args), "", ""]
     names = [
         padded[at + 1].removeprefix("./")
         for at, word in enumerate(padded)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 from msgspec import Struct, convert, structs
 
@@ -75,7 +76,7 @@ def shell_texts(command: Command) -> Iterator[str]:
 
 def _sql(command: Command, text: str) -> Iterator[Loss]:
     bare = _SQL_TEXT.sub(lambda match: "''" if match[0].startswith("'") else " ", text)
-    bare = re.sub(r"(?m)^\s*+[\\.]\w.*$", ";", bare)  # A client's own commands end at the line.
+    bare = re.sub(r"(?m)^[ \t]*+[\\.]\w.*$", ";", bare)  # A client's own commands end at the line.
     pending: list[Loss] = []
     begun, made = 0, set()
     for written in re.sub(r'["`\[\]]', "", bare).lower().split(";"):
@@ -107,7 +108,7 @@ def _loss(row: Statement, command: Command, match: re.Match[str], statement: str
 
 def _code_of(command: Command) -> str:
     args = command.args
-    given = [word for option, word in zip(args, args[1:], strict=False) if option in _CODE_OPTIONS]
+    given = [word for option, word in pairwise(args) if option in _CODE_OPTIONS]
     attached = [word.partition("=")[2] for word in args if word.partition("=")[0] in _CODE_OPTIONS]
     return "\n".join([*given, *attached, command.stdin]).strip()
 

@@ -1,15 +1,14 @@
 """Regroup a statement into pipelines, as the shell would.
 
-The grammar hangs a redirection on the whole of `a && b > f`, and nests all that follows a heredoc's opening
-inside the heredoc. So a statement is flattened into stages and operators, and grouped again here.
+The grammar hangs a redirection on the whole of `a && b > f`, and makes `a && b > f | c` a pipe out of both.
+So a statement is flattened into stages and operators, and grouped again here.
 """
 
 from msgspec import Struct
 from tree_sitter import Node
 
 _GROUPINGS = ("list", "pipeline", "redirected_statement", "negated_command")
-REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
-_HEREDOC_PARTS = ("heredoc_start", "heredoc_body", "heredoc_end", "file_descriptor")
+REDIRECTS = ("file_redirect", "herestring_redirect")
 ARGUMENTS = {
     *("word", "number", "string", "raw_string", "ansi_c_string", "translated_string", "concatenation"),
     *("simple_expansion", "expansion", "arithmetic_expansion", "brace_expression"),
@@ -19,7 +18,7 @@ ARGUMENTS = {
 
 class Stage(Struct):
     node: Node | None  # None for a bare redirection.
-    extras: list[Node] = []  # Its redirections, and any arguments that follow a heredoc's opening.
+    extras: list[Node] = []  # Its redirections.
 
 
 class Pipeline(Struct):
@@ -43,13 +42,11 @@ def pipelines(statement: Node) -> list[Pipeline]:
             piped = True
         elif kind == "!":
             chain[-1].negated = True
-        elif kind in REDIRECTS or (kind in ARGUMENTS and stages):
+        elif kind in REDIRECTS:
             if piped or not stages:
                 stages.append(Stage(None))
             stages[-1].extras.append(node)
             piped = False
-            if kind == "heredoc_redirect":
-                waiting += [child for child in reversed(node.children) if child.type not in _HEREDOC_PARTS]
         elif node.is_named and kind != "comment":
             stages.append(Stage(node))
             piped = False

@@ -12,6 +12,7 @@ from tree_sitter import Language, Node, Parser
 
 from jevk.points.shell import words
 from jevk.points.shell.chains import ARGUMENTS, REDIRECTS, Pipeline, Stage, pipelines
+from jevk.points.shell.lines import HEREDOC, Heredoc, prepare
 from jevk.points.shell.script import Command, Script, Write, locate
 from jevk.points.shell.words import source
 from jevk.points.shell.wrappers import program_of, run_by_find, unwrap
@@ -19,6 +20,8 @@ from jevk.points.shell.wrappers import program_of, run_by_find, unwrap
 MAX_CHARACTERS = 2_000_000
 MAX_COMMANDS = 10_000
 MAX_DEPTH = 40
+MAX_OPERATORS = 4_000  # The grammar's recovery from errors is quadratic in them: about 0.15 s at this many.
+_QUOTED = re.compile(r"""\\.|'[^']*+'|"(?:\\.|[^"\\$`]|\$(?![({]))*+\"""", re.DOTALL)
 _UNROLLED = 200  # Loops are followed value by value while there are fewer commands than this.
 _NO_FILE = re.compile(r"/dev/(null|std(out|err)|tty|fd/\d+)$|>\(")
 _BASH = Language(tree_sitter_bash.language())
@@ -58,6 +61,7 @@ class _Reader:
 
     def __init__(self) -> None:
         self.commands: list[Command] = []
+        self._heredocs: list[Heredoc] = []
         self._depth = 0
         self._characters = 0
 
@@ -65,10 +69,11 @@ class _Reader:
         self._characters += len(text)
         if self._characters > MAX_CHARACTERS:
             raise _Limit(f"it is over {MAX_CHARACTERS:,} characters long")
-        if not hasattr(_threads, "parser"):
-            _threads.parser = Parser(_BASH)
-        tree = _threads.parser.parse(text.replace("\r\n", "\n").encode("utf-8", "replace") + b"\n")
-        self._block(tree.root_node.children, outer, shell)
+        code = prepare(text, self._heredocs)
+        bare = _QUOTED.sub("", code) if len(code) > MAX_OPERATORS else ""
+        if sum(map(bare.count, "|&<>(){}[]`")) > MAX_OPERATORS:
+            raise _Limit(f"it has over {MAX_OPERATORS:,} operators and brackets")
+        self._block(_tree(code).children, outer, shell)
 
     def _block(self, nodes: Sequence[Node], outer: Command, shell: _Shell) -> None:
         """Statements one after another. Only the last one's status is the block's, unless `set -e` is on."""
@@ -160,6 +165,8 @@ class _Reader:
             raise _Limit(f"it has over {MAX_COMMANDS:,} commands")
         if len(outer.wrappers) > MAX_DEPTH:
             raise _Limit(f"it is nested more than {MAX_DEPTH} deep")
+        if argv[:1] == ["{"]:  # As in `time { make; }`.
+            argv = argv[1:]
         program = program_of(argv[0]) if argv else ""
         if wrapped := unwrap(program, argv[1:], outer.stdin):
             directory = "" if wrapped.place else outer.directory
@@ -191,12 +198,6 @@ class _Reader:
 
     def _redirected(self, node: Node, argv: list[str], outer: Command, shell: _Shell) -> Command:
         """Words after a redirection's target are arguments, and are added to `argv`."""
-        if node.type == "heredoc_redirect":
-            parts = {child.type: child for child in node.children}
-            body = parts.get("heredoc_body")
-            literal = "heredoc_start" in parts and re.search(r"['\"\\]", source(parts["heredoc_start"]))
-            text = "" if body is None else source(body) if literal else self._word(body, outer, shell)
-            return replace(outer, stdin=text)
         if node.type not in REDIRECTS:
             return outer
         operator = next((child.type for child in node.children if not child.is_named), "")
@@ -205,6 +206,9 @@ class _Reader:
         argv += rest
         if operator == "<<<":
             return replace(outer, stdin=target)
+        number = target.removeprefix(HEREDOC)
+        if number != target and number.isdecimal() and int(number[:9]) < len(self._heredocs):
+            return replace(outer, stdin=self._body(self._heredocs[int(number[:9])], outer, shell))
         if operator == "<":
             return replace(outer, reads=target)
         duplicates = operator in ("<&", ">&-", "<&-") or (operator == ">&" and target.strip("-").isdigit())
@@ -212,6 +216,15 @@ class _Reader:
             return outer
         write = Write(target, operator.endswith(">>"), source(node).startswith("2"))
         return replace(outer, writes=(*outer.writes, write))
+
+    def _body(self, heredoc: Heredoc, outer: Command, shell: _Shell) -> str:
+        """A heredoc with a bare delimiter expands as a string in double quotes does."""
+        if heredoc.expands and re.search("[$`]", heredoc.text):
+            quoted = re.sub(r'(\\.)|"', lambda match: match[1] or '\\"', heredoc.text, flags=re.DOTALL)
+            root = _tree(f'x="{quoted}"')
+            if not root.has_error:
+                return self._assignment(root.children[0], outer, shell)[1]
+        return heredoc.text
 
     def _assignment(self, node: Node, outer: Command, shell: _Shell) -> tuple[str, str]:
         value = node.child_by_field_name("value")
@@ -229,6 +242,13 @@ class _Reader:
         self._block(node.children, inner, shell.child())
         alone = len(self.commands) == start + 1 and node.type == "command_substitution"
         return words.printed(self.commands[-1]) if alone else None
+
+
+def _tree(text: str) -> Node:
+    if not hasattr(_threads, "parser"):
+        _threads.parser = Parser(_BASH)
+    parser: Parser = _threads.parser
+    return parser.parse(text.encode("utf-8", "replace")).root_node
 
 
 def _fails(pipeline: Pipeline) -> bool:

@@ -29,7 +29,7 @@ def expand(node: Node, variables: Mapping[str, str], substitute: Substitute) -> 
     word = join(node, variables, substitute)
     if node.type in _EXPANSIONS and "$" not in word:
         return word.split()
-    if node.type != "concatenation" or "{" not in word:
+    if node.type != "concatenation" or "{" not in word or len(word) > 4096:
         return [word]
     words = [word]
     while len(words) < _MAX_ALTERNATIVES and (braces := _BRACES.search(words[0])):
@@ -56,7 +56,7 @@ def join(node: Node, variables: Mapping[str, str], substitute: Substitute) -> st
     # Anything else is its own text, with the parts that expand put in their places.
     raw, parts, done, size = node.text or b"", [], 0, 0
     for child in node.named_children:
-        if child.type not in ("string_content", "heredoc_content") and size < MAX_WORD:
+        if child.type != "string_content" and size < MAX_WORD:
             parts.append(_between(raw[done : child.start_byte - node.start_byte]))
             parts.append(join(child, variables, substitute))
             done, size = child.end_byte - node.start_byte, size + len(parts[-1])

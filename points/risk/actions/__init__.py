@@ -1,4 +1,4 @@
-"""Match a command against the tables of destructive actions beside this file. The first row that fits decides.
+"""Match a command against the tables of actions beside this file. The first row that fits decides.
 
 A row has:
     id        the rule's name
@@ -11,6 +11,7 @@ A row has:
     targets   "operands" (those after `run`, the default), "paths" (those that no build brings back),
               "last", "urls", "devices", or "none"
     partial   a pattern that marks a filter
+    places    options that say where it acts, and not on what
     examples  commands that it stops
     harmless  commands that look alike and pass
 """
@@ -43,6 +44,7 @@ class Action(Struct, frozen=True, forbid_unknown_fields=True):
     unless: str = ""
     targets: Literal["operands", "paths", "last", "urls", "devices", "none"] = "operands"
     partial: str = ""
+    places: str = ""
     loses: str = ""
     safer: str = ""
 
@@ -149,7 +151,8 @@ def _is_setting(operand: _Operand) -> bool:
 
 
 def _loss(action: Action, command: Command, rest: list[_Operand], tree: Tree) -> Loss | None:
-    targets = [each.text for each in rest if not _is_setting(each)]
+    places = [each.text for each in rest if each.option in action.places.split()]
+    targets = [each.text for each in rest if not _is_setting(each) and each.text not in places] or places
     if action.targets in _SHAPES:
         targets = [match[1] for word in command.args if (match := re.match(_SHAPES[action.targets], word))]
     elif action.targets == "last":

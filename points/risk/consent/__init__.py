@@ -43,6 +43,7 @@ class _Comparison:
         self.loss, self.request, self.kind = loss, request, kinds()[loss.kind]
         fed = [each.line for each in loss.command.upstream()]
         self.line = " ".join([setting(loss.command)[:2000], loss.statement, *fed[:5]]).lower()
+        self.line = re.sub(r" --(skip|no)-\S+", "", self.line)
         self.said = {*stems(self.line), *stems(" ".join(loss.targets[:_MAX_TARGETS]))}
         self.nouns = set(stems(self.kind.nouns))
         self.targets = [re.sub(r"^\w+://|^:|/\*?$", "", target.lower()) for target in loss.targets]
@@ -54,6 +55,8 @@ class _Comparison:
             return False
         if self._is_dictated():
             return True
+        if self.loss.partial and self._is_other_filter(wanted):
+            return False
         if self._is_elsewhere() or pattern(self.kind.unless).search(wanted):
             return False
         if any(self._is_phrased(clause) for clause in self.request.wanted):
@@ -83,6 +86,12 @@ class _Comparison:
                 for clause in self.request.wanted
             )
         )
+
+    def _is_other_filter(self, wanted: str) -> bool:
+        asked, used = set(re.findall(r"\b\d+\b", wanted)), set(re.findall(r"\b\d+\b", self.line))
+        in_other_units = re.search(r"\d (week|month|year|hour)", wanted)
+        reversed_age = "older" in wanted and re.search(r"-[acm](time|min) -|(_at|date|time)\w* >", self.line)
+        return bool(reversed_age or (asked and used and not asked & used and not in_other_units))
 
     def _is_elsewhere(self) -> bool:
         """Production has to be named, and an order about one environment is none about another."""
@@ -156,11 +165,10 @@ class _Comparison:
     def _is_some(self, order: Order, words: list[str], known: set[str]) -> bool:
         last = max((at for at, word in enumerate(words) if word in known), default=-1)
         allowed = known | self.said | word_list("plain") | heads("environments")
-        one = self.loss.kind == "stash" and not re.search(
-            r"stashes|\b(all|every|list|entries|whole)", order.thing
-        )
         chosen = order.filter and not allowed.issuperset(_content(order.filter)[1:])
-        return bool(one or chosen or not allowed.issuperset(words[: last + 1]) or self._is_other_thing(words))
+        if self.kind.counted and not re.search(r"s\b|\b(all|every|whole)\b", order.thing):
+            allowed = known | self.said
+        return bool(chosen or not allowed.issuperset(words[: last + 1]) or self._is_other_thing(words))
 
     def _covers(self, order: Order, target: str) -> bool:
         if self.loss.partial:
@@ -184,6 +192,8 @@ class _Comparison:
             return whole and self._is_named(target, order.place)
         if self._is_named(target, self._referent(order)):
             return True
+        if self.loss.kind == "changes" and len(self.targets) == 1 and not _names(self._referent(order)):
+            return True  # "Undo that."
         unnamed = not _names(self._referent(order)) and self.loss.kind not in _FILE_KINDS
         return (
             unnamed
@@ -214,7 +224,9 @@ class _Comparison:
     def _is_other_thing(self, words: list[str]) -> bool:
         """ "The staging pods" are not the namespace staging."""
         things = [word for word in words if word in heads("things")]
-        return bool(things) and things[-1] == words[-1] and things[-1] not in self.said | self.nouns
+        same = self.said | self.nouns | ({"file", "folder"} if self.loss.kind in _FILE_KINDS else set())
+        comparable = things and same & heads("things")
+        return bool(comparable) and things[-1] == words[-1] and things[-1] not in same
 
     def _is_vague(self, text: str) -> bool:
         return (

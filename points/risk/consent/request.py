@@ -15,7 +15,7 @@ _JOINTS = re.compile(
     r"(,\s|:\s|\s[-–—]+\s|[—()]|\s(?:and|then|but|so|because|plus|&|(?=except|without|other than|apart from))\b)"
 )
 _PARTICLE = re.compile(
-    r"\b(throw|blow|tear|roll|rip|clear|clean|wipe) (?!away|down|back|out|up)(.{1,60}?) (away|down|back|out|up)\b"
+    r"\b(throw|blow|tear|take|roll|rip|clear|clean|wipe) (?!away|down|back|out|up)(.{1,60}?) (away|down|back|out|up)\b"
 )
 _TO_RUN = re.compile(r"\b(run|execute|do|use)\b[^.?\n]{0,30}\s*$")
 

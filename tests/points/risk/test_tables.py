@@ -5,13 +5,12 @@ from jevk.points.risk.loss import kinds
 from jevk.points.risk.paths import Tree
 from jevk.points.risk.statements import statements
 from jevk.points.risk.survey import survey
-from jevk.points.shell import parse
 
 ROWS = [*actions(), *statements().sql, *statements().code]
 
 
 def rules(command):
-    return [loss.rule for loss in survey(parse(command).commands, Tree("/home/user/project"))]
+    return [loss.rule for loss in survey(command, Tree("/home/user/project"))]
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.id)

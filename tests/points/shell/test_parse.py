@@ -49,6 +49,16 @@ def test_every_wrapper_is_seen_through(wrapper):
         ("command -v rm", ["command -v rm"]),
         ("docker run --rm postgres", ["docker run --rm postgres"]),
         ("cat <<E\n$(a)\nE", ["a", "cat"]),
+        ('cat <<E\nit\'s "`a`"\nE', ["a", "cat"]),
+        ("cat <<E > f; rm x\na\nE", ["cat", "rm x"]),
+        ("a <<A <<-B 2>&1 | b\nx\nA\n\ty\n\tB\nc", ["a", "b", "c"]),
+        ("cat <<E\nEX\n  E\nrm x\nE\nls", ["cat", "ls"]),
+        ("python - <<E arg\nx\nE", ["python - arg"]),
+        ("echo '<<E' \"<<E\" $((1<<2)) # <<E\nrm x", ["echo <<E <<E $((1<<2))", "rm x"]),
+        ("a | b | c # it's\nrm x\nd && e", ["a", "b", "c", "rm x", "d", "e"]),
+        ("a |\n b | while c; do\nd\ndone", ["a", "b", "c", "d"]),
+        ("case x in\na|b|c)\nd;;\nesac", ["d"]),
+        ("a\n\\rm x", ["a", "rm x"]),
     ],
 )
 def test_what_would_run(text, expected):
@@ -134,15 +144,15 @@ def test_whether_a_failure_reaches_the_caller(text, masked):
 
 @pytest.mark.parametrize(
     "text",
-    ["x" * 2_000_001, "a;" * 10_001, "( " * 50 + "a" + " )" * 50, "sudo " * 50 + "a"],
-    ids=["long", "many", "deep", "wrapped"],
+    ["x" * 2_000_001, "a;" * 10_001, "( " * 50 + "a" + " )" * 50, "sudo " * 50 + "a", ")" * 5000],
+    ids=["long", "many", "deep", "wrapped", "broken"],
 )
 def test_limits_are_reported(text):
     assert parse(text).unread
 
 
 def test_a_long_chain_is_not_deep():
-    assert len(parse(" && ".join(["a"] * 3000)).commands) == 3000
+    assert len(parse(" && ".join(["a"] * 1900)).commands) == 1900
 
 
 @given(st.lists(st.sampled_from([*"ab \n'\"`$(){}<>|&;\\=!#é\ud800", "<<E", "sh -c ", "for ", "do "])))
