@@ -1,60 +1,143 @@
-import re
+"""The declaration of `tool.admission`."""
+
+import math
+from typing import TYPE_CHECKING, Annotated, Any
+
+from msgspec import Meta
 
 from jevk.kernel.effects import Replace
 from jevk.kernel.errors import StoreError
-from jevk.kernel.events import ToolResult
-from jevk.kernel.point import Point, Subject, Verdict
-from jevk.kernel.session import History
-from jevk.points.omission.gaps import RECALL, Gap, excerpt, note
+from jevk.kernel.events import Event, ToolResult
+from jevk.kernel.exam import Exam
+from jevk.kernel.point import Outcome, Point, Subject, Verdict
+from jevk.kernel.questions import Ask, Skill
+from jevk.kernel.session import History, Watch
+from jevk.kernel.settings import Options
+from jevk.kernel.tiers import Answers
+from jevk.points.admission.chosen import reason_to_pass
+from jevk.points.omission import regret
+from jevk.points.omission.gaps import Gap, excerpt, note, size
 
-_SHAPED = re.compile(r"(?:^|[|;&]\s*)(?:cat|head|tail|grep|rg|jq|sed|awk|diff|git (?:diff|show))\b")
-_ALARM = re.compile(r"error|fail|exception|panic", re.IGNORECASE)
+if TYPE_CHECKING:
+    from jevk.points.admission.plan import Plan
+
+MAX_BYTES, MAX_LINES = 16_000_000, 400_000  # More could not be read within a hook's deadline.
+_WORTHWHILE = 0.75  # A view that keeps more of the bytes than this is not worth a possible recall.
+_PATIENCE = 15
+
+
+class AdmissionOptions(Options, frozen=True, kw_only=True):
+    min_bytes: Annotated[int, Meta(ge=0, description="Shorter output passes whole")] = 4000
+    strictness: Annotated[
+        float, Meta(gt=0, description="Higher keeps fewer of the lines that no rule requires")
+    ] = 1.4
 
 
 class Output(Subject, frozen=True, kw_only=True):
-    task: str = ""
-    tool: str = "Bash"
-    command: str = ""
-    exit_code: int | None = None
-    output: str
+    task: Annotated[str, Meta(description="What the agent is trying to do")] = ""
+    tool: Annotated[str, Meta(description="Only the output of Bash is thinned")] = "Bash"
+    command: Annotated[str, Meta(description="The shell command")] = ""
+    exit_code: Annotated[int | None, Meta(description="Its exit status, if known")] = None
+    output: Annotated[str, Meta(description="stdout and stderr together")]
+    shown: Annotated[int | None, Meta(ge=0, description="Bytes that the host would show, if not all")] = None
+    room: Annotated[int | None, Meta(ge=0, description="The longest text that the host passes on")] = None
 
 
 class View(Verdict, frozen=True, kw_only=True):
     text: str
-    original: str = ""
+    original: str = ""  # For `jevk recall`.
     gaps: tuple[Gap, ...] = ()
 
 
 class Admission(Point[Output, View]):
-    """Which lines of long output does the agent need?"""
+    """Thin long shell output to the lines that the agent needs. The rest can be recalled."""
 
     name = "tool.admission"
     events = (ToolResult,)
     effects = (Replace,)
+    asks = (Skill.REASON,)
+    clue = regret.Trail
+    profiles = {
+        "autonomous": {"min_bytes": 3000}
+    }  # A long run fills its window, and nobody waits on a recall.
+
+    options: AdmissionOptions
+    _plan: "Plan | None" = None
+    _history = History()
+    _agent = ""
 
     def subject(self, event: ToolResult, history: History) -> Output | None:
-        if not event.command or len(event.output) < 4000:
+        if not event.command or event.refused or size(event.output) < self.options.min_bytes:
             return None
+        self._history, self._agent = history, event.agent
         return Output(
-            task=history.request, command=event.command, exit_code=event.exit_code, output=event.output
+            task=history.request,
+            command=event.command,
+            exit_code=int(event.error) if event.exit_code is None else event.exit_code,
+            output=event.output,
+            shown=event.shown,
+            room=event.room,
         )
 
     def rules(self, subject: Output) -> View:
-        chosen = _SHAPED.search(subject.command) or RECALL.search(subject.command)
-        if subject.tool != "Bash" or len(subject.output) < 4000 or chosen:
-            return View(text=subject.output, rule="whole")
+        if rule := self._exempt(subject):
+            return View(text=subject.output, rule=rule)
+        from jevk.points.admission.plan import Plan
+
+        self._plan = Plan(subject.output, subject.task, subject.exit_code)
+        self._plan.choose(self.options.strictness, subject.shown or math.inf)
+        return self._view(subject, self._plan)
+
+    def questions(self, subject: Output, verdict: View) -> Ask | None:
+        return self._plan.ask(subject.task, subject.command) if self._plan else None
+
+    def policy(self, subject: Output, verdict: View, answers: Answers) -> View | None:
+        return self._view(subject, self._plan) if self._plan and self._plan.revise(answers) else None
+
+    def effect(self, subject: Output, verdict: View) -> Replace | None:
+        return Replace(verdict.text) if verdict.gaps else None
+
+    def describe(self, subject: Output, verdict: View) -> str:
+        command = " ".join(subject.command[:400].split())[:80]
+        return f"{size(subject.output):,} bytes to {size(verdict.text):,}: {command}\n\n{verdict.text}"
+
+    def watch(self, subject: Output, verdict: View) -> regret.Trail:
         lines = subject.output.split("\n")
-        alarms = [index for index, line in enumerate(lines) if _ALARM.search(line)][-20:]
-        near = {at + step for at in [*alarms, len(lines) - 4] for step in range(-2, 4)}
-        kept = [-1, *sorted(near & set(range(len(lines)))), len(lines)]
-        gaps = tuple((a + 2, b) for a, b in zip(kept, kept[1:]) if b - a > 1)
+        dropped = "\n".join(line for first, last in verdict.gaps for line in lines[first - 1 : last])
+        earlier = [regret.text_of(event) for event in self._history.events if event.agent == self._agent]
+        seen = "\n".join([verdict.text, subject.command, *self._history.requests, *earlier])
+        runs = [regret.run_of("Bash", {"command": subject.command})]
+        return regret.trail(dropped, seen, [verdict.original], runs, _PATIENCE)
+
+    def outcome(self, watch: Watch, later: Event) -> Outcome | None:
+        return regret.follow(watch, later)
+
+    @classmethod
+    def exam(cls) -> Exam[Any, Output, View]:
+        from jevk.points.admission.exam import AdmissionExam
+
+        return AdmissionExam()
+
+    def _exempt(self, subject: Output) -> str:
+        if subject.tool.lower() != "bash":
+            return "not-shell"
+        if size(subject.output) < self.options.min_bytes:
+            return "short"
+        if size(subject.output) > MAX_BYTES or subject.output.count("\n") > MAX_LINES:
+            return "too-large"
+        return reason_to_pass(subject.command, subject.output)
+
+    def _view(self, subject: Output, plan: "Plan") -> View:
+        gaps, repeats = plan.gaps(math.inf if subject.room is None else subject.room)
+        lines = plan.layout.lines
+        text = excerpt(lines, gaps, repeats=repeats)
+        whole = size(subject.output)
+        # Where the host cuts output itself, only a failure that its cut might hide is worth more bytes.
+        limit = _WORTHWHILE * whole if plan.failed else min(_WORTHWHILE * whole, subject.shown or whole)
+        if not gaps or gaps[0] == (1, len(lines)) or size(note("0" * 12)) + size(text) >= limit:
+            return View(text=subject.output, rule="dense")
         try:
             original = self.store.keep(subject.output)
         except StoreError:
             return View(text=subject.output, rule="not-stored")
-        return View(
-            text=f"{note(original)}\n{excerpt(lines, gaps)}", original=original, gaps=gaps, rule="thinned"
-        )
-
-    def effect(self, subject: Output, verdict: View) -> Replace | None:
-        return Replace(verdict.text) if verdict.gaps else None
+        return View(text=f"{note(original)}\n{text}", original=original, gaps=tuple(gaps), rule=plan.kind)

@@ -1,5 +1,7 @@
 """A history as its calls, each paired with its result."""
 
+import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, structs
@@ -7,6 +9,12 @@ from msgspec import Struct, structs
 from jevk.kernel.errors import InputError
 from jevk.kernel.events import Call, Message, Result
 from jevk.points.omission.mentions import written
+
+_SHORT = 120
+_VERBATIM = frozenset({"AskUserQuestion", "ExitPlanMode", "Skill"})
+_LOOKING = re.compile(
+    r"(?:cd \S+ && )?(?:cat [^<>]|(?:nl|head|tail|sed -n|grep|rg|ls|find|git (?:diff|show|log)) )"
+)
 
 
 class Exchange(Struct, frozen=True):
@@ -17,6 +25,16 @@ class Exchange(Struct, frozen=True):
     @property
     def command(self) -> str:
         return str(self.call.input.get("command", "")) if self.call.tool == "Bash" else ""
+
+    @property
+    def runs_a_program(self) -> bool:
+        return bool(self.command) and not _LOOKING.match(self.command)
+
+    @property
+    def stays_whole(self) -> bool:
+        """It is hardly longer than a stub, or it carries the user's words or standing instructions."""
+        text = self.result.text
+        return len(text) <= _SHORT or self.call.tool in _VERBATIM or text.startswith("The user ")
 
     @property
     def title(self) -> str:
@@ -48,6 +66,27 @@ def exchanges(messages: Sequence[Message]) -> list[Exchange]:
                 raise Unpaired("orphan", f"The result {result.id[:60]!r} is an orphan: no call precedes it.")
             paired[result.id] = Exchange(calls[result.id], result, position)
     return list(paired.values())
+
+
+def superseded(paired: Sequence[Exchange]) -> list[bool]:
+    """For each result: was the same call made again, or its file later read or written whole?"""
+    longest: dict[str, float] = {}
+    found = []
+    for one in reversed(paired):
+        asked, length = one.call.input, len(one.result.text)
+        path = (
+            f"file {asked['file_path']}"
+            if "file_path" in asked and one.call.tool in ("Read", "Write")
+            else ""
+        )
+        call = f"{one.call.tool} {one.command or written(asked)} {asked.get('offset')} {asked.get('limit')}"
+        # A far shorter answer, such as "unchanged since the last read", stands in for nothing.
+        found.append(2 * max(longest.get(call, 0), longest.get(path, 0)) > length)
+        if not one.result.error:
+            longest[call] = max(longest.get(call, 0), length)
+            if path and not {"offset", "limit"} & asked.keys():
+                longest[path] = max(longest.get(path, 0), math.inf if one.call.tool == "Write" else length)
+    return found[::-1]
 
 
 def said(message: Message) -> str:

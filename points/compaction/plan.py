@@ -1,23 +1,30 @@
 """Spend a budget of bytes on the lines of old results that the agent is likeliest to need."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from jevk.kernel.events import Message
-from jevk.points.compaction.exchanges import Exchange
+from jevk.kernel.questions import Ask
+from jevk.kernel.tiers import Answers
+from jevk.points.compaction.exchanges import Exchange, superseded
 from jevk.points.compaction.features import Features
-from jevk.points.omission.columns import Column, Sheet, score, winners
+from jevk.points.omission.columns import Column, Sheet, ordinals, score, winners
 from jevk.points.omission.gaps import Gap, size, stub
+from jevk.points.omission.passages import Passages
 from jevk.points.omission.pointing import pointed
 
 LINE_WEIGHTS = Path(__file__).with_name("lines.json")
 NAME_WEIGHTS = Path(__file__).with_name("names.json")
 
-_NAME_WORTH, _ANY_NAME = 2.0, 0.002  # Against a line. Chosen on cross-validated runs.
-_CLOSING_WORTH = 0.02
-_FOCUS_WORTH = 10.0
+# Values, where a line that is sure to be used has 1. Chosen on cross-validated runs.
+_NAME, _ANY_NAME = 2.0, 0.002
+_CLOSING, _REPORT = 0.02, 0.02
+_REQUEST, _FOCUS = 0.01, 10.0
+_JUDGED = 1.0
+_BRIEF = 600  # Characters. The words of a longer request point everywhere, and only the scorer weighs them.
 
 
 def sheet_of(exchanges: Sequence[Exchange]) -> Sheet:
@@ -29,39 +36,65 @@ class Plan:
         self, messages: Sequence[Message], exchanges: Sequence[Exchange], fixed: Sequence[bool], focus: str
     ) -> None:
         """A result that is `fixed` stays as it is."""
-        self.sheet = sheet = sheet_of(exchanges)
-        self._fixed = np.array(fixed)[sheet.text]
-        features = Features(messages, exchanges, sheet)
+        self._exchanges, self._sheet = exchanges, sheet_of(exchanges)
+        self._fixed, self._live = self._spread(fixed), ~self._spread(superseded(exchanges))
+        self._features = features = Features(messages, exchanges, self._sheet)
+        requests = [message.text for message in messages if message.role == "user" and message.text]
+        self._task = "\n".join(dict.fromkeys([*requests[:1], *requests[-2:], focus]))
+        brief = [text for text in requests[-1:] + requests[:1] if len(text) <= _BRIEF]
         chances = score(LINE_WEIGHTS, features.of_lines())
-        live = ~np.array(_superseded(exchanges))[sheet.text]
-        value = self._of_lines(features, chances, live) + self._of_names(features, chances, live)
-        value += _CLOSING_WORTH * self._closing(exchanges, features)
-        if focus:
-            value += _FOCUS_WORTH * sheet.around(pointed(features.lines, focus), 1, 1)
-        self.worth = value / (sheet.bytes + 8)
+        reports = self._spread([one.call.tool in ("Agent", "Task") for one in exchanges])
+        self._value = self._once((chances + _REPORT * reports) * features.open_lines * self._live)
+        self._value += self._of_names(chances) + _CLOSING * self._closing()
+        self._value += _REQUEST * self._pointed(" ".join(brief)) * self._live
+        self._value += _FOCUS * self._sheet.around(self._pointed(focus), 1, 1) * (self._live + 0.01)
 
     def gaps(self, budget: float) -> list[list[Gap]]:
-        return self.sheet.gaps(self.sheet.fill(self._fixed, self.worth, budget))
+        self._kept = self._sheet.fill(self._fixed, self._value / (self._sheet.bytes + 8), budget)
+        return self._sheet.gaps(self._kept)
 
-    def _of_lines(self, features: Features, chances: Column, live: Column) -> Column:
-        """A line that is repeated counts once: where it stays anyway, or else where it is likeliest."""
-        rows = winners(chances * live + self._fixed, features.ids, len(features.distinct))
-        value = np.zeros(len(chances))
-        value[rows] = (chances * live * features.open_lines)[rows]
-        return value
+    def ask(self, latest: str) -> Ask:
+        """About the best of what was dropped. `latest` is the agent's last word on what it is doing."""
+        sheet, lines = self._sheet, self._features.lines
+        self._passages = Passages(sheet, ~self._kept & (self._value > 0), self._value)
+        titles = [f"From {self._exchanges[sheet.text[rows[0]]].title}:" for rows in self._passages.rows]
+        kept = "\n".join(compress(lines, self._kept))
+        return self._passages.ask(lines, titles, task=self._task, latest=latest, kept=kept)
 
-    def _of_names(self, features: Features, chances: Column, live: Column) -> Column:
+    def revise(self, answers: Answers) -> bool:
+        """What the judge rescues takes the place of what was worth least. False if it rescues nothing."""
+        needed, _ = self._passages.judged(answers)
+        self._value += _JUDGED * needed
+        return bool(needed.any())
+
+    def _spread(self, flags: Sequence[bool]) -> Column:
+        rows: Column = np.array(flags)[self._sheet.text]
+        return rows
+
+    def _once(self, values: Column) -> Column:
+        """A line that is repeated counts once: where it stays anyway, or else where it is worth most."""
+        rows = winners(values + 1000 * self._fixed, self._features.ids, len(self._features.distinct))
+        once = np.zeros(len(values))
+        once[rows] = values[rows]
+        return once
+
+    def _of_names(self, chances: Column) -> Column:
         """Each name counts in the line that holds it most cheaply."""
-        words = features.words
+        features, words = self._features, self._features.words
         worth = (score(NAME_WEIGHTS, features.of_names(chances)) + _ANY_NAME) * features.open_names
-        fitness = (chances + words.total(worth)) * live / (self.sheet.bytes + 20) + self._fixed
+        fitness = (chances + words.total(worth)) * self._live / (self._sheet.bytes + 20) + 1000 * self._fixed
         rows = words.rows[winners(fitness[words.rows], words.ids, len(worth))]
-        value: Column = _NAME_WORTH * np.bincount(rows, worth, len(chances)) * live
+        value: Column = _NAME * np.bincount(rows, worth, len(chances)) * self._live
         return value
 
-    def _closing(self, exchanges: Sequence[Exchange], features: Features) -> Column:
-        return np.zeros(len(features.lines))
+    def _closing(self) -> Column:
+        """The last lines of a run, so that a claim about it does not outlive its evidence."""
+        runs = self._spread([one.result.error or one.runs_a_program for one in self._exchanges])
+        worded = runs & (self._features.words.total(np.ones(len(self._features.words.vocabulary))) > 0)
+        closing: Column = worded & (ordinals(worded[::-1], self._sheet.text[::-1])[::-1] < 2)
+        return closing
 
-
-def _superseded(exchanges: Sequence[Exchange]) -> list[bool]:
-    return [False] * len(exchanges)
+    def _pointed(self, words: str) -> Column:
+        if not words:
+            return np.zeros(len(self._fixed))
+        return self._once(pointed(self._features.distinct, words)[self._features.ids] * (self._live + 1) / 2)

@@ -1,28 +1,28 @@
 """The declaration of `context.compaction`."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
 
 from jevk.kernel.effects import Checkpoint, Rewrite
 from jevk.kernel.errors import StoreError
-from jevk.kernel.events import Compaction, Message
+from jevk.kernel.events import Compaction, Event, Message, Result
 from jevk.kernel.exam import Exam
-from jevk.kernel.point import Point, Subject, Verdict
-from jevk.kernel.questions import Skill
-from jevk.kernel.session import History
+from jevk.kernel.point import Outcome, Point, Subject, Verdict
+from jevk.kernel.questions import Ask, Skill
+from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Options, Probability
-from jevk.points.compaction.checkpoint import checkpoint
-from jevk.points.compaction.exchanges import Unpaired, exchanges, results, said, with_texts
+from jevk.kernel.tiers import Answers
+from jevk.points.compaction.exchanges import Exchange, Unpaired, exchanges, results, said, with_texts
+from jevk.points.compaction.stubs import EXPLANATION_BYTES, checkpoint, shorten
 from jevk.points.omission import regret
-from jevk.points.omission.gaps import Gap, excerpt, former_size, note, size, stub
+from jevk.points.omission.gaps import former_size, size
 
 if TYPE_CHECKING:
     from jevk.points.compaction.plan import Plan
 
-_LEAST_SHARE = 0.35  # Of their usual budget, which old results get however large the latest ones are.
-_MAX_FILES = 400  # A file costs about 0.2 ms, so past this number results share them.
+_LEAST = 0.35  # Of their usual budget, which old results get however large the ones that stay whole are.
+_SLACK = 1.1  # A history this near its budget has been compacted already.
 _PATIENCE = 40
 
 
@@ -30,8 +30,8 @@ class CompactionOptions(Options, frozen=True, kw_only=True):
     at_percent: Annotated[
         int, Meta(ge=1, le=100, description="Compact when this much of the context window is full")
     ] = 60
-    keep: Annotated[Probability, Meta(description="Share of result bytes to keep, with stubs")] = 0.33
-    latest: Annotated[int, Meta(ge=0, description="Messages at the end that stay whole")] = 6
+    keep: Annotated[Probability, Meta(description="Share of result bytes to keep, stubs included")] = 0.34
+    latest: Annotated[int, Meta(ge=0, description="Messages at the end that stay whole")] = 4
     min_reduction: Annotated[
         Probability, Meta(description="Leave it to the host when the history would shrink by less")
     ] = 0.25
@@ -45,7 +45,7 @@ class Conversation(Subject, frozen=True, kw_only=True):
 class Compacted(Verdict, frozen=True, kw_only=True):
     messages: tuple[Message, ...]
     reduction: float = 0.0  # Of the bytes of the whole history.
-    originals: dict[str, str] = {}  # The recall id of each shortened result, by the id of its call.
+    originals: dict[str, str] = {}  # What to give `jevk recall`, by the call id of each shortened result.
     reason: str = ""
 
 
@@ -58,7 +58,7 @@ class Compact(Point[Conversation, Compacted]):
     effects = (Rewrite, Checkpoint)
     asks = (Skill.REASON,)
     clue = regret.Trail
-    # One missed line in dozens of results is a regret, and the host's own summary keeps no line at all.
+    # One missed line in dozens of results is a regret, and a host's own summary keeps no result at all.
     regret_limit = 0.25
     profiles = {"autonomous": {"at_percent": 50}}
 
@@ -74,61 +74,52 @@ class Compact(Point[Conversation, Compacted]):
         except Unpaired as fault:
             return _untouched(subject, fault.rule, f"{fault} The history is untouched.")
         recent = len(subject.messages) - self.options.latest
-        fixed = [one.position >= recent or former_size(one.result.text) is not None for one in paired]
-        self._budget = self._allowance(recent)
-        if all(fixed) or sum(size(one.result.text) + 1 for one in paired) <= self._budget:
+        whole = [one.position >= recent or one.stays_whole for one in paired]
+        fixed = [
+            its or former_size(one.result.text) is not None for one, its in zip(paired, whole, strict=True)
+        ]
+        self._budget = self._allowance(whole)
+        if all(fixed) or sum(size(one.result.text) + 1 for one in paired) <= _SLACK * self._budget:
             return _untouched(subject)
         from jevk.points.compaction.plan import Plan
 
         self._plan = Plan(subject.messages, paired, fixed, subject.focus)
-        return self._compacted(subject, self._plan.gaps(self._budget - size(note("0" * 12)) - 1))
+        return self._compacted(subject, self._plan)
+
+    def questions(self, subject: Conversation, verdict: Compacted) -> Ask | None:
+        prose = [message.text for message in subject.messages if message.role == "assistant" and message.text]
+        return self._plan.ask("\n".join(prose[-2:])) if self._plan and verdict.originals else None
+
+    def policy(self, subject: Conversation, verdict: Compacted, answers: Answers) -> Compacted | None:
+        return self._compacted(subject, self._plan) if self._plan and self._plan.revise(answers) else None
 
     def effect(self, subject: Conversation, verdict: Compacted) -> Rewrite | None:
-        if not verdict.originals or verdict.reduction < self.options.min_reduction:
+        if verdict.rule != "compacted":
             return None
-        return Rewrite(
-            verdict.reason, verdict.messages, Checkpoint(checkpoint(self._exchanges, verdict.originals))
-        )
+        excerpt = checkpoint(exchanges(verdict.messages), verdict.originals)
+        return Rewrite(verdict.reason, verdict.messages, Checkpoint(excerpt))
 
-    def _allowance(self, recent: int) -> float:
-        """It is counted from the sizes before any compaction, so a second one finds nothing to remove."""
-        old = new = 0
-        for one in self._exchanges:
-            if one.position < recent:
-                old += (former_size(one.result.text) or size(one.result.text)) + 1
-            else:
-                new += size(one.result.text) + 1
-        return max(self.options.keep * (old + new), new + _LEAST_SHARE * self.options.keep * old)
+    def describe(self, subject: Conversation, verdict: Compacted) -> str:
+        rows = [
+            f"{size(one.result.text):>9,} to {size(after.text):>7,}  {one.title}"
+            for one, after in self._shortened(subject, verdict)
+        ]
+        return "\n".join([verdict.reason, "", *rows[-200:]])
 
-    def _compacted(self, subject: Conversation, gaps: Sequence[Sequence[Gap]]) -> Compacted:
-        cuts = [(one, its) for one, its in zip(self._exchanges, gaps, strict=True) if its]
-        texts, originals = {}, {}
-        together = len(cuts) // _MAX_FILES + 1
-        for start in range(0, len(cuts), together):
-            bundle = cuts[start : start + together]
-            try:
-                original = self.store.keep("\n".join(one.result.text for one, _ in bundle))
-            except StoreError as error:
-                return _untouched(subject, "not-stored", f"{error} The history is untouched.")
-            offset = 0
-            for one, its in bundle:
-                lines = one.result.text.split("\n")
-                span = (offset + 1, offset + len(lines)) if len(bundle) > 1 else None
-                heading = stub(original, size(one.result.text), span)
-                texts[one.result.id] = f"{heading}\n{excerpt(lines, its, offset)}"
-                originals[one.result.id] = original
-                offset += len(lines)
-        savings = {one.result.id: size(one.result.text) - size(texts[one.result.id]) for one, _ in cuts}
-        if not savings:
-            return _untouched(subject)
-        reduction = sum(savings.values()) / _bytes(subject.messages)
-        return Compacted(
-            messages=with_texts(subject.messages, texts),
-            reduction=round(reduction, 4),
-            originals=originals,
-            rule="compacted" if reduction >= self.options.min_reduction else "too-little",
-            reason=f"Shortened {len(texts)} old result(s); the history is {reduction:.0%} smaller.",
-        )
+    def watch(self, subject: Conversation, verdict: Compacted) -> regret.Trail:
+        dropped = "\n".join(one.result.text for one, _ in self._shortened(subject, verdict))
+        seen = [*map(said, verdict.messages), *(result.text for result in results(verdict.messages))]
+        runs = []
+        for one in reversed(exchanges(subject.messages)):
+            if one.result.id in verdict.originals:
+                runs.append(regret.run_of(one.call.tool, one.call.input))
+            if regret.changes(one.call.tool, one.call.input):
+                break
+        originals = [recall.split()[0] for recall in verdict.originals.values()]
+        return regret.trail(dropped, "\n".join([subject.focus, *seen]), originals, runs, _PATIENCE)
+
+    def outcome(self, watch: Watch, later: Event) -> Outcome | None:
+        return regret.follow(watch, later)
 
     @classmethod
     def exam(cls) -> Exam[Any, Conversation, Compacted]:
@@ -136,12 +127,43 @@ class Compact(Point[Conversation, Compacted]):
 
         return CompactionExam()
 
+    def _allowance(self, whole: list[bool]) -> float:
+        """It is counted from the sizes before any compaction, so a second one finds nothing to remove."""
+        old = new = 0
+        for one, stays in zip(self._exchanges, whole, strict=True):
+            if stays:
+                new += size(one.result.text) + 1
+            else:
+                old += (former_size(one.result.text) or size(one.result.text)) + 1
+        return max(self.options.keep * (old + new), new + _LEAST * self.options.keep * old)
+
+    def _compacted(self, subject: Conversation, plan: "Plan") -> Compacted:
+        before = [one.result for one in self._exchanges]
+        try:
+            texts, originals = shorten(before, plan.gaps(self._budget - EXPLANATION_BYTES), self.store)
+        except StoreError as error:
+            return _untouched(subject, "not-stored", f"{error} The history is untouched.")
+        if not texts:
+            return _untouched(subject)
+        saved = sum(size(result.text) - size(texts[result.id]) for result in before if result.id in texts)
+        reduction = saved / sum(
+            map(size, [*map(said, subject.messages), *(result.text for result in before)])
+        )
+        return Compacted(
+            messages=with_texts(subject.messages, texts),
+            reduction=round(reduction, 4),
+            originals=originals,
+            rule="compacted" if reduction >= self.options.min_reduction else "too-little",
+            reason=f"Shortened {len(texts):,} of {len(before):,} results: the history is {reduction:.0%} smaller.",
+        )
+
+    @staticmethod
+    def _shortened(subject: Conversation, verdict: Compacted) -> list[tuple[Exchange, Result]]:
+        pairs = zip(exchanges(subject.messages), results(verdict.messages), strict=True)
+        return [(one, after) for one, after in pairs if after.id in verdict.originals]
+
 
 def _untouched(
     subject: Conversation, rule: str = "nothing-left", reason: str = "There is nothing left to remove."
 ) -> Compacted:
     return Compacted(messages=subject.messages, rule=rule, reason=reason)
-
-
-def _bytes(messages: Sequence[Message]) -> int:
-    return sum(map(size, [*map(said, messages), *(result.text for result in results(messages))]))

@@ -85,6 +85,22 @@ def since(flags: Column) -> Column:
     return np.maximum.accumulate(np.where(flags, np.arange(len(flags)), -1))
 
 
+def top(values: Column, count: int) -> Column:
+    """The rows with the highest values above zero; the earlier ones in a tie."""
+    chosen = np.zeros(len(values), bool)
+    chosen[np.argsort(-values, kind="stable")[:count]] = True
+    return chosen & (values > 0)
+
+
+def ordinals(flags: Column, groups: Column) -> Column:
+    """For a flagged row, how many flagged rows of its group precede it."""
+    rows = np.flatnonzero(flags)
+    rows = rows[np.argsort(groups[rows], kind="stable")]
+    places = np.zeros(len(flags), np.int64)
+    places[rows] = np.arange(len(rows)) - since(np.diff(groups[rows], prepend=-1) != 0)
+    return places
+
+
 class Sheet:
     """The lines of one or more texts, end to end, and what it costs to keep some of them."""
 

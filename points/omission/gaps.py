@@ -1,7 +1,7 @@
 """Shortened text: whole original lines in order, and a marker with the line range of each gap."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 Gap = tuple[int, int]  # First and last line left out, from 1, as `jevk recall` takes them.
 
@@ -13,17 +13,19 @@ def size(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode())
 
 
-def marker(first: int, last: int) -> str:
-    return f"[… {first}-{last}]"
+def marker(first: int, last: int, source: int | None = None) -> str:
+    """`source` is the first of the earlier lines that the gap repeats exactly."""
+    return f"[… {first}-{last}{f' repeat {source}-{source + last - first}' if source else ''}]"
 
 
 def note(original: str) -> str:
-    return f"[jevk shortened only this view; the source is intact. For a gap [… A-B]: jevk recall {original} A-B]"
+    way_back = f"jevk recall {original} A-B"
+    return f"[jevk shortened only this view; the source is intact. For a gap [… A-B]: {way_back}]"
 
 
-def stub(original: str, whole: int, span: Gap | None = None) -> str:
-    """A short form of the note. `span` is the text's place in an original that holds several."""
-    return f"[part of {whole} B: jevk recall {original}{f' {span[0]}-{span[1]}' if span else ''}]"
+def stub(recall: str, whole: int) -> str:
+    """A short form of the note, for each of the many results in a compacted history."""
+    return f"[part of {whole} B: jevk recall {recall}]"
 
 
 def former_size(text: str) -> int | None:
@@ -32,12 +34,14 @@ def former_size(text: str) -> int | None:
     return int(found[1] or size(text)) if found else None
 
 
-def excerpt(lines: Sequence[str], gaps: Iterable[Gap], offset: int = 0) -> str:
+def excerpt(
+    lines: Sequence[str], gaps: Iterable[Gap], offset: int = 0, repeats: Mapping[Gap, int] | None = None
+) -> str:
     """`offset` lines precede these in the stored original."""
     parts: list[str] = []
     start = 0
     for first, last in gaps:
         parts += lines[start : first - 1]
-        parts.append(marker(first + offset, last + offset))
+        parts.append(marker(first + offset, last + offset, repeats.get((first, last)) if repeats else None))
         start = last
     return "\n".join([*parts, *lines[start:]])

@@ -8,8 +8,8 @@ import numpy as np
 
 from jevk.points.omission.columns import Column, column
 
-_MAX_TERMS = 48
-_RARE_LINES, _RARE_SHARE = 24, 0.03  # A term in more lines than both of these singles nothing out.
+_MAX_TERMS, _COMMON_LINES = 48, 1000
+_FEW_LINES, _FEW_SHARE = 24, 0.03  # Words that fit more lines equally well single none of them out.
 _TERM = re.compile(r"\w+(?:[./:@-]\w+)*")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:([bdgmnpt])\1(?=ed$|ing$))?(?:ations?|ing|ed|ies|es|[sey])$")
 _EMPTY_WORDS = """
@@ -31,13 +31,15 @@ def pointed(lines: Sequence[str], words: str) -> Column:
     """By row, how rare the terms are that it shares with the words, in all. Zero where it shares none."""
     lowered = list(map(str.lower, lines))
     text, ends = "\n".join(lowered), np.cumsum(column(map(len, lowered), np.int64) + 1)
-    limit = max(_RARE_LINES, int(len(lines) * _RARE_SHARE))
-    rarity = np.zeros(len(lines))
+    rarity, most = np.zeros(len(lines)), min(len(lines) // 4 + 1, _COMMON_LINES)
     for pattern in _patterns(words):
-        places = [found.start() for found in islice(re.finditer(pattern + ".*", text), limit + 1)]
-        if 0 < len(places) <= min(limit, len(lines) // 2):
+        found = islice(re.finditer(pattern + ".*", text), most + 1)
+        places = [match.start() for match in found]
+        if 0 < len(places) <= most:
             rarity[np.searchsorted(ends, places, side="right")] += np.log(len(lines) / len(places))
-    return rarity
+    _, level, counts = np.unique(-rarity, return_inverse=True, return_counts=True)
+    singled: Column = rarity * (np.cumsum(counts)[level] <= max(_FEW_LINES, _FEW_SHARE * len(lines)))
+    return singled
 
 
 def _patterns(words: str) -> list[str]:
@@ -54,6 +56,6 @@ def _pattern(term: str) -> str:
         literal = re.escape(term)
         return rf"{literal}(?<![a-z0-9]{literal})(?![0-9])"
     stem = _ENDING.sub(lambda found: found[1] or "", term)
-    return (
-        stem if len(stem) > 5 else rf"{stem}(?<![a-z]{stem})(?:.?(?:ed|ing)|ations?|ies|es|[sey])?(?![a-z])"
-    )
+    if len(stem) > 5:
+        return stem
+    return rf"{stem}(?<![a-z]{stem})(?:[a-z]?(?:ed|ing)|ations?|ies|es|[sey])?(?![a-z])"

@@ -59,6 +59,13 @@ def trail(dropped: str, seen: str, originals: Iterable[str], runs: Iterable[int]
     return Trail(list(dict.fromkeys(originals)), marks[0], marks[1], set(runs), patience)
 
 
+def text_of(event: Event) -> str:
+    """What an event put before the agent."""
+    if isinstance(event, ToolResult):
+        return f"{mentions.written(event.input)}\n{event.output}"
+    return event.text if isinstance(event, Prompt | TurnEnd) else ""
+
+
 def run_of(tool: str, asked: Mapping[str, Any]) -> int:
     """The same for two calls that produce the same text, however it is then filtered."""
     if tool == "Bash":

@@ -1,0 +1,56 @@
+"""Output that passes whole however long it is, because the agent chose it or a cut would break it."""
+
+import re
+
+import msgspec
+
+from jevk.points.omission.gaps import RECALL, former_size
+from jevk.points.shell import Command, parse
+
+# Each is matched against a command's program and arguments.
+_FILTERS = re.compile(
+    r"(?:head|tail|[efz]?grep|rg|ag|ack|ast-grep|[gm]?awk|sed|cut|jq|yq|xq)(?: |$)|git (?:-\S+ (?:\S+ )?)*grep\b"
+)
+_READERS = re.compile(
+    r"(?:z?cat|bat|nl|tac|less|more|xxd|od|hexdump|strings|base64|man|curl|wget|pdftotext|diff|delta|comm)(?: |$)"
+    r"|(?:git|hg|svn|jj) (?:-\S+ (?:\S+ )?)*(?:diff|show|blame|cat-file|format-patch|range-diff|stash show)\b"
+    r"|git .*\blog\b.* (?:-p|-u|-[LSG]\S*|--patch|--grep\S*)(?: |$)"
+    r"|gh (?:pr|issue|repo) (?:diff|view)\b|gh api\b|find .* -i?(?:name|path|regex) |fd \S|jevk "
+    r"|.* --help$"
+)
+_INTERPRETERS = frozenset({"python", "node", "ruby", "perl", "php", "deno", "bun"})
+_CONDUITS = frozenset({"sort", "uniq", "tee", "cat", "nl", "tr", "column", "less", "more", "fold"})
+_DIFF = re.compile(r"\s*(?:diff --git |--- .*\n\+\+\+ .*\n@@ )")
+
+
+def reason_to_pass(command: str, output: str) -> str:
+    """The rule by which it passes, if there is one."""
+    if RECALL.search(command) or former_size(output) is not None:
+        return "recalled"
+    if any(map(_chooses, parse(command).commands)) or _DIFF.match(output):
+        return "chosen"
+    return "json" if _is_json(output) else ""
+
+
+def _chooses(command: Command) -> bool:
+    later = list(command.downstream())
+    if command.substituted or any(not write.errors for write in [command, *later][-1].writes):
+        return False
+    line = command.line[:400]
+    if _FILTERS.match(line) and not (command.program == "sed" and any(a[:2] == "-i" for a in command.args)):
+        return all(other.program in _CONDUITS for other in later) or command.piped_from is not None
+    inline = command.program in _INTERPRETERS and bool(
+        command.stdin or {"-c", "-e", "-p"} & {*command.args[:1]}
+    )
+    reads = bool(_READERS.match(line)) and not (command.piped_from and command.program in _CONDUITS)
+    return (reads or inline) and all(other.program in _CONDUITS for other in later)
+
+
+def _is_json(output: str) -> bool:
+    if not output.lstrip().startswith(("{", "[")):
+        return False
+    try:
+        msgspec.json.decode(output, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return True

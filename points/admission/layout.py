@@ -1,0 +1,139 @@
+"""The structure of a command's output: the role of each line, and the blocks that lines form."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from jevk.points.omission.columns import Column, Sheet, Words, column, highest, numbered, since
+from jevk.points.omission.gaps import note, size
+
+UNIT_LINES = 40  # A block up to this long stays or goes as one.
+
+_REPEAT_LINES = 6
+_READ = 240  # Characters of a line that are matched. It bounds the work of every pattern.
+_BLOCK_LINES = 120
+_COLOUR = re.compile(r"\x1b(?:\[[\d;?]*+[A-Za-z]|\(B)")
+_SPELT_COLOUR = re.compile(r"\^\[\[[\d;]*+m")
+_RED = re.compile(r"\[(?:\d+;){0,3}(?:31|91|41|38;5;9)[;m]")
+_OVERWRITTEN = re.compile(r"\n[^\n]*\r(?=[^\r\n])")
+_STAMP = re.compile(
+    r"\n(?:[^\t\n]{1,80}+\t[^\t\n]{1,80}+\t)?\ufeff?"  # `gh run view --log` puts the job and step first.
+    r"\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*+Z?\]? ?"
+)
+_PREFIX = re.compile(r"\n(?:#\d+ \d+\.\d+ |[\w.-]++-\d+ +\| )")  # Of docker build and docker compose.
+_NUMBER = re.compile(r"[1-9]\d*+")
+
+
+class Cue(msgspec.Struct, frozen=True):
+    role: str
+    tools: str
+    patterns: list[str]
+    examples: list[str]
+
+
+class Cues(msgspec.Struct, frozen=True):
+    cue: list[Cue]
+    words: dict[str, str]
+
+
+@cache
+def cues() -> Cues:
+    return msgspec.convert(tomllib.loads(Path(__file__).with_name("cues.toml").read_text("utf-8")), Cues)
+
+
+@cache
+def _roles() -> re.Pattern[str]:
+    """The number of the group that matches is that of the cue."""
+    return re.compile("|".join(f"(?:{'|'.join(cue.patterns)})()" for cue in cues().cue))
+
+
+class Layout:
+    """Lines that differ only in their numbers share a template, which is read once for all of them."""
+
+    def __init__(self, output: str) -> None:
+        self.lines = output.split("\n")
+        self.sheet = Sheet([self.lines], size(note("0" * 12)) + 1)
+        text = _SPELT_COLOUR.sub("", _COLOUR.sub("", "\n" + output))
+        text = _STAMP.sub("\n", _OVERWRITTEN.sub("\n", text) if "\r" in text else text)
+        text = _PREFIX.sub("\n", text)
+        self.plain = text.split("\n")[1:]
+        indented, places = numbered(_NUMBER.sub("1", text).split("\n")[1:])
+        self.indent = column(len(line) - len(line.lstrip()) for line in indented)[places]
+        self.templates, merged = numbered([line.strip()[:_READ] for line in indented])
+        self.template = merged[places]
+        self.words = Words(self.templates)
+        self.blank = self.by_template(map(len, self.templates)) == 0
+        self.red = column(map(bool, map(_RED.search, self.lines)), bool)
+        matches = map(_roles().match, self.templates)
+        found = self.by_template((match and match.lastindex) or 0 for match in matches)
+        self.roles = {cue.role: found == group for group, cue in enumerate(cues().cue, 1)}
+        self.head = self._heads()
+        self.block_lines = np.bincount(self.head)[self.head]
+        self.parent = self._parents()
+        self.source = self._sources()
+        self.fresh = self.source == self.sheet.rows
+
+    def by_template(self, values: Iterable[float]) -> Column:
+        """A value for each template, spread over the rows."""
+        spread: Column = column(values)[self.template]
+        return spread
+
+    def having(self, *roles: str) -> Column:
+        return np.any([self.roles[role] for role in roles], axis=0)
+
+    def blocks_with(self, flags: Column) -> Column:
+        """The rows of each block that has a flagged row."""
+        flagged: Column = highest(flags, self.head, len(flags))[self.head]
+        return flagged
+
+    def with_headings(self, flags: Column) -> Column:
+        """The flagged rows, and those that say what they belong to."""
+        more = flags.copy()
+        more[self.head[more]] = True
+        more[self.parent[more]] = True
+        return more
+
+    def _heads(self) -> Column:
+        """By row, the first row of its block. A row that is in no block is its own head.
+
+        A failure or a crash runs on until routine output resumes. A diagnostic has only what hangs below it.
+        """
+        rows = self.sheet.rows
+        reports, diagnostics = self.having("failure", "crash"), self.having("error", "warning")
+        report = since(reports)
+        routine = since(self.having("passed", "summary", "step", "progress", "exit"))
+        reported = (report > routine) & (rows - report < _BLOCK_LINES)
+        diagnostic = since(diagnostics)
+        hanging = ((self.indent > self.indent[diagnostic]) | self.having("frame", "message")) & ~self.blank
+        diagnosed = (diagnostic > np.maximum(routine, since(~hanging & ~diagnostics))) & (diagnostic >= 0)
+        return np.where(reported, report, np.where(diagnosed, diagnostic, rows))
+
+    def _parents(self) -> Column:
+        """By row, the heading that it stands under, such as a file's name above its indented complaints."""
+        flush = since((self.indent == 0) & ~self.blank)
+        opening = since(np.roll(self.blank, 1) & ~self.blank)
+        titled = self.by_template(template.endswith(":") for template in self.templates) > 0
+        parents = np.where((self.indent == 0) & titled[opening], opening, flush)
+        return np.where((parents < 0) | self.blank, self.sheet.rows, parents)
+
+    def _sources(self) -> Column:
+        """By row, where it first stood, if it is in a run of lines that repeats an earlier run exactly."""
+        source = self.sheet.rows.copy()
+        ids = numbered(self.lines)[1].astype(np.uint64)
+        if len(ids) <= _REPEAT_LINES:
+            return source
+        windows = np.zeros(len(ids) - _REPEAT_LINES + 1, np.uint64)
+        for step in range(_REPEAT_LINES):
+            windows = windows * np.uint64(0x9E3779B97F4A7C15) + ids[step : step + len(windows)]
+        _, first, which = np.unique(windows, return_index=True, return_inverse=True)
+        repeated = np.flatnonzero(first[which] < np.arange(len(windows)))
+        for step in range(_REPEAT_LINES):
+            source[repeated + step] = first[which[repeated]] + step
+        while (source[source] != source).any():
+            source = source[source]
+        return source
