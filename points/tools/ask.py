@@ -3,7 +3,6 @@
 import re
 from typing import Annotated, Any, Literal
 
-import msgspec
 from msgspec import Meta
 
 from jevk.kernel.errors import InputError
@@ -11,9 +10,18 @@ from jevk.kernel.point import Subject
 from jevk.kernel.questions import Answer, Ask, Choice, Noul, Question, Score, Skill
 from jevk.kernel.settings import Options, Probability
 from jevk.kernel.tiers import Answers
-from jevk.points.tools.tool import Finding, Part, Tool, distribution, rounded, within
+from jevk.points.tools.tool import (
+    SHORT_TEXT,
+    Finding,
+    Part,
+    Tool,
+    as_text,
+    distribution,
+    rounded,
+    sure,
+    within,
+)
 
-_SHORT_TEXT = 2_000  # About what the embedded model reads at once.
 _MAX_LABELS, _MAX_LEVELS = 255, 10  # System One's own limits.
 _GENERATIVE = (
     r"(?i)\s*(?:please |(?:can|could|would|will) you (?:please )?|i (?:need|want) you to )?"
@@ -49,8 +57,6 @@ class Answered(Part, frozen=True, kw_only=True):
 
 class Replies(Finding, frozen=True, kw_only=True):
     answers: dict[str, Answered]
-    model: str = ""
-    calibrated: bool = True
 
 
 class AskOptions(Options, frozen=True, kw_only=True):
@@ -66,39 +72,39 @@ class AskTool(Tool[Questions, Replies]):
     asks = (Skill.REASON, Skill.CLASSIFY)
     options: AskOptions
 
-    def rules(self, asked: Questions) -> Replies:
+    def prepare(self, asked: Questions) -> None:
         within(400_000, "The request", asked.state, asked.questions)
-        return Replies(answers=dict.fromkeys(asked.questions, Answered(needs_review=True)))
 
     def questions(self, asked: Questions, verdict: Replies) -> Ask:
         state = asked.state
-        if isinstance(state, str) and len(state) <= _SHORT_TEXT and not self.reasons:
+        if isinstance(state, str) and len(state) <= SHORT_TEXT and not self.reasons:
             about_it = {key: _question(key, each, state) for key, each in asked.questions.items()}
             return Ask({}, about_it, Skill.CLASSIFY)
         questions = {key: _question(key, each) for key, each in asked.questions.items()}
         return Ask(state if isinstance(state, dict) else {"text": state}, questions)
 
-    def policy(self, asked: Questions, verdict: Replies, answers: Answers) -> Replies:
-        given = {key: self._answered(answer, asked.include_probabilities) for key, answer in answers.items()}
-        calibrated = bool(answers.judge and answers.judge.calibrated)
-        return Replies(answers=verdict.answers | given, model=answers.model, calibrated=calibrated)
+    def result(self, asked: Questions, answers: Answers) -> Replies:
+        in_full = asked.include_probabilities
+        return Replies(answers={key: self._answered(answers.get(key), in_full) for key in asked.questions})
 
-    def _answered(self, answer: Answer, in_full: bool) -> Answered:
+    def _answered(self, answer: Answer | None, in_full: bool) -> Answered:
         bar = self.options.review_below
+        if answer is None:
+            return Answered(needs_review=True)
         if answer.type == "noul":
             return Answered(noul=rounded(answer.p), needs_review=rounded(max(answer.p, 1 - answer.p)) <= bar)
         return Answered(
             choice=answer.choice if answer.type == "choice" else None,
             score=rounded(answer.score) if answer.type == "score" else None,
             confidence=rounded(answer.confidence),
-            needs_review=rounded(answer.confidence) < bar,
+            needs_review=not sure(answer, bar),
             probabilities=distribution(answer) if in_full else None,
         )
 
 
 def _question(key: str, asked: Asked, item: str | None = None) -> Question:
     where = f"questions.{key[:60]}"
-    instructions, criteria = _words(asked.instructions), asked.criteria or ()
+    instructions, criteria = as_text(asked.instructions), asked.criteria or ()
     if not instructions.strip():
         raise InputError(f"{where}: the instructions are empty.")
     if re.match(_GENERATIVE, instructions):
@@ -109,9 +115,9 @@ def _question(key: str, asked: Asked, item: str | None = None) -> Question:
     if asked.type == "score":
         if isinstance(criteria, dict) or not 2 <= len(criteria) <= _MAX_LEVELS:
             raise InputError(f"{where}: a score's criteria are 2 to {_MAX_LEVELS} levels, lowest first.")
-        return Score(instructions, tuple(map(_words, criteria)), item=item)
-    described = criteria if isinstance(criteria, dict) else dict.fromkeys(map(_words, criteria))
-    labels = {label: _words(description) for label, description in described.items()}
+        return Score(instructions, tuple(map(as_text, criteria)), item=item)
+    described = criteria if isinstance(criteria, dict) else dict.fromkeys(map(as_text, criteria))
+    labels = {label: as_text(description) for label, description in described.items()}
     if asked.type == "choice":
         if not 2 <= len(labels) <= _MAX_LABELS:
             raise InputError(f"{where}: a choice's criteria are 2 to {_MAX_LABELS} labels.")
@@ -122,8 +128,3 @@ def _question(key: str, asked: Asked, item: str | None = None) -> Question:
         )
     yes, no = labels.get("true", labels.get("yes", "")), labels.get("false", labels.get("no", ""))
     return Noul(instructions, yes, no, item=item)
-
-
-def _words(value: Any) -> str:
-    """System One lets instructions and descriptions be any JSON."""
-    return value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value).decode()

@@ -1,24 +1,28 @@
 """What the judgment tools share: their inputs, their limits, and what they say without a judge."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args
 
 import msgspec
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct, structs, to_builtins
 
 from jevk.kernel.errors import InputError, JudgeError, NoConsent, NoJudge, TooLarge, Unfit
 from jevk.kernel.point import Point, S, Verdict
-from jevk.kernel.questions import Answer, Skill
-from jevk.kernel.settings import Mode
+from jevk.kernel.questions import Answer, Ask, Question, Skill
+from jevk.kernel.settings import Mode, Options, Probability
+from jevk.kernel.shapes import convert
+from jevk.kernel.tiers import Answers
 
-# The bands that the peers use for a yes/no answer. Nobody has validated them on labelled data.
-HIGH, LOW = 0.7, 0.3
+MAX_EVIDENCE = 100_000  # Characters: about the 32,000 tokens of state that hosted Jev takes.
+MAX_ITEM = 8_000
+SHORT_TEXT = 2_000  # About what the embedded model reads at once.
 
 Action = Literal["auto", "review", "escalate"]
 Words = Annotated[str, Meta(min_length=1)]
 Bar = Annotated[float, Meta(ge=0, le=1, description="Confidence needed for action auto")]
+Margin = Annotated[float, Meta(ge=0, le=1, description="Lead over the runner-up needed for action auto")]
 
 _REASONER = "a System One judge or a chat model"
 
@@ -32,20 +36,49 @@ class Text(Part, frozen=True, kw_only=True):
     text: str
 
 
+class Bands(Options, frozen=True, kw_only=True):
+    """The peers' bands for a yes/no answer. Nobody has validated them on labelled data."""
+
+    high: Annotated[Probability, Meta(description="P(yes) from which a signal counts as yes")] = 0.7
+    low: Annotated[Probability, Meta(description="P(yes) up to which a signal counts as no")] = 0.3
+
+    def yes(self, p: float | None) -> bool:
+        return p is not None and p >= self.high
+
+    def no(self, p: float | None) -> bool:
+        return p is not None and p <= self.low
+
+
 class Finding(Verdict, frozen=True, kw_only=True, omit_defaults=True):
     """A tool's result. Whatever was not established is left out."""
 
     needs: str = ""  # The judge that would answer, when none did.
+    model: str = ""
+    calibrated: bool = True  # False: the judge's numbers rank well, but are no true probabilities.
 
 
 F = TypeVar("F", bound=Finding)
 
 
 class Tool(Point[S, F]):
-    """`rules` gives the result with no answers at all, and `policy` fills it in."""
+    """One method, `result`, serves with every answer, with some and with none."""
 
     starts = Mode.ACTIVE
     asks: ClassVar[tuple[Skill, ...]] = (Skill.REASON,)
+
+    def prepare(self, subject: S) -> None:
+        """Refuse what is past a limit, and do the work that needs no judge."""
+
+    def result(self, subject: S, answers: Answers) -> F:
+        raise NotImplementedError
+
+    def rules(self, subject: S) -> F:
+        self.prepare(subject)
+        return self.result(subject, Answers())
+
+    def policy(self, subject: S, verdict: F, answers: Answers) -> F:
+        calibrated = bool(answers.judge and answers.judge.calibrated)
+        return structs.replace(self.result(subject, answers), model=answers.model, calibrated=calibrated)
 
     def unanswered(self, subject: S, verdict: F, failure: JudgeError) -> F:
         """Having no fit judge is a state of affairs; a judge that failed is an error."""
@@ -56,6 +89,21 @@ class Tool(Point[S, F]):
             needs = f"Only rules ran. {failure.message} This needs {wanted}: run `jevk setup`."
             return structs.replace(verdict, needs=needs)
         raise failure
+
+    def ask_point(self, name: str, subject: object) -> Any:
+        """The decision of a point that this tool overlaps, with its judges and a record of its own."""
+        return self.kernel.call(name, subject, self.deadline, explicit=True)
+
+    def rules_of(self, name: str, **subject: Any) -> Any:
+        """A point's verdict by its rules alone, where the tool puts its own questions to the judge."""
+        kind = self.kernel.plugins.points.find(name)
+        return kind(self.kernel, self.store).rules(convert(subject, kind.subject_type()))
+
+    def shows_failure(self, output: str) -> bool:
+        """Of a test run or another check, whose exit status is not known."""
+        return bool(
+            output.strip() and self.rules_of("tool.outcome", output=output, command="make test").failed
+        )
 
     @cached_property
     def reasons(self) -> bool:
@@ -85,7 +133,7 @@ def texts_by_id(texts: Sequence[str | Text], what: str) -> dict[str, str]:
 
 def within(limit: int, what: str, *values: Any) -> None:
     """Refuse, with the numbers, what would otherwise have to be cut."""
-    size = sum(len(value if isinstance(value, str) else msgspec.json.encode(value)) for value in values)
+    size = sum(len(as_text(value)) for value in values)
     if size > limit:
         raise TooLarge(
             f"{what} has {size:,} characters, and the limit is {limit:,}. Nothing was sent or cut.",
@@ -97,5 +145,40 @@ def rounded(p: float) -> float:
     return round(p, 3)
 
 
+def asking(state: dict[str, Any] | Struct, questions: Mapping[str, Question]) -> Ask:
+    """Fields that are empty are left out of the state."""
+    given = {name: value for name, value in to_builtins(state).items() if value}
+    within(MAX_EVIDENCE, "The evidence", *given.values())
+    return Ask(given, dict(questions))
+
+
+def signals(answers: Answers, names: Iterable[str], of: str = "") -> dict[str, float]:
+    """P(yes) by name, for the questions that were answered. `of` is the start of their ids."""
+    return {name: rounded(answers[of + name].p) for name in names if of + name in answers}
+
+
+def sure(answer: Answer | None, bar: float) -> bool:
+    return answer is not None and rounded(answer.confidence) >= bar
+
+
+def clear_winner(answer: Answer, bar: float, margin: float) -> bool:
+    return rounded(answer.p) >= bar and rounded(answer.margin) >= margin
+
+
+def worst(actions: Iterable[Action]) -> Action:
+    return max(actions, key=get_args(Action).index)
+
+
 def distribution(answer: Answer) -> dict[str, float]:
     return {label: rounded(p) for label, p in answer.probabilities.items()}
+
+
+def each_within(limit: int, what: str, texts: dict[str, str]) -> None:
+    for key, text in texts.items():
+        if len(text) > limit:
+            within(limit, f"{what}: {key[:60]!r}", text)
+
+
+def as_text(value: Any) -> str:
+    """Any JSON value as a judge should read it."""
+    return value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value).decode()

@@ -1,0 +1,188 @@
+"""Run a recipe on one input or on a file of them: `jevk recipes run` and `jevk eval recipe.ID`."""
+
+import csv
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from jevk.hosts.assembly import open_kernel
+from jevk.hosts.cli.terminal import one_line, plain, print_json, progress
+from jevk.kernel.errors import InputError, JevkError, NoJudge
+from jevk.kernel.router import Kernel
+from jevk.recipes.batch import MAX_BYTES, Batch, Row
+from jevk.recipes.catalogue import Catalogue, Entry
+from jevk.recipes.inputs import spelling
+from jevk.recipes.tool import RecipeTool
+
+T = TypeVar("T")
+R = TypeVar("R")
+Result = dict[str, Any]
+
+_AT_ONCE = 8
+_COLUMNS = ("line", "id", "action", "recommendation", "reason", "receipt")
+
+
+def run(
+    name: Annotated[str, typer.Argument(metavar="ID", help="A recipe, such as support-triage.")],
+    given: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME=VALUE... | FILE]", help="One input, or CSV or JSON lines. Default: stdin."
+        ),
+    ] = None,
+    labels: Annotated[str, typer.Option(help="For a choice: your own, as 'a: about a; b: about b'.")] = "",
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line a row.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
+) -> None:
+    """Run a recipe on one input, or on each row of a file. The exit status is 1 if a row got no answer."""
+    kernel = open_kernel()
+    entry = Catalogue(kernel.site).find(name)
+    source, *more = given or ["-"]
+    if more or ("=" in source and not Path(source[:200]).is_file()):
+        results = iter([_called(kernel, entry, labels, Row(1, _pairs([source, *more])))])
+        write = _detail
+    else:
+        results = side_by_side(partial(_result, kernel, entry, labels), _rows(source, entry))
+        write = _line
+    write = print_json if as_json else _csv_writer() if as_csv else write
+    unanswered = False
+    for result in results:
+        write(result)
+        unanswered |= "error" in result or "needs" in result
+    raise typer.Exit(int(unanswered))
+
+
+def evaluate(name: str, path: Path, as_json: bool) -> None:
+    """Only rows that pass the gate count: they are the ones that would be acted on."""
+    from jevk.ledger.promotion import record_eval
+
+    kernel = open_kernel()
+    entry = Catalogue(kernel.site).find(name)
+    rows = _labelled(_rows(str(path), entry), path)
+    tallies: dict[str, Counter[str]] = {}
+    misses = []
+    for row, result in zip(rows, side_by_side(partial(_called, kernel, entry, ""), rows), strict=True):
+        if "needs" in result:
+            raise NoJudge(f"No judge can answer {entry.id}.", result["needs"])
+        right = spelling(result.get("recommendation", "")) == spelling(row.expect)
+        mark = "held" if not result.get("rule") else "right" if right else "wrong"
+        tallies.setdefault(result["judge"], Counter(right=0, wrong=0, held=0))[mark] += 1
+        if mark == "wrong":
+            misses.append({"line": row.line, "expected": row.expect, "got": result["recommendation"]})
+    digest = kernel.store.digest(repr(sorted(repr(row.input) for row in rows)))
+    for judge, tally in tallies.items():
+        record_eval(kernel.site.home, entry.evidence, judge, tally["right"], tally["wrong"], digest)
+    if as_json:
+        print_json({"recipe": entry.id, "cases": len(rows), "judges": tallies, "misses": misses})
+        return
+    for miss in misses[:10]:
+        print(plain(f"line {miss['line']}: expected {miss['expected']}, got {miss['got']}"))
+    for judge, tally in tallies.items():
+        print(f"{judge}: {tally['right']} right, {tally['wrong']} wrong, {tally['held']} held by the gate.")
+    print(f"Recorded. `jevk promote recipe.{entry.id}` lifts the cap if this is enough.")
+
+
+def side_by_side(work: Callable[[T], R], things: Sequence[T]) -> Iterator[R]:
+    """The results in order, under a progress bar."""
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        with progress() as bar:
+            yield from bar.track(pool.map(work, things), len(things), description="Judging")
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _rows(source: str, entry: Entry) -> list[Row]:
+    if source == "-" and sys.stdin.isatty():
+        example = " ".join(f"{name}=..." for name, each in entry.recipe.fields.items() if not each.optional)
+        raise InputError("There is no input.", f"Give a file, or: jevk recipes run {entry.id} {example}")
+    with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
+        batch = Batch(file.read(MAX_BYTES + 1), "stdin" if source == "-" else source, entry.recipe)
+    if batch.unused:
+        print(f"jevk: not an input, so not used: {one_line(', '.join(batch.unused))}", file=sys.stderr)
+    return batch.rows
+
+
+def _labelled(rows: list[Row], path: Path) -> list[Row]:
+    """Without repeats, which would count as further evidence."""
+    for row in rows:
+        if row.fault or not row.expect:
+            raise InputError(
+                f"{path}, line {row.line}: {row.fault or 'no `expect`, the right recommendation.'}"
+            )
+    return list({repr(row.input): row for row in rows}.values())
+
+
+def _pairs(words: list[str]) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not equals or name in pairs:
+            raise InputError(
+                f"{word[:60]!r}: expected each input once, as NAME=VALUE.", "Quote a value with spaces."
+            )
+        pairs[name] = value
+    return pairs
+
+
+def _called(kernel: Kernel, entry: Entry, labels: str, row: Row) -> Result:
+    if row.fault:
+        raise InputError(row.fault)
+    order = {"recipe_id": entry.id, "input": row.input, "labels": row.labels or labels or None}
+    return kernel.call(RecipeTool.name, order).as_json()
+
+
+def _result(kernel: Kernel, entry: Entry, labels: str, row: Row) -> Result:
+    """A row that fails does not stop the others."""
+    place = {"line": row.line} | ({} if row.id is None else {"id": row.id})
+    try:
+        return place | _called(kernel, entry, labels, row)
+    except JevkError as error:
+        return place | {"error": error.as_json()}
+
+
+def _flat(result: Result) -> Result:
+    if error := result.get("error"):
+        return result | {
+            "action": "error",
+            "reason": f"{error['message']} {error.get('suggestion', '')}".strip(),
+        }
+    return result | {"reason": f"Needs: {result['needs']}"} if "needs" in result else result
+
+
+def _detail(result: Result) -> None:
+    flat = _flat(result)
+    print(plain(f"{flat['action']}: {flat.get('recommendation', 'no recommendation')}\n{flat['reason']}"))
+    for label, p in sorted(flat.get("probabilities", {}).items(), key=lambda each: -each[1]):
+        print(plain(f"  {p:5.3f}  {label}"))
+    print(plain(", ".join(f"{key} {flat[key]}" for key in ("judge", "model", "receipt") if key in flat)))
+
+
+def _line(result: Result) -> None:
+    flat = _flat(result)
+    remark = "passed the gate; capped" if flat.get("capped") else flat["reason"]
+    name, recommendation = flat.get("id", f"line {flat['line']}"), flat.get("recommendation", "-")
+    print(
+        one_line(str(name)).ljust(10),
+        flat["action"].ljust(7),
+        one_line(recommendation).ljust(20),
+        plain(remark),
+    )
+
+
+def _csv_writer() -> Callable[[Result], None]:
+    writer = csv.writer(sys.stdout)
+    writer.writerow(_COLUMNS)
+
+    def write(result: Result) -> None:
+        cells = (plain(str(_flat(result).get(column, ""))) for column in _COLUMNS)
+        # A spreadsheet would run a cell that starts like a formula.
+        writer.writerow("'" * cell.lstrip().startswith(("=", "+", "-", "@")) + cell for cell in cells)
+
+    return write

@@ -1,0 +1,133 @@
+"""`judge.completion`: which requirements does the work seem to cover?"""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from jevk.kernel.errors import InputError
+from jevk.kernel.events import Message
+from jevk.kernel.point import Subject
+from jevk.kernel.questions import Ask, Noul
+from jevk.kernel.tiers import Answers
+from jevk.points.tools.tool import (
+    MAX_ITEM,
+    Bands,
+    Finding,
+    Part,
+    Text,
+    Tool,
+    as_text,
+    asking,
+    each_within,
+    signals,
+    texts_by_id,
+)
+
+Status = Literal["appears_complete", "review_required", "incomplete"]
+Requirements = Annotated[tuple[str | Text, ...], Meta(max_length=50)]
+
+_OF_A_REQUIREMENT = {
+    "appears_satisfied": "Does the work shown meet this requirement?",
+    "evidence_present": "Does a check or an observation shown here confirm this requirement?",
+    "possible_gap": "Is some part of this requirement left undone?",
+}
+_OF_THE_WHOLE = {
+    "scope_appropriate": Noul("Does the work shown keep to what `goal` asks for?"),
+    "unresolved_requirement": Noul("Is something that `goal` asks for left undone?"),
+}
+
+
+class Task(Part, frozen=True, kw_only=True):
+    goal: str
+    requirements: Requirements = ()
+
+
+class Work(Subject, frozen=True, kw_only=True):
+    task: Annotated[str | Task, Meta(description="The goal")] = ""
+    requirements: Requirements = ()
+    implementation: Annotated[str | dict[str, Any], Meta(description="A diff, or what was changed")] = ""
+    verification: Annotated[str | dict[str, Any], Meta(description="Output of tests and other checks")] = ""
+    messages: Annotated[
+        tuple[Message, ...], Meta(description="The turn, to see whether a check passed after the last edit")
+    ] = ()
+
+
+class Covered(Part, frozen=True, kw_only=True):
+    id: str
+    status: Status
+    signals: dict[str, float] = {}
+
+
+class Coverage(Finding, frozen=True, kw_only=True):
+    status: Status
+    requirements: tuple[Covered, ...] = ()
+    signals: dict[str, float] = {}
+    checks: str = ""  # What the rules make of the checks: verified, given, failing, stale, absent...
+    reason: str = ""
+
+
+class Completion(Tool[Work, Coverage]):
+    """Check each requirement against the work and its checks: appears_complete, review_required or
+    incomplete. appears_complete is not approval."""
+
+    name = "judge.completion"
+    options: Bands
+
+    def prepare(self, work: Work) -> None:
+        task = work.task if isinstance(work.task, Task) else Task(goal=work.task)
+        requests = [message.text for message in work.messages if message.role == "user" and message.text]
+        self._goal = task.goal or "".join(requests[-1:])
+        self._requirements = texts_by_id(
+            (*task.requirements, *work.requirements) or [self._goal], "requirements"
+        )
+        if not all(text.strip() for text in self._requirements.values()):
+            raise InputError(
+                "The task or a requirement is empty.", "Give `task`, `requirements` or `messages`."
+            )
+        each_within(MAX_ITEM, "requirements", self._requirements)
+        self._turn = self.rules_of("turn.completion", messages=work.messages) if work.messages else None
+        outputs = work.verification.values() if isinstance(work.verification, dict) else [work.verification]
+        self._checks = self._turn.rule if self._turn else "given" if any(outputs) else "absent"
+        if any(self.shows_failure(as_text(output)) for output in outputs):
+            self._checks = "failing"
+
+    def questions(self, work: Work, verdict: Coverage) -> Ask:
+        state = {
+            "goal": self._goal,
+            "implementation": work.implementation or (self._turn and {"edited": self._turn.edited}),
+            "verification": work.verification or (self._turn and self._turn.checks),
+        }
+        questions = {
+            f"{key}:{name}": Noul(question, item=text)
+            for key, text in self._requirements.items()
+            for name, question in _OF_A_REQUIREMENT.items()
+        }
+        return asking(state, questions | (_OF_THE_WHOLE if self._goal else {}))
+
+    def result(self, work: Work, answers: Answers) -> Coverage:
+        covered = tuple(self._covered(key, answers) for key in self._requirements)
+        whole, statuses = signals(answers, _OF_THE_WHOLE), {each.status for each in covered}
+        unresolved = whole.get("unresolved_requirement")
+        in_scope = not self._goal or (
+            self.options.no(unresolved) and self.options.yes(whole.get("scope_appropriate"))
+        )
+        checked = self._checks != "absent" and not (self._turn and self._turn.action == "nudge")
+        status: Status = "review_required"
+        if "incomplete" in statuses or self._checks == "failing" or self.options.yes(unresolved):
+            status = "incomplete"
+        elif statuses == {"appears_complete"} and in_scope and checked:
+            status = "appears_complete"
+        reason = self._turn.reason if self._turn else ""
+        return Coverage(
+            status=status, requirements=covered, signals=whole, checks=self._checks, reason=reason
+        )
+
+    def _covered(self, key: str, answers: Answers) -> Covered:
+        found, bands = signals(answers, _OF_A_REQUIREMENT, f"{key}:"), self.options
+        satisfied, shown, gap = map(found.get, _OF_A_REQUIREMENT)
+        status: Status = "review_required"
+        if bands.no(satisfied) or bands.yes(gap):
+            status = "incomplete"
+        elif bands.yes(satisfied) and bands.yes(shown) and bands.no(gap):
+            status = "appears_complete"
+        return Covered(id=key, status=status, signals=found)
