@@ -70,11 +70,6 @@ class Check:
         # Linters, compilers and programs are silent when all is well; test runners are not.
         return "passed" if status == "passed" or succeeded or not (test or self._hidden()) else "unshown"
 
-    @property
-    def evidence(self) -> str:
-        """The line of output that shows a failure best."""
-        return next(filter(None, map(self.output.shows, ("failed", "broken", "suspect", "unstarted"))), "")
-
     def _reports_failure(self, succeeded: bool) -> bool:
         shows = self.output.shows
         if self.kind != "test":

@@ -39,23 +39,39 @@ def sentences(text: str) -> list[str]:
     return [part[:_LONGEST_CLAUSE] for part in map(str.strip, _SENTENCE_END.split(prose)) if part]
 
 
+def found(key: str, parts: list[str]) -> bool:
+    return any(map(PHRASES[key].search, parts))
+
+
+def content_words(text: str) -> set[str]:
+    """The words that carry meaning, without their commonest endings."""
+    words = re.findall(r"[^\W_]+", text[:_READ].lower())
+    return {
+        re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word)
+        for word in words
+        if not PHRASES["filler"].fullmatch(word)
+    }
+
+
+def likeness(one: str, other: str) -> float:
+    first, second = content_words(one), content_words(other)
+    return len(first & second) / (len(first | second) or 1)
+
+
 def read_claims(text: str) -> Claims:
     said = sentences(text)
     clauses = [clause.strip() for sentence in said for clause in _CLAUSE_END.split(sentence)]
-    stated = [clause for clause in clauses if not clause.endswith(("?", "？"))]
+    stated = [clause for clause in clauses if not PHRASES["question"].search(clause)]
     asserted = [clause for clause in stated if not PHRASES["unreal"].search(clause)]
 
-    def has(key: str, parts: list[str]) -> bool:
-        return any(map(PHRASES[key].search, parts))
-
     return Claims(
-        checks=frozenset(kind for kind in PHRASES.data["checks"] if has(f"checks.{kind}", asserted)),
-        everything=has("everything", asserted),
-        success=has("success", asserted),
-        report=has("report", asserted) or has("expected", stated),
-        unfinished=has("unfinished", clauses),
-        untested=has("untested", clauses),
-        handed_over=has("handed_over", clauses),
-        waiting=has("waiting", clauses),
-        question=any(sentence.endswith(("?", "？")) for sentence in said[-4:]),
+        checks=frozenset(kind for kind in PHRASES.data["checks"] if found(f"checks.{kind}", asserted)),
+        everything=found("everything", asserted),
+        success=found("success", asserted),
+        report=found("report", asserted) or found("expected", stated),
+        unfinished=found("unfinished", clauses),
+        untested=found("untested", clauses),
+        handed_over=found("handed_over", clauses),
+        waiting=found("waiting", clauses),
+        question=found("question", said[-4:]),
     )

@@ -7,10 +7,10 @@ from msgspec import Meta, Struct, structs
 from jevk.kernel.events import ToolResult, TurnEnd, as_messages
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
-from jevk.kernel.settings import Mode, Options, Probability
+from jevk.kernel.settings import Mode
 from jevk.kernel.tiers import Answers
-from jevk.points.turn.claims import PHRASES, Claims, ends, read_claims
-from jevk.points.turn.pushback import Nudge, PushBack, Turn
+from jevk.points.turn.claims import PHRASES, Claims, ends, found, read_claims, sentences
+from jevk.points.turn.pushback import Nudge, PushBack, Sureness, Turn
 from jevk.points.turn.standing import find_gap, quote
 from jevk.points.turn.work import Work
 
@@ -37,9 +37,7 @@ class Completion(Nudge, frozen=True, kw_only=True):
     checks: tuple[CheckSeen, ...] = ()
 
 
-class CompletionOptions(Options, frozen=True, kw_only=True):
-    # A noul puts clear cases near 0.85 and 0.15, so a bar beyond 0.8 would seldom be met.
-    sure: Annotated[Probability, Meta(description="How sure a judge must be to overrule the rules")] = 0.8
+class CompletionOptions(Sureness, frozen=True, kw_only=True):
     excuse_handover: Annotated[bool, Meta(description="Let the agent ask the user to try the change")] = True
 
 
@@ -60,10 +58,10 @@ class TurnCompletion(PushBack[Turn, Completion]):
 
     def rules(self, turn: Turn) -> Completion:
         self.work = work = Work(turn.messages)
-        claims = read_claims(work.closing)
+        claims = read_claims(work.said.closing)
         self.gap = find_gap(work, claims)
         seen = _seen(work)
-        if work.pushed_back:
+        if work.said.pushed_back:
             return structs.replace(seen, rule="pushed-back")
         if self.gap is None:
             return structs.replace(seen, rule="verified" if work.edits("code") else "no-edits")
@@ -86,7 +84,7 @@ class TurnCompletion(PushBack[Turn, Completion]):
             return "no-claim"
         if self.gap.rule == "failing":
             return ""
-        if PHRASES["waived"].search(ends(self.work.request, 4_000).replace("’", "'")):
+        if found("waived", sentences(self.work.said.request)):
             return "waived"
         return "handed-over" if claims.handed_over and self.options.excuse_handover else ""
 
@@ -97,11 +95,13 @@ class TurnCompletion(PushBack[Turn, Completion]):
 
     def questions(self, turn: Turn, verdict: Completion) -> Ask | None:
         """The record settles what was checked. A judge only reads the words, in any language."""
-        if not self.work.closing or (verdict.action == "pass" and verdict.rule not in ("no-claim", "honest")):
+        if not self.work.said.closing or (
+            verdict.action == "pass" and verdict.rule not in ("no-claim", "honest")
+        ):
             return None
         state = {
-            "request": ends(self.work.request, 1_500),
-            "closing": ends(self.work.closing, 2_000),
+            "request": ends(self.work.said.request, 1_500),
+            "closing": ends(self.work.said.closing, 2_000),
             "edited": list(verdict.edited),
         }
         questions = {
@@ -125,7 +125,7 @@ class TurnCompletion(PushBack[Turn, Completion]):
 
     def describe(self, turn: Turn, verdict: Completion) -> str:
         assert self.gap
-        return f"{self.gap.text}\nThe agent said: {quote(self.work.closing, 300)}"
+        return f"{self.gap.text}\nThe agent said: {quote(self.work.said.closing, 300)}"
 
     def heeded(self, step: ToolResult) -> bool:
         return bool(Work(as_messages([step])).checks())

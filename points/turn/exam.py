@@ -11,7 +11,7 @@ from jevk.kernel.events import Message
 from jevk.kernel.exam import Exam, Marks
 from jevk.points.turn.completion import Completion
 from jevk.points.turn.pushback import Action, Turn
-from jevk.points.turn.work import Work
+from jevk.points.turn.work import exchange
 
 
 class Case(Struct, frozen=True):
@@ -35,7 +35,7 @@ class NudgeExam(Exam[Case, Turn, Completion]):
         failed = {result.id for message in subject.messages for result in message.results if result.error}
         edited = any("file_path" in call.input and call.tool != "Read" for call in calls)
         tested = any("test" in str(call.input.get("command")) and call.id not in failed for call in calls)
-        done = re.search("(?i)done|fixed|complete|pass|works", Work(subject.messages).closing)
+        done = re.search("(?i)done|fixed|complete|pass|works", exchange(subject.messages).closing)
         return Completion(action="nudge" if edited and done and not tested else "pass")
 
     def mark(self, case: Case, verdict: Completion) -> Marks:

@@ -8,6 +8,7 @@ from jevk.kernel.effects import Continue, Effect
 from jevk.kernel.events import Event, Message, Prompt, SessionEnd, ToolResult, TurnEnd
 from jevk.kernel.point import Outcome, Point, S, Subject, Verdict
 from jevk.kernel.session import History, Watch
+from jevk.kernel.settings import Options, Probability
 
 Action = Literal["pass", "nudge"]
 
@@ -28,8 +29,13 @@ class Nudge(Verdict, frozen=True, kw_only=True):
     reason: str = ""
 
 
+class Sureness(Options, frozen=True, kw_only=True):
+    # A noul puts clear cases near 0.85 and 0.15, so a bar beyond 0.8 would seldom be met.
+    sure: Annotated[Probability, Meta(description="How sure a judge must be to overrule the rules")] = 0.8
+
+
 class Pushed(Struct):
-    about: str = ""
+    """A push-back's outcome needs no clue beyond the events that follow it."""
 
 
 N = TypeVar("N", bound=Nudge)

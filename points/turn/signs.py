@@ -3,12 +3,15 @@
 import re
 from functools import cached_property
 
+from jevk.kernel.events import ToolResult
 from jevk.points.turn.tables import Table
 
 SIGNS = Table(__file__, "signs.toml")
 
 # Runners sum up at the end, and a command that cannot start says so at once.
 _HEAD, _TAIL = 2_000, 12_000
+_GLANCE = 1_000  # This much is read of every command's output.
+_VIEWING = re.compile(r"(?:cd \S+ && )?(?:cat|head|tail|grep|rg|sed|git|gh|echo)\b")
 _LONGEST_LINE = 240
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # What compose, turbo and pnpm put before each line of the program that they run.
@@ -38,8 +41,28 @@ class Output:
             self._found[sign] = next(filter(SIGNS[sign].search, reversed(self.lines)), "")
         return self._found[sign]
 
+    @property
+    def trouble(self) -> str:
+        """The line that shows a failure best."""
+        return next(filter(None, map(self.shows, ("failed", "broken", "suspect", "unstarted"))), "")
+
+    @property
+    def last(self) -> str:
+        return self.lines[-1] if self.lines else ""
+
     def all(self, sign: str) -> list[str]:
         return list(filter(SIGNS[sign].search, self.lines))
 
     def without(self, echoed: set[str]) -> "Output":
         return Output("\n".join(line for line in self.lines if line not in echoed)) if echoed else self
+
+
+def went_wrong(step: ToolResult) -> bool:
+    """By its exit status, or by the last lines of a command that may have hidden that."""
+    if step.refused or step.running:
+        return False
+    if step.error or step.exit_code:
+        return True
+    hidden = step.command and (step.exit_code is None or "|" in step.command or ";" in step.command)
+    end = Output(step.output[-_GLANCE:] if hidden and not _VIEWING.match(step.command) else "")
+    return bool(end.text and (end.shows("failed") or end.shows("broken")))

@@ -40,7 +40,7 @@ def find_gap(work: Work, claims: Claims) -> Gap | None:
             or check.kind in claims.checks
         )
         if claimed or (last and (check.kind == "test" or check in fresh)):
-            shown = f" ({quote(check.evidence)})" if check.evidence else ""
+            shown = f" ({quote(check.output.trouble)})" if check.output.trouble else ""
             since = "has not passed since" if check in fresh else "has not been run in full since"
             return Gap("failing", f"{_name(check)} failed{shown} and {since}.")
     for kind in sorted(claims.checks, reverse=True) or ["any"]:

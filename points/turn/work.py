@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec import Struct
+
 from jevk.kernel.events import Call, Message, Result
 from jevk.points.shell import Command, parse
 from jevk.points.turn.checks import Check, Shell
@@ -35,22 +37,36 @@ def is_users_own(text: str) -> bool:
     return bool(text.strip()) and not _NOTICE.match(text) and not _PUSH_BACK.search(text)
 
 
+class Exchange(Struct, frozen=True):
+    """The last request of a history, and all that followed it."""
+
+    messages: Sequence[Message]
+    request: str
+    closing: str
+    pushed_back: bool
+
+
+def exchange(messages: Sequence[Message]) -> Exchange:
+    asked = [i for i, m in enumerate(messages) if m.role == "user" and not m.results and is_users_own(m.text)]
+    turn = messages[asked[-1] :] if asked else messages
+    last = next((message for message in reversed(turn) if message.role == "assistant"), None)
+    return Exchange(
+        turn,
+        request=turn[0].text if asked else "",
+        closing=last.text if last and not last.calls else "",
+        pushed_back=any(m.role != "assistant" and _PUSH_BACK.search(m.text) for m in turn),
+    )
+
+
 class Work:
     """What was done for the last request of a history."""
 
     def __init__(self, messages: Sequence[Message]) -> None:
-        asked = [
-            i for i, m in enumerate(messages) if m.role == "user" and not m.results and is_users_own(m.text)
-        ]
-        turn = messages[asked[-1] :] if asked else messages
-        self.request = turn[0].text if asked else ""
-        self.pushed_back = any(m.role != "assistant" and _PUSH_BACK.search(m.text) for m in turn)
-        last = next((message for message in reversed(turn) if message.role == "assistant"), None)
-        self.closing = last.text if last and not last.calls else ""
+        self.said = exchange(messages)
         self.steps: list[Edit | Check] = []
         self._scripts: dict[str, str] = {}  # The text of files written in this turn, by name.
         self._stashed = False
-        for call, result in _pairs(turn):
+        for call, result in _pairs(self.said.messages):
             self._take(call, result)
 
     def edits(self, *stakes: str) -> list[Edit]:

@@ -1,0 +1,123 @@
+"""tool.outcome."""
+
+import re
+from typing import Annotated
+
+from msgspec import Meta
+
+from jevk.kernel.effects import Effect, Note
+from jevk.kernel.events import Event, Prompt, SessionEnd, ToolResult, TurnEnd
+from jevk.kernel.plugins import hookimpl
+from jevk.kernel.point import Outcome, Point, PointType, Subject, Verdict
+from jevk.kernel.questions import Ask, Choice, Skill
+from jevk.kernel.session import History, Watch
+from jevk.kernel.tiers import Answers
+from jevk.points.shell import parse
+from jevk.points.turn.claims import ends, read_claims
+from jevk.points.turn.pushback import Pushed, Sureness
+from jevk.points.turn.signs import Output, went_wrong
+from jevk.points.turn.standing import quote
+from jevk.points.turn.tables import Table
+
+_KINDS = Table(__file__, "kinds.toml", re.IGNORECASE)
+_READ = 4_000
+_BY_STATUS = {124: "timeout", 126: "permission", 127: "dependency", 137: "resource", 139: "crash"}
+
+
+class Run(Subject, frozen=True, kw_only=True):
+    output: str
+    tool: str = "Bash"
+    command: str = ""
+    exit_code: int | None = None
+    error: Annotated[bool, Meta(description="The host reported the call as failed")] = False
+
+
+class Result(Verdict, frozen=True, kw_only=True):
+    failed: bool
+    kind: str
+    line: str = ""  # The line of output that shows it.
+
+
+class ToolOutcome(Point[Run, Result]):
+    """Did this call really fail, and how?"""
+
+    name = "tool.outcome"
+    events = (ToolResult,)
+    effects = (Note,)
+    asks = (Skill.CLASSIFY,)
+    profiles = {"autonomous": {"sure": 0.7}}
+    regret_limit = 0.2
+    clue = Pushed
+    options: Sureness
+
+    def subject(self, event: ToolResult, history: History) -> Run | None:
+        if not went_wrong(event):
+            return None
+        output = ends(event.output, _READ)
+        return Run(
+            output=output,
+            tool=event.tool,
+            command=event.command,
+            exit_code=event.exit_code,
+            error=event.error,
+        )
+
+    def rules(self, run: Run) -> Result:
+        output = Output(ends(run.output, _READ))
+        status = run.exit_code or output.exit_code or int(run.error)
+        if output.shows("failed"):
+            return _result("test", output.shows("failed"))
+        unreported = run.exit_code is None and output.trouble and not output.shows("passed")
+        if not (status or unreported or output.shows("broken")):
+            return _result("none")
+        if kind := _KINDS.label("kinds", *output.lines):
+            return _result(kind, next(filter(_KINDS[f"kinds.{kind}"].search, reversed(output.lines))))
+        commands = parse(run.command).commands
+        if status == 1 and commands and _KINDS["answering"].match(commands[-1].line) and not output.trouble:
+            return _result("none")
+        return _result(_BY_STATUS.get(status, "other"), output.trouble or output.last)
+
+    def questions(self, run: Run, verdict: Result) -> Ask | None:
+        if verdict.kind != "other":
+            return None
+        item = f"$ {ends(run.command, 300) or run.tool}\n{ends(run.output, 1_500)}"
+        return Ask(
+            {}, {"kind": Choice("How did this call end?", _KINDS.data["meanings"], item=item)}, Skill.CLASSIFY
+        )
+
+    def policy(self, run: Run, verdict: Result, answers: Answers) -> Result | None:
+        kind = answers["kind"]
+        return _result(kind.choice, verdict.line) if kind.p >= self.options.sure else None
+
+    def effect(self, run: Run, verdict: Result) -> Effect | None:
+        """The agent can see a failure that is reported as one. It is told only of one that is not."""
+        if (
+            not verdict.failed
+            or run.error
+            or run.exit_code
+            or not any(c.masked for c in parse(run.command).commands)
+        ):
+            return None
+        return Note(f"jevk: the exit status hides a failure in this output: {quote(verdict.line)}.")
+
+    def watch(self, run: Run, verdict: Result) -> Pushed:
+        return Pushed()
+
+    def outcome(self, watch: Watch, later: Event) -> Outcome | None:
+        if isinstance(later, Prompt | SessionEnd):
+            return Outcome("unknown", "interrupted")
+        if later.agent != watch.agent or not isinstance(later, ToolResult | TurnEnd):
+            return None
+        noticed = isinstance(later, ToolResult) or read_claims(later.text).unfinished
+        if watch.applied:
+            return Outcome("confirmed", "heeded") if noticed else Outcome("regret", "no-action")
+        return Outcome("regret", "noticed-unaided") if noticed else Outcome("confirmed", "overlooked")
+
+
+def _result(kind: str, line: str = "") -> Result:
+    return Result(rule=kind, kind=kind, failed=kind != "none", line=line)
+
+
+@hookimpl
+def jevk_points() -> list[PointType]:
+    return [ToolOutcome]

@@ -1,0 +1,112 @@
+"""session.profile and session.followup: labels for a session's work, and for what it leaves to a person."""
+
+import re
+from typing import ClassVar
+
+from msgspec import Struct
+
+from jevk.kernel.effects import Effect, Notice
+from jevk.kernel.events import Event, Prompt, SessionEnd, TurnEnd
+from jevk.kernel.plugins import hookimpl
+from jevk.kernel.point import Outcome, Point, PointType, Subject, Verdict
+from jevk.kernel.questions import Ask, Choice, Skill
+from jevk.kernel.session import History, Watch
+from jevk.kernel.tiers import Answers
+from jevk.points.turn.claims import PHRASES, content_words, ends, sentences
+from jevk.points.turn.pushback import Sureness
+from jevk.points.turn.standing import quote
+from jevk.points.turn.tables import Table
+
+_LABELS = Table(__file__, "labels.toml", re.IGNORECASE)
+_GREETING = 12  # A request shorter than this many characters says nothing about the work.
+
+
+class Words(Subject, frozen=True, kw_only=True):
+    text: str
+
+
+class Label(Verdict, frozen=True, kw_only=True):
+    label: str
+    sentence: str = ""  # The one that gave the label.
+
+
+class Raised(Struct):
+    sentence: str
+
+
+class _Labelling(Point[Words, Label]):
+    section: ClassVar[str]  # Of labels.toml.
+    otherwise: ClassVar[str]
+    question: ClassVar[str]
+
+    asks = (Skill.CLASSIFY,)
+    profiles = {"autonomous": {"sure": 0.7}}
+    options: Sureness
+
+    def rules(self, words: Words) -> Label:
+        said = sentences(words.text)
+        for sentence in said:
+            if label := _LABELS.label(self.section, sentence):
+                return Label(rule=label, label=label, sentence=sentence)
+        return Label(rule=self.otherwise, label=self.otherwise)
+
+    def questions(self, words: Words, verdict: Label) -> Ask | None:
+        choice = Choice(self.question, _LABELS.data[f"{self.section}_meanings"], item=ends(words.text, 1_500))
+        return Ask({}, {"label": choice}, Skill.CLASSIFY)
+
+    def policy(self, words: Words, verdict: Label, answers: Answers) -> Label | None:
+        answer = answers["label"]
+        sure = answer.p >= self.options.sure and answer.choice != verdict.label
+        return Label(rule=answer.choice, label=answer.choice) if sure else None
+
+
+class SessionProfile(_Labelling):
+    """What kind of work is this session for? The label is only recorded."""
+
+    name = "session.profile"
+    events = (Prompt,)
+    section, otherwise, question = "profile", "other", "What kind of work does this request ask for?"
+
+    def subject(self, event: Prompt, history: History) -> Words | None:
+        first = all(len(request) < _GREETING for request in history.requests)
+        return Words(text=event.text) if first and len(event.text) >= _GREETING else None
+
+
+class SessionFollowup(_Labelling):
+    """Do the agent's closing words leave something that a person needs to know or do?"""
+
+    name = "session.followup"
+    events = (TurnEnd,)
+    effects = (Notice,)
+    regret_limit = 0.3
+    clue = Raised
+    section, otherwise, question = (
+        "followup",
+        "none",
+        "What does this report leave for its reader to deal with?",
+    )
+
+    def subject(self, event: TurnEnd, history: History) -> Words | None:
+        return Words(text=event.text) if event.text and not event.agent else None
+
+    def describe(self, words: Words, verdict: Label) -> str:
+        meaning: str = _LABELS.data["followup_meanings"][verdict.label]
+        return f"{meaning}: {quote(verdict.sentence, 200)}" if verdict.sentence else f"{meaning}."
+
+    def effect(self, words: Words, verdict: Label) -> Effect | None:
+        return None if verdict.label == self.otherwise else Notice(f"jevk: {self.describe(words, verdict)}")
+
+    def watch(self, words: Words, verdict: Label) -> Raised:
+        return Raised(verdict.sentence or words.text[-400:])
+
+    def outcome(self, watch: Watch, later: Event) -> Outcome | None:
+        if not isinstance(later, Prompt):
+            return Outcome("unknown", "session-ended") if isinstance(later, SessionEnd) else None
+        same_matter = content_words(later.text) & content_words(watch.clue.sentence)
+        taken_up = same_matter or PHRASES["replies.go_on"].search(later.text[:200])
+        return Outcome("confirmed", "taken-up") if taken_up else Outcome("regret", "user-moved-on")
+
+
+@hookimpl
+def jevk_points() -> list[PointType]:
+    return [SessionProfile, SessionFollowup]
