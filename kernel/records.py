@@ -56,3 +56,32 @@ class OutcomeRecord(Record, frozen=True, kw_only=True, tag="outcome"):
     result: Literal["regret", "confirmed", "unknown"]
     why: str
     spent: int = 0
+
+
+class LabelRecord(Record, frozen=True, kw_only=True, tag="label"):
+    """A person's word on a verdict. It overrules the outcome."""
+
+    of: str
+    result: Literal["regret", "confirmed", "unknown"]
+    judge: str = ""
+    rule: str = ""
+
+
+class ExamRecord(Record, frozen=True, kw_only=True, tag="exam"):
+    """How a recipe and a judge did on a labelled set."""
+
+    of: str  # A digest of the set.
+    judge: str
+    confirmed: int = 0
+    regrets: int = 0
+
+
+class ChangeRecord(Record, frozen=True, kw_only=True, tag="change"):
+    """A promotion or a demotion, of the point or of one judge there, with the evidence at the time."""
+
+    version: int
+    action: Literal["promote", "demote"]
+    why: Literal["earned", "forced", "asked", "regret"]
+    judge: str = ""
+    confirmed: int = 0
+    regrets: int = 0

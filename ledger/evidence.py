@@ -1,0 +1,131 @@
+"""Which records speak for a point, for a judge on trial, and for a recipe."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from msgspec import structs
+
+from jevk.kernel.point import PointType
+from jevk.ledger.reader import Entry
+from jevk.ledger.standing import IDLE_AFTER, Standing, State, weigh
+from jevk.ledger.tally import Group, Tally
+
+
+class Evidence:
+    """The verdicts of a point's current version in real sessions. Calls are never evidence."""
+
+    def __init__(self, tally: Tally, point: PointType) -> None:
+        self._tally, self._point = tally, point
+        groups = tally.points.get(point.name, [])
+        self._groups = [g for g in groups if g.like.version == point.version and g.like.source != "call"]
+        self._changes = [each for each in tally.lasting if (each.kind, each.point) == ("change", point.name)]
+
+    def of_point(self, tiers: Sequence[str]) -> Standing:
+        """For whichever would decide once it is active: its tiers where they answer, else its rules."""
+        judged = self._answers(tiers)
+        ruled = [group for group in self._groups if group.like.kind == "verdict" and not group.like.judge]
+        start = self._demoted("")
+        if tiers:
+            standing = self._weigh(tiers[0], judged, start, self._unasked(ruled, judged, start))
+            standing = self._if_heard(standing, tiers, judged)
+        else:
+            standing = self._weigh("", ruled, start)
+        verdicts = [group for group in self._groups if group.like.kind == "verdict"]
+        count = sum(group.count for group in verdicts)
+        if not self._point.guard and count >= IDLE_AFTER and not any(g.ids for g in self._groups):
+            unable = any(group.like.unsupported for group in verdicts)
+            cause = ", as the host cannot apply them" * unable
+            return _as(standing, "idle", f"not worth having: no difference in {count:,} verdicts{cause}")
+        return self._if_it_pays(standing, judged if tiers else ruled)
+
+    def of_judge(self, judge: str) -> Standing:
+        judged = self._answers([judge])
+        standing = self._if_heard(self._weigh(judge, judged, self._demoted(judge)), [judge], judged)
+        count = sum(group.count for group in judged)
+        if not any(group.like.changed for group in judged) and (standing.ready or count >= IDLE_AFTER):
+            return _as(
+                standing, "idle", f"not worth having: it agreed with the rules in all {count:,} verdicts"
+            )
+        return self._if_it_pays(standing, judged)
+
+    def in_service(self, judge: str = "") -> Standing:
+        """What was really applied since the last promotion or demotion, by one judge or by any."""
+        applied = [group for group in self._groups if group.like.applied and judge in ("", group.like.judge)]
+        return self._weigh(judge, applied, max((change.at for change in self._changes), default=0.0))
+
+    def _answers(self, judges: Collection[str]) -> list[Group]:
+        """A judge that has changed its model starts afresh."""
+        answered = [group for group in self._groups if group.answered and group.like.judge in judges]
+        models = {group.like.judge: group.like.model for group in sorted(answered, key=lambda g: g.last)}
+        return [group for group in answered if group.like.model == models[group.like.judge]]
+
+    def _unasked(self, ruled: Sequence[Group], judged: Sequence[Group], start: float) -> list[str]:
+        """The rules' verdicts that stood although the tiers were in place."""
+        tried = {verdict for group in judged for verdict in group.tried}
+        unasked: list[str] = []
+        for group in ruled:
+            if firsts := [each.first for each in judged if each.like.source == group.like.source]:
+                unasked += [name for name in group.since(max(start, min(firsts))) if name not in tried]
+        return unasked
+
+    def _demoted(self, judge: str) -> float:
+        """The evidence that earned a promotion cannot earn it again after regret has undone it."""
+        undone = (each for each in self._changes if each.why == "regret" and each.judge in ("", judge))
+        return max((change.at for change in undone), default=0.0)
+
+    def _weigh(self, judge: str, groups: Sequence[Group], start: float, more: Sequence[str] = ()) -> Standing:
+        tally = self._tally
+        outcomes, differed = tally.outcomes(more), len(more)
+        for group in groups:
+            ids = group.since(start)
+            outcomes += tally.outcomes(ids) if start else tally.settled(group)[0]
+            differed += len(ids)
+            if self._point.guard and group.like.changed and group.like.action == "pass":
+                # The judge would have let through what the rules stopped: it is wrong where they were right.
+                stopped = tally.outcomes(group.tried)
+                outcomes += Counter(regret=stopped["confirmed"], confirmed=stopped["regret"])
+                differed += len(group.tried)
+        point = self._point
+        return weigh(
+            point.name, judge, point.regret_limit, differed, outcomes["confirmed"], outcomes["regret"]
+        )
+
+    def _if_heard(self, standing: Standing, judges: Sequence[str], judged: Sequence[Group]) -> Standing:
+        failures: Counter[str] = Counter()
+        for group in self._groups:
+            if group.like.fallback and group.like.judge in judges and not group.answered:
+                failures[group.like.fallback] += group.count
+        answers = sum(group.count for group in judged)
+        if failures.total() > answers:
+            asked, cause = answers + failures.total(), failures.most_common(1)[0][0]
+            detail = f"the {judges[0]} judge answered only {answers:,} of {asked:,} times ({cause})"
+            return _as(standing, "gathering", detail)
+        if not answers:
+            return _as(standing, "gathering", f"{standing.detail}: the {judges[0]} judge has given none yet")
+        return standing
+
+    def _if_it_pays(self, standing: Standing, groups: Sequence[Group]) -> Standing:
+        saved = sum(group.saved for group in groups)
+        spent = sum(self._tally.settled(group)[1] for group in groups)
+        if standing.ready and saved and spent >= saved:
+            detail = f"recalls and reruns cost {spent:,} bytes, and the cuts saved only {saved:,}"
+            return _as(standing, "regretted", detail)
+        return standing
+
+
+def of_recipe(lasting: Sequence[Entry], recipe: str, limit: float) -> list[Standing]:
+    """For each judge: the verdicts that a person labelled, and the last exam on each labelled set."""
+    labels = {each.of: each for each in lasting if each.kind == "label" and each.rule == recipe}
+    exams = {(each.judge, each.of): each for each in lasting if (each.kind, each.point) == ("exam", recipe)}
+    outcomes: dict[str, Counter[str]] = {}
+    for each in (*labels.values(), *exams.values()):
+        counts = {each.result: 1} if each.result else {"confirmed": each.confirmed, "regret": each.regrets}
+        outcomes.setdefault(each.judge, Counter()).update(counts)
+    return [
+        weigh(recipe, judge, limit, counts.total(), counts["confirmed"], counts["regret"])
+        for judge, counts in outcomes.items()
+    ]
+
+
+def _as(standing: Standing, state: State, detail: str) -> Standing:
+    return structs.replace(standing, state=state, detail=detail)

@@ -1,0 +1,228 @@
+"""Read the ledger a block at a time. A line that cannot be read is counted, and costs no other."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from heapq import nlargest
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from jevk.kernel.errors import InputError
+from jevk.kernel.records import FORMAT
+from jevk.ledger.writer import LASTING
+
+_BLOCK = 1 << 19  # Small enough for its rows to stay in the processor's cache.
+_UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
+_BOM = b"\xef\xbb\xbf"
+_YEAR_5000 = 1e11
+
+JUDGMENTS = ("verdict", "trial")
+
+
+class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
+    """What counting needs of a record of any kind. Each field costs time on every line that has it."""
+
+    kind: Literal["verdict", "trial", "outcome", "label", "exam", "change"]
+    v: Annotated[int, Meta(ge=1, le=FORMAT)]
+    id: str
+    at: Annotated[float, Meta(ge=0, lt=_YEAR_5000)]
+    point: str
+    version: int = 0
+    source: Literal["", "live", "replay", "call"] = ""
+    action: str = ""
+    ms: float = 0.0
+    judge: str = ""
+    model: str = ""
+    changed: bool = False
+    fallback: str = ""
+    tokens: int = 0
+    cost: float = 0.0
+    unsupported: bool = False
+    applied: bool = False
+    saved: int = 0
+    subject: str = ""
+    of: str = ""
+    result: Literal["", "regret", "confirmed", "unknown"] = ""
+    spent: int = 0
+
+    @property
+    def differs(self) -> bool:
+        """A verdict or trial in a session that did something, or would have."""
+        acts = self.kind in JUDGMENTS and self.action != "pass"
+        return acts and self.source != "call" and not self.unsupported
+
+
+class Placed(Row, kw_only=True, gc=False):
+    host: str = ""
+    workspace: str = ""
+
+
+class Entry(Placed, kw_only=True, gc=False):
+    """Every field of every kind of record."""
+
+    mode: str = ""
+    session: str = ""
+    event: str = ""
+    rule: str = ""
+    probabilities: tuple[float, ...] = ()
+    why: str = ""
+    confirmed: int = 0
+    regrets: int = 0
+
+
+class _Versioned(Struct):
+    v: int
+    kind: str
+
+
+R = TypeVar("R", bound=Row)
+
+
+class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Which verdicts and trials to look at. An outcome or a label goes with its verdict."""
+
+    since: float = 0.0
+    until: float = 0.0
+    point: str = ""
+    host: str = ""
+    workspace: str = ""  # As the ledger names it: `kernel.workspace`.
+
+    def admits(self, row: Any) -> bool:
+        return bool(
+            self.since <= row.at < (self.until or _YEAR_5000)
+            and self.point in ("", row.point)
+            and (not self.host or row.host == self.host)
+            and (not self.workspace or row.workspace == self.workspace)
+        )
+
+
+EVERYTHING = Filter()
+
+
+class Ledger:
+    """One reading of a ledger folder. With `newest`, of about that many bytes at its end."""
+
+    def __init__(self, folder: Path, newest: int | None = None) -> None:
+        self.folder = folder
+        self.damaged = 0  # Lines that are no record, such as one torn by a crash.
+        self.newer = 0  # Records of a format or kind that this version does not know.
+        self._newest = newest
+
+    def files(self) -> list[Path]:
+        """Oldest first, without the lasting records."""
+        with suppress(FileNotFoundError):
+            named = (path for path in self.folder.iterdir() if path.suffix == ".ndjson")
+            return sorted(path for path in named if path.name != LASTING and path.is_file())
+        return []
+
+    def batches(self, shape: type[R]) -> Iterator[list[R]]:
+        return (self.decode(block, shape) for block in self._blocks())
+
+    def entries(self) -> Iterator[Entry]:
+        for batch in self.batches(Entry):
+            yield from batch
+
+    def lasting(self) -> list[Entry]:
+        return [entry for block in blocks(self.folder / LASTING) for entry in self.decode(block, Entry)]
+
+    def selected(self, chosen: Filter) -> Iterator[tuple[bytes, Entry]]:
+        """Each record with its line, in the order written."""
+        followed: set[str] = set()
+        narrow = bool(chosen.host or chosen.workspace or chosen.since or chosen.until)
+        for block in self._blocks():
+            for line, entry in self.lines(block, Entry):
+                tied = narrow and entry.kind in ("outcome", "label")
+                if entry.of in followed if tied else chosen.admits(entry):
+                    if narrow and entry.action != "pass":
+                        followed.add(entry.id)
+                    yield line, entry
+
+    def latest(self, count: int, wanted: Callable[[Entry], bool]) -> list[Entry]:
+        """The last records that are wanted, oldest first. It stops at the file that completes them."""
+        found: list[Entry] = []
+        for path in reversed(self.files()):
+            entries = (entry for block in blocks(path) for entry in self.decode(block, Entry))
+            found += (pair[1] for pair in nlargest(count - len(found), enumerate(filter(wanted, entries))))
+            if len(found) >= count:
+                break
+        return sorted(found[::-1], key=lambda entry: entry.at)
+
+    def mentioning(self, texts: Iterable[str]) -> list[Entry]:
+        needles = [text.encode() for text in texts]
+        return [
+            entry
+            for block in self._blocks()
+            if any(needle in block for needle in needles)
+            for line, entry in self.lines(block, Entry)
+            if any(needle in line for needle in needles)
+        ]
+
+    def verdict(self, start: str) -> Entry:
+        """The verdict or trial whose id starts so."""
+        start = start.strip().strip("[]").lower()
+        mentions = self.mentioning([f'"{start}']) if len(start) >= 4 and start.isascii() else []
+        found = {each.id: each for each in mentions if each.kind in JUDGMENTS and each.id.startswith(start)}
+        if not found:
+            raise InputError(f"No verdict has the id {start[:40]!r}.", "`jevk ledger tail` lists ids.")
+        if len(found) > 1 and start not in found:
+            raise InputError(f"{len(found)} verdicts have an id that starts {start!r}.", "Give more of it.")
+        return found.get(start) or next(iter(found.values()))
+
+    def decode(self, block: bytes, shape: type[R]) -> list[R]:
+        try:
+            return _decoder(shape).decode_lines(block)
+        except _UNREADABLE:
+            return [row for _, row in self.lines(block, shape)]
+
+    def lines(self, block: bytes, shape: type[R]) -> Iterator[tuple[bytes, R]]:
+        decode = _decoder(shape).decode
+        for line in block.splitlines():
+            try:
+                row = decode(line)
+            except _UNREADABLE:
+                self._skip(line)
+            else:
+                yield line, row
+
+    def _skip(self, line: bytes) -> None:
+        with suppress(*_UNREADABLE):
+            head = _decoder(_Versioned).decode(line)
+            if head.v > FORMAT or head.kind not in Row.__annotations__["kind"].__args__:
+                self.newer += 1
+                return
+        self.damaged += bool(line.strip())
+
+    def _blocks(self) -> Iterator[bytes]:
+        for path, start in self._spans():
+            yield from blocks(path, start)
+        yield from blocks(self.folder / LASTING)
+
+    def _spans(self) -> Sequence[tuple[Path, int]]:
+        if self._newest is None:
+            return [(path, 0) for path in self.files()]
+        spans, left = [], self._newest
+        for path in reversed(self.files()):
+            with suppress(FileNotFoundError):
+                size = path.stat().st_size
+                spans.append((path, max(0, size - left)))
+                if (left := left - size) <= 0:
+                    break
+        return spans[::-1]
+
+
+def blocks(path: Path, start: int = 0) -> Iterator[bytes]:
+    """Whole lines, from the first that begins at or after `start`. Upkeep may have removed the file."""
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        if start:
+            file.seek(start - 1)
+            file.readline(_BLOCK)
+        while block := file.read(_BLOCK):
+            yield (block + file.readline(_BLOCK)).removeprefix(_BOM)
+
+
+@cache
+def _decoder(shape: type) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(shape)

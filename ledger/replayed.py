@@ -1,0 +1,110 @@
+"""Add replayed sessions to the ledger, each verdict once however often its transcript is read."""
+
+import fcntl
+import hashlib
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import structs
+
+from jevk.kernel.files import open_to_append
+from jevk.kernel.records import OutcomeRecord, Record, TrialRecord, VerdictRecord
+from jevk.kernel.site import Home
+from jevk.ledger.reader import Entry, Ledger
+from jevk.ledger.writer import append
+
+
+class Recorder:
+    """Make it before the replay starts: a later `at` is taken for the clock's, not the transcript's.
+
+    A verdict's id is derived from its place in its session, so the same verdict gets the same id.
+    """
+
+    def __init__(self, home: Home) -> None:
+        self._folder = home.ledger
+        self._started = time.time() - 1
+        self._turn: bytes | None = None
+        self._ids: set[str] = set()
+        self._outcomes: dict[str, tuple[float, str]] = {}
+        self._moments: dict[tuple[object, ...], str] = {}
+        self._live_sessions: set[tuple[str, str]] = set()
+        self._live_events: set[str] = set()
+
+    def add(self, records: Iterable[Record]) -> int:
+        """Append what is new among one session's records, and give the number of verdicts in that."""
+        lock = open_to_append(self._folder / ".replay.lock")
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            # Each addition leaves a token, so another replay's work shows as a token that is not ours.
+            if os.pread(lock, 64, 0) != self._turn:
+                for entry in Ledger(self._folder).entries():
+                    self._learn(entry)
+            self._turn = os.urandom(8).hex().encode()
+            os.ftruncate(lock, 0)
+            os.write(lock, self._turn)
+            new = list(self._new(list(records)))
+            if new:
+                append(self._folder, new)
+            return sum(isinstance(record, VerdictRecord) for record in new)
+        finally:
+            os.close(lock)
+
+    def _learn(self, entry: Entry) -> None:
+        if entry.kind == "outcome":
+            self._outcomes[entry.of] = entry.at, entry.result
+        elif entry.source == "replay":
+            self._ids.add(entry.id)
+            if entry.kind == "verdict":
+                self._moments[_moment(entry)] = entry.id
+        elif entry.source == "live":
+            self._live_sessions.add((entry.session, entry.point))
+            self._live_events.add(entry.event)
+
+    def _new(self, records: Sequence[Record]) -> Iterator[Record]:
+        ids = self._identify([record for record in records if isinstance(record, VerdictRecord)])
+        for record in records:
+            if isinstance(record, TrialRecord) and record.of in ids:
+                ids[record.id] = _hash(ids[record.of], record.judge, record.model)
+                record = structs.replace(record, of=ids[record.of])
+            if record.id in ids and ids[record.id] not in self._ids:
+                self._ids.add(ids[record.id])
+                if isinstance(record, VerdictRecord):
+                    self._moments[_moment(record)] = ids[record.id]
+                yield structs.replace(record, id=ids[record.id])
+            elif isinstance(record, OutcomeRecord) and (of := ids.get(record.of)):
+                # A transcript that has grown may settle what its earlier end left open.
+                at, result = self._outcomes.get(of, (-1.0, ""))
+                if record.result != result and record.at > at:
+                    self._outcomes[of] = record.at, record.result
+                    yield structs.replace(record, id=f"{of}-o", of=of)
+
+    def _identify(self, verdicts: Sequence[VerdictRecord]) -> dict[str, str]:
+        """The lasting id of each verdict that was not seen live."""
+        # A resumed or forked session repeats its parent's events, with their times, under a new name.
+        copied = any(verdict.event and _moment(verdict) in self._moments for verdict in verdicts)
+        seen_live = any((verdict.session, verdict.point) in self._live_sessions for verdict in verdicts)
+        inherited = [each.at for each in verdicts if each.event and each.event in self._live_events]
+        live_until = 0.0 if seen_live else max(inherited, default=0.0)
+        ids: dict[str, str] = {}
+        places: Counter[tuple[object, ...]] = Counter()
+        for verdict in verdicts:
+            if (verdict.session, verdict.point) in self._live_sessions or verdict.at <= live_until:
+                continue
+            when = verdict.at if verdict.at < self._started else 0.0
+            place = (verdict.point, verdict.version, verdict.session, verdict.event or when)
+            places[place] += 1
+            own = _hash(*place, places[place])
+            ids[verdict.id] = (
+                self._moments.get(_moment(verdict), own) if copied and own not in self._ids else own
+            )
+        return ids
+
+
+def _moment(verdict: Entry | VerdictRecord) -> tuple[object, ...]:
+    return verdict.point, verdict.version, verdict.event, verdict.at, verdict.action, verdict.saved
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=6).hexdigest()

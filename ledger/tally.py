@@ -1,0 +1,109 @@
+"""One pass over the ledger that sorts verdicts into groups, and keeps just enough to find their outcomes.
+
+A million records pass through `Tally._take`, so all that can be done once a group is done there.
+"""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import Any
+
+from jevk.ledger.reader import EVERYTHING, JUDGMENTS, Filter, Ledger, Placed, Row
+
+LATEST = 5
+
+
+class Group:
+    """Verdicts or trials that are alike in all but their figures."""
+
+    def __init__(self, like: Row) -> None:
+        self.like = like
+        self.count = self.tokens = self.saved = 0
+        self.cost = 0.0
+        self.first = self.last = like.at
+        self.ms: Counter[float] = Counter()
+        self.latest: list[Row] = []
+        self.ids: list[str] = []  # Of those that differ from doing nothing,
+        self.times = array("d")  # and when each was made.
+        self.tried: list[str] = []  # The verdicts that these trials are of.
+
+    @property
+    def answered(self) -> bool:
+        """A trial names its judge even when that judge failed and the rules stood."""
+        return bool(self.like.judge and (self.like.model or not self.like.fallback))
+
+    def add(self, rows: list[Row]) -> None:
+        like = self.like
+        self.count += len(rows)
+        self.first, self.last = min(self.first, rows[0].at), max(self.last, rows[-1].at)
+        self.ms.update([row.ms for row in rows])
+        if like.judge or like.fallback:
+            self.tokens += sum([row.tokens for row in rows])
+            self.cost += sum([row.cost for row in rows])
+        if like.kind == "trial":
+            self.tried += [row.of for row in rows]
+        if like.differs:
+            self.saved += sum([row.saved for row in rows])
+            self.ids += [row.id for row in rows]
+            self.times.fromlist([row.at for row in rows])
+            self.latest = (self.latest + rows[-LATEST:])[-LATEST:]
+
+    def since(self, start: float) -> list[str]:
+        if not start:
+            return self.ids
+        return [name for name, at in zip(self.ids, self.times, strict=True) if at >= start]
+
+
+class Tally:
+    def __init__(self, ledger: Ledger, chosen: Filter = EVERYTHING) -> None:
+        self.ledger = ledger
+        self.records = 0
+        self.results: dict[str, str] = {}  # By verdict id. The last word stands, and a label is last.
+        self._spent: dict[str, int] = {}
+        self._groups: dict[tuple[Any, ...], Group] = {}
+        self._settled: dict[Group, tuple[Counter[str], int]] = {}
+        self.lasting = Ledger(ledger.folder).lasting()
+        for rows in ledger.batches(Placed if chosen.host or chosen.workspace else Row):
+            if chosen != EVERYTHING:
+                rows = [row for row in rows if row.kind not in JUDGMENTS or chosen.admits(row)]
+            self._take(rows)
+
+    @cached_property
+    def points(self) -> dict[str, list[Group]]:
+        points = defaultdict(list)
+        for group in self._groups.values():
+            points[group.like.point].append(group)
+        return dict(points)
+
+    def settled(self, group: Group) -> tuple[Counter[str], int]:
+        """A group's outcomes, and the bytes that recalls and reruns put back."""
+        if group not in self._settled:
+            spent = sum(map(self._spent.__getitem__, _among(self._spent, group.ids)))
+            self._settled[group] = self.outcomes(group.ids), spent
+        return self._settled[group]
+
+    def outcomes(self, ids: Collection[str]) -> Counter[str]:
+        """An id counts once, so that a copied file adds no evidence."""
+        return Counter(map(self.results.__getitem__, _among(self.results, ids)))
+
+    def _take(self, rows: Iterable[Row]) -> None:
+        alike: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
+        for r in rows:
+            alike[
+                r.kind, r.point, r.version, r.source, r.action, r.judge, r.model,
+                r.changed, r.fallback, r.unsupported, r.applied,
+            ].append(r)  # fmt: skip
+        for key, members in alike.items():
+            self.records += len(members)
+            if key[0] in JUDGMENTS:
+                if key not in self._groups:
+                    self._groups[key] = Group(members[0])
+                self._groups[key].add(members)
+            elif key[0] in ("outcome", "label"):
+                self.results.update({row.of: row.result for row in members})
+                self._spent.update({row.of: row.spent for row in members if row.spent})
+
+
+def _among(known: dict[str, Any], ids: Collection[str]) -> set[str]:
+    return set(filter(known.__contains__, ids)) if known else set()
