@@ -6,8 +6,9 @@ from contextlib import suppress
 
 import msgspec
 
-from jevk.hosts.rows import mapping
+from jevk.hosts.rows import mapping, text
 from jevk.kernel.effects import Confirm, Deny, Effect
+from jevk.kernel.errors import InputError
 from jevk.kernel.host import Row
 
 # By a host's name for a tool: ours, and our names for those of its input keys that differ.
@@ -72,9 +73,14 @@ def permission(effects: Sequence[Effect]) -> str:
     return "deny" if said(effects, Deny) else "ask" if said(effects, Confirm) else ""
 
 
-def is_push_back(text: str) -> bool:
+def is_push_back(prompt: str) -> bool:
     """Some hosts send our own words back as the next prompt."""
-    return bool(re.search(r"\[jevk verdict [\w-]+\]\Z", text.rstrip()[-80:]))
+    return bool(re.search(r"\[jevk verdict [\w-]+\]\Z", prompt.rstrip()[-80:]))
+
+
+def unknown_event(name: object) -> InputError:
+    """The hook stays silent, and `jevk doctor` shows this."""
+    return InputError(f"Unknown event {text(name)[:40]!r}, which was ignored.")
 
 
 def filled(**fields: object) -> Row:

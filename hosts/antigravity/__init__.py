@@ -8,7 +8,7 @@ from pathlib import Path
 from jevk.hosts.install.entries import HOOK_SECONDS, found, guarded_line
 from jevk.hosts.rows import mapping, tail, text
 from jevk.hosts.translation import Tools, filled, first, is_push_back, permission, said, tool_of
-from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Note
+from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Honours, Note
 from jevk.kernel.events import Event, Prompt, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Request, Row
 from jevk.kernel.installation import Finding, Piece, Setting, Target
@@ -35,7 +35,7 @@ class Antigravity(Host):
     title = "Antigravity"
     tested = False
     flags = frozenset({"PreInvocation", "PreToolUse", "PostToolUse", "Stop"})
-    honours = {Prompt: (Note,), ToolCall: (Deny, Confirm), ToolResult: (), TurnEnd: (Continue,)}
+    honours = {Prompt: (Note,), ToolResult: (), TurnEnd: (Continue,)}
 
     def __init__(self) -> None:
         self._requests: dict[str, object] = {}  # PreInvocation fires before every call to the model.
@@ -66,6 +66,9 @@ class Antigravity(Host):
                 body = text(last.get("content")) if last.get("type") == "PLANNER_RESPONSE" else ""
                 return TurnEnd(**place, text=body, background=payload.get("fullyIdle") is False)
         return None
+
+    def honoured(self, request: Request, event: Event) -> Honours:
+        return (Gate.honours if isinstance(event, ToolCall) else self.honours).get(type(event), ())
 
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
         if decision := permission(effects):
@@ -113,6 +116,7 @@ class Gate(Host):
     name = "antigravity-gate"
     title = "Antigravity's command gate"
     tested = False
+    honours = {ToolCall: (Deny, Confirm)}
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         group = {"matcher": "run_command", "hooks": [_handler(target, "PreToolUse", _NO_OBJECTION)]}

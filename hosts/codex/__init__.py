@@ -6,7 +6,7 @@ from pathlib import Path
 from jevk.hosts.codex import rollout, settings, tools
 from jevk.hosts.install.entries import found
 from jevk.hosts.rows import tail, text
-from jevk.hosts.translation import filled, permission, said, specific
+from jevk.hosts.translation import filled, permission, said, specific, unknown_event
 from jevk.kernel.effects import Checkpoint, Continue, Deny, Effect, Honours, Note, Notice, Replace
 from jevk.kernel.events import (
     Compaction,
@@ -62,6 +62,8 @@ class Codex(Host):
                 for _ in reader.events(tail(path, _CONTEXT_BYTES)):
                     pass
                 return Compaction(**place, messages=as_messages(reader.context))
+            case name if text(name) not in settings.EVENTS:
+                raise unknown_event(name)
         return None
 
     def honoured(self, request: Request, event: Event) -> Honours:

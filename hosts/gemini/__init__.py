@@ -6,7 +6,7 @@ from pathlib import Path
 from jevk.hosts.gemini import chat, handover, tools
 from jevk.hosts.install.entries import HOOK_SECONDS, SERVER_VARIABLES, found, guarded_line, hook_groups
 from jevk.hosts.rows import blocks, mapping, tail, text
-from jevk.hosts.translation import filled, parsed, said, specific
+from jevk.hosts.translation import filled, parsed, said, specific, unknown_event
 from jevk.kernel.effects import Continue, Deny, Effect, Honours, Note, Notice, Replace
 from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Request, Row
@@ -63,6 +63,8 @@ class Gemini(Host):
                 return TurnEnd(**place, text=body, continued=bool(payload.get("stop_hook_active")))
             case "SessionEnd":
                 return SessionEnd(**place)
+            case _ if text(name) not in _EVENTS:
+                raise unknown_event(name)
         return None
 
     def honoured(self, request: Request, event: Event) -> Honours:

@@ -91,7 +91,7 @@ class Installer:
         untouched = bool(receipt and before is not None and digest(before) == receipt.written)
         found = Change(path=path, before=before, after=before, original=backup if untouched else before)
         if settings := [piece for piece in pieces if isinstance(piece, Setting)]:
-            change = _merged(found, settings, backup, created=bool(receipt and not receipt.original))
+            change = _merged(found, settings, backup, bool(receipt and not receipt.original), installing)
         else:
             file = next((piece for piece in pieces if isinstance(piece, File)), None)
             change = _whole(found, file, installing)
@@ -114,18 +114,19 @@ class Installer:
                 yield Receipt(self.host.name, str(change.path), digest(change.after), kept, change.whole)
 
 
-def _merged(found: Change, settings: Sequence[Setting], backup: bytes | None, created: bool) -> Change:
-    commas = any(setting.trailing_commas for setting in settings)
-    first = Document(found.path, backup or b"", commas)
-    with_ours, without = (
-        Document(found.path, text or b"", commas) for text in (found.before, found.original)
-    )
-    if merge.holds(without, settings):
-        merge.remove(without, settings, first)
-        emptied = created and without.content.strip() in (b"", b"{}", b"[]")
-        found = replace(found, original=None if emptied else without.content)
-    merge.add(with_ours, settings, first)
-    return replace(found, after=with_ours.content)
+def _merged(
+    found: Change, settings: Sequence[Setting], backup: bytes | None, created: bool, installing: bool
+) -> Change:
+    def opened(content: bytes | None) -> Document:
+        return Document(found.path, content or b"", any(setting.trailing_commas for setting in settings))
+
+    if merge.holds(document := opened(found.original), settings):
+        merge.remove(document, settings, opened(backup))
+        emptied = created and document.content.strip() in (b"", b"{}", b"[]")
+        found = replace(found, original=None if emptied else document.content)
+    if installing:
+        merge.add(document := opened(found.before), settings, opened(backup))
+    return replace(found, after=document.content)
 
 
 def _whole(found: Change, file: File | None, installing: bool) -> Change:

@@ -1,5 +1,6 @@
 """What `jevk install` and `jevk uninstall` share: choose the hosts, show the diff, ask, and report."""
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from difflib import unified_diff
@@ -57,7 +58,7 @@ def carry_out(installers: Sequence[Installer], installing: bool, yes: bool, dry_
             )
         if yes or typer.confirm(f"Make these changes to {title}?"):
             each.apply(installing)
-            out.print(f"{title}: {'installed' if installing else 'removed'}. Restart it to take effect.")
+            out.print(f"{title}: {'installed' if installing else 'removed'}. Restart any open session.")
             for finding in each.host.checkup(each.target) if installing else ():
                 if finding.status != "ok":
                     out.print(
@@ -75,6 +76,17 @@ def _diff(change: Change) -> Iterator[str]:
         yield f"the previous file {'waits at' if change.after else 'returns from'} {change.shelf}"
     if not change.whole:
         old, new = ((text or b"").decode("utf-8-sig").splitlines() for text in (change.before, change.after))
-        for line in list(unified_diff(old, new, n=0, lineterm=""))[2:]:
+        # difflib is slow on a long file, so it gets only the part that differs.
+        start = _alike(old, new)
+        end = _alike(old[start:][::-1], new[start:][::-1])
+        lines = unified_diff(old[start : len(old) - end], new[start : len(new) - end], n=0, lineterm="")
+        for line in list(lines)[2:]:
+            if hunk := re.match(r"@@ \S+ \+(\d+)", line):
+                line = f"@@ line {start + int(hunk[1])}"
             masked = redact(line[: _WIDEST * 4])
             yield masked[:_WIDEST] + "…" * (len(masked) > _WIDEST)
+
+
+def _alike(old: Sequence[str], new: Sequence[str]) -> int:
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((index for index, (was, now) in pairs if was != now), min(len(old), len(new)))

@@ -66,7 +66,7 @@ class Document:
             data = self._syntax.read(text)
         except ValueError:
             text, data = "", GONE
-        if _pruned(data) != _pruned(expected):
+        if data != expected and _pruned(data) != _pruned(expected):
             raise ConfigError(
                 f"{self._path}: cannot edit {'.'.join(map(str, keys))} without disturbing the rest.",
                 "Nothing was changed. Write that part in a plainer form, and try again.",

@@ -14,6 +14,7 @@ from jevk.kernel.errors import ConfigError
 from jevk.kernel.files import private_folder, write_atomically
 
 FORMAT = 1
+_SPARE_BACKUPS = 30  # Settings can hold keys, so copies do not pile up. One run over every host fits.
 
 
 class Receipt(Struct, frozen=True):
@@ -51,6 +52,10 @@ class Backups:
 
     def save(self, receipts: Receipts) -> None:
         write_atomically(self._index, msgspec.json.format(msgspec.json.encode(receipts)))
+        needed = {receipt.original for receipt in receipts.files}
+        spare = [path for path in self.folder.glob("?" * 16 + "-*") if path.name not in needed]
+        for path in sorted(spare, key=os.path.getmtime)[:-_SPARE_BACKUPS]:
+            path.unlink(missing_ok=True)
 
     def keep(self, path: Path, content: bytes) -> str:
         name = f"{digest(content)}-{path.name}"

@@ -10,6 +10,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, Protocol
 
 from jevk.hosts.install.splice import GONE, Entry, Key, Span, edit_brackets, line_end, line_start
@@ -33,6 +34,8 @@ class Json:
         self._trailing_commas = trailing_commas
 
     def read(self, text: str) -> Any:
+        with suppress(ValueError):
+            return _plain(text)
         strict = self._strict(self._bare(text))
         return json.loads(strict) if strict.strip() else None
 
@@ -57,6 +60,9 @@ class Json:
 
     def _blank(self, pattern: str, text: str) -> str:
         """Spaces in place of each match outside strings, so that positions stay true."""
+        with suppress(ValueError):
+            _plain(text)
+            return text
         return re.sub(
             f"{self._STRING}|({pattern})", lambda it: re.sub(".", " ", it[1]) if it[1] else it[0], text
         )
@@ -74,6 +80,12 @@ class Json:
             entries.append(Entry(key, at, following(key_end), decode(strict, following(key_end))[1]))
             at = following(entries[-1].end)
         return Span(start, at + 1, entries)
+
+
+@lru_cache(maxsize=4)
+def _plain(text: str) -> Any:
+    """The big files, such as ~/.claude.json, are plain JSON and are read several times. None is mutated."""
+    return json.loads(text)
 
 
 class Toml:

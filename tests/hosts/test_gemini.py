@@ -106,7 +106,7 @@ def test_a_chat_replays_each_call_once_with_the_results_that_its_hooks_gave():
     def summary(events):
         return [(it.tool, it.input, it.exit_code, it.error) for it in events if isinstance(it, ToolResult)]
 
-    live = summary(event_of("gemini", payload) for payload in PAYLOADS)
+    live = summary(event_of("gemini", payload) for payload in PAYLOADS if "tool_response" in payload)
     replayed = summary(host("gemini").replay(Rows(CHAT)))
     assert [it for it in replayed if it in live] == live  # No hook fires for a call that is malformed.
 

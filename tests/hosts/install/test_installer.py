@@ -91,6 +91,16 @@ def test_a_symlink_is_followed_and_the_backup_is_private_and_elsewhere(hooks, tm
     assert (backup.read_text(), backup.stat().st_mode & 0o777) == ('{"mine": 1}', 0o600)
 
 
+def test_old_backups_go_but_not_the_one_that_uninstall_needs(tmp_path, home):
+    path = tmp_path / "a.json"
+    path.write_text('{ "mine":1 }')
+    for version in range(40):
+        wanting(Setting(path, ("jevk",), version)).apply(True)
+    assert len(list((home / "backups").glob("*a.json"))) == 31
+    wanting(Setting(path, ("jevk",), 0)).apply(False)
+    assert path.read_text() == '{ "mine":1 }'
+
+
 def test_one_file_that_does_not_parse_leaves_all_of_them_alone(hooks):
     hooks.write_text('{"hooks": ')
     with pytest.raises(ConfigError, match=r"hooks\.json does not parse"):
