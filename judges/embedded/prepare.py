@@ -1,0 +1,92 @@
+"""The child process of a pull. A failure is printed as JSON: the message and the next step."""
+
+import fcntl
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import msgspec
+
+from jevk.judges.embedded.cache import MANIFEST, PULL, REPOSITORY, REVISION, SOURCES, Cache, Manifest, sha256
+from jevk.kernel.errors import JevkError, NoJudge
+
+_OTHER_WAYS = (
+    "Run `jevk judge pull` when huggingface.co can be reached, or choose another judge with `jevk setup`."
+)
+
+
+def prepare(cache: Cache) -> None:
+    folder = cache.folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with (folder.parent / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if cache.intact():  # Another process got here first.
+            return
+        source = cache.source or _download()
+        # Only the holder of the lock writes here, so a draft that exists was left by an interrupted pull.
+        draft = folder.parent / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        try:
+            _build(source, draft)
+            shutil.rmtree(folder, ignore_errors=True)
+            draft.rename(folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _download() -> Path:
+    from huggingface_hub import hf_hub_download
+
+    for name, digest in SOURCES.items():
+        for again in (False, True):  # The hub's cache may hold a damaged copy.
+            try:
+                path = Path(hf_hub_download(REPOSITORY, name, revision=REVISION, force_download=again))
+            except Exception as error:  # The client raises its own errors, its transport's and OSError.
+                cause = getattr(error, "strerror", None) or type(error.__cause__ or error).__name__
+                raise NoJudge(f"The embedded model could not be downloaded ({cause}).", _OTHER_WAYS) from None
+            if sha256(path) == digest:
+                break
+        else:
+            raise NoJudge(f"The hub's {name} is not the file that jevk was built for.", _OTHER_WAYS)
+    return path.parent
+
+
+def _build(source: Path, draft: Path) -> None:
+    from safetensors import SafetensorError
+
+    from jevk.judges.embedded.graph import build
+
+    needed = f"It needs the {', '.join(SOURCES)} of a model such as {REPOSITORY}."
+    if missing := [name for name in SOURCES if not (source / name).is_file()]:
+        raise NoJudge(f"{source} has no {missing[0]}.", needed)
+    try:
+        build(source, draft)
+    except (SafetensorError, msgspec.DecodeError, KeyError, ValueError, TypeError) as error:
+        raise NoJudge(f"{source} does not hold a usable model ({error}).", needed) from None
+    shutil.copyfile(source / "tokenizer.json", draft / "tokenizer.json")
+    standard = all(sha256(source / name) == digest for name, digest in SOURCES.items())
+    manifest = Manifest(standard, {path.name: sha256(path) for path in draft.iterdir()})
+    (draft / MANIFEST).write_bytes(msgspec.json.encode(manifest))
+
+
+def main(source: str = "") -> int:
+    try:
+        prepare(Cache.of(os.environ, Path(source) if source else None))
+        return 0
+    except JevkError as error:
+        told = error.message, error.suggestion
+    except OSError as error:
+        told = (
+            f"{error.filename or 'The model cache'}: {error.strerror}.",
+            f"Set HF_HOME to a folder with room. {PULL}",
+        )
+    except KeyboardInterrupt:
+        told = "The pull was interrupted.", PULL
+    print(msgspec.json.encode(told).decode())
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

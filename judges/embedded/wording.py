@@ -1,0 +1,67 @@
+"""Reword questions and items for an entailment model, which was trained on plain statements about plain text."""
+
+import re
+from typing import NamedTuple
+
+_AUXILIARY = "is|are|was|were|has|have|had|do|does|did|can|could|will|would|should|might|may|must"
+_NOUNS = (
+    "line|lines|log|entry|file|path|name|commit|message|subject|title|finding|warning|error|item|text|test|result"
+    "|output|row|record|issue|ticket|report|comment|review|function|change|command|package|event|passage|alert"
+    "|request|pull|dependency|step|job|query|statement|note|snippet|code|email|sentence|string|diff|url|case"
+)
+_QUESTION = re.compile(
+    rf"(?P<auxiliary>{_AUXILIARY}) (?P<subject>it|there|(?:this|that|these|the)"
+    rf"(?:(?: (?!an? |about |the )\S+)?? (?:{_NOUNS})(?: (?:line|entry|message|path|name|request|title))?(?= )"
+    r"|(?: (?!an? |about |the |related )\S+)?)) (?P<rest>.+)",
+    re.IGNORECASE,
+)
+_CONTRACTION = re.compile(rf"\b({_AUXILIARY})n['’]t\b", re.IGNORECASE)
+_NEGATION = re.compile(r"(?i)(?:not|never) |un(?=related )")
+_WORD_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Za-z\d])(?:_+|::)(?=[A-Za-z])")
+
+
+class Statement(NamedTuple):
+    text: str
+    negated: bool = False  # The model is blind to "not", so it is asked the opposite and its answer inverted.
+
+
+def statement(question: str) -> Statement:
+    """`Does this commit fix a bug?` becomes `This commit fixes a bug.`"""
+    question = " ".join(question.split())
+    first = question.partition("? ")[0].rstrip("?.")
+    # In "Isn't this a test?" the "n't" only expects a yes.
+    asked = _QUESTION.fullmatch(re.sub(rf"(?i)^({_AUXILIARY})n['’]t", r"\1", first))
+    if not asked:
+        return _as_stated(first)
+    auxiliary, subject, rest = asked["auxiliary"].lower(), asked["subject"], asked["rest"]
+    if subject.lower().endswith(" not"):
+        subject, rest = subject[:-4], f"not {rest}"
+    negation = _NEGATION.match(rest)
+    rest = rest[negation.end() :] if negation else rest
+    if auxiliary == "does":
+        verb, space, tail = rest.partition(" ")
+        predicate = _third_person(verb) + space + tail
+    else:
+        predicate = rest if auxiliary == "do" else f"{auxiliary} {rest}"
+    return Statement(f"{subject[0].upper()}{subject[1:]} {predicate}.", bool(negation))
+
+
+def in_words(item: str) -> str:
+    """Identifiers split into their words."""
+    return " ".join(_WORD_JOINT.sub(" ", item).split())
+
+
+def _as_stated(text: str) -> Statement:
+    text = _CONTRACTION.sub(r"\1 not", text)
+    positive, negations = re.subn(
+        rf"(?i)^((?:this|the|it) (?:\S+ ){{0,2}}?(?:{_AUXILIARY})) not\b", r"\1", text
+    )
+    return Statement(f"{positive}.", bool(negations))
+
+
+def _third_person(verb: str) -> str:
+    if verb == "have":
+        return "has"
+    if re.search(r"[^aeiou]y$", verb):
+        return f"{verb[:-1]}ies"
+    return verb + ("es" if verb.endswith(("s", "x", "z", "ch", "sh", "o")) else "s")
