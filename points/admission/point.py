@@ -39,8 +39,8 @@ class Output(Subject, frozen=True, kw_only=True):
     command: Annotated[str, Meta(description="The shell command")] = ""
     exit_code: Annotated[int | None, Meta(description="Its exit status, if known")] = None
     output: Annotated[str, Meta(description="stdout and stderr together")]
-    shown: Annotated[int | None, Meta(ge=0, description="Bytes that the host would show, if not all")] = None
-    room: Annotated[int | None, Meta(ge=0, description="The longest text that the host passes on")] = None
+    shown: Annotated[int | None, Meta(description="Bytes that the host would show, if not all")] = None
+    room: Annotated[int | None, Meta(description="The longest text that the host passes on")] = None
 
 
 class View(Verdict, frozen=True, kw_only=True):
