@@ -1,19 +1,142 @@
-"""The judges of one site, ready to ask."""
+"""The judges of one site, each inside everything that wraps a judge."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
-from jevk.kernel.judge import Judge, JudgeKind
+from msgspec import Struct, structs
+
+from jevk.judges import address
+from jevk.judges.budget import Budget, Budgeted
+from jevk.judges.cache import Cached
+from jevk.judges.consent import Consent, Consented, stamp
+from jevk.judges.faults import Misconfigured
+from jevk.judges.layer import Layer
+from jevk.judges.pacing import Breaker, Line, Queued, Retried
+from jevk.judges.profiles import EMBEDDED
+from jevk.judges.screening import Redacted, Sized
+from jevk.judges.sources import Source, record_path, sources
+from jevk.kernel.errors import ConfigError, JevkError, locate, nearest
+from jevk.kernel.judge import Deadline, Judge, JudgeKind, Traits
+from jevk.kernel.questions import Ask, Reply
+from jevk.kernel.settings import JudgeSettings
 from jevk.kernel.site import Site
+
+_LIMITS = ("on_trial", "concurrency", "questions", "items", "characters")
+
+
+class Failing(Struct, frozen=True):
+    """In place of a judge that could not be built."""
+
+    traits: Traits
+    message: str
+    suggestion: str
+
+    def ask(self, ask: Ask, deadline: Deadline) -> Reply:
+        raise Misconfigured(self.message, self.suggestion)
+
+
+class Seat(Struct, frozen=True):
+    """One judge on the bench."""
+
+    source: Source
+    bare: Judge  # As its kind built it. It may have `models(deadline)` and `ready()`.
+    for_calls: Judge
+    for_hooks: Judge
+    destination: str = ""
+    budget: Budget | None = None
+
+    def ready(self) -> bool:
+        """False while asking would start a download."""
+        return not hasattr(self.bare, "ready") or bool(self.bare.ready())
 
 
 class SiteBench:
     def __init__(self, site: Site, kinds: Mapping[str, JudgeKind]) -> None:
-        self._judges = {
-            name: kinds[spec.kind].build(name, spec, site) for name, spec in site.config.judges.items()
-        }
-        self._tiers = site.config.tiers
+        self.consent = Consent(site)
+        self._site, self._kinds = site, kinds
+        self._record = record_path(site.env)
+        self._read(stamp(self._record))
 
     def __call__(self, names: Sequence[str] | None, explicit: bool) -> Sequence[Judge]:
-        if names is None:
-            names = list(self._judges) if self._tiers is None else self._tiers
-        return [self._judges[name] for name in names]
+        if names is not None and not names:
+            return ()
+        if (now := stamp(self._record)) != self._stamp:
+            self._read(now)
+        seats = [self.seat(name) for name in (self.tiers if names is None else names)]
+        if explicit:
+            return [seat.for_calls for seat in seats]
+        # A remote judge that nobody chose for this workspace is no tier of its hooks, rather than a failure.
+        return [seat.for_hooks for seat in seats if seat.ready() and (names or self._chosen(seat))]
+
+    def seat(self, name: str) -> Seat:
+        if name not in self._seats:
+            unknown = (
+                ConfigError("There is no judge of that name.", nearest(name, self.sources))
+                if name not in self.sources
+                else None
+            )
+            source = self.sources.get(name) or Source(str(self._site.home.config), problem=unknown)
+            try:
+                self._seats[name] = self._build(name, source)
+            except Exception as error:
+                known = (
+                    error
+                    if isinstance(error, JevkError)
+                    else ConfigError(f"Its plugin raised {locate(error)}.")
+                )
+                message = f"The {name} judge ({source.origin}) cannot be used. {known.message}"
+                failing = Failing(Traits(name=name), message, known.suggestion)
+                self._seats[name] = Seat(source, failing, failing, failing)
+        return self._seats[name]
+
+    def _read(self, now: object) -> None:
+        self.sources, self.tiers = sources(self._site)
+        self._seats: dict[str, Seat] = {}
+        self._stamp = now
+
+    def _chosen(self, seat: Seat) -> bool:
+        return not seat.for_hooks.traits.remote or self.consent.names(seat.destination)
+
+    def _build(self, name: str, source: Source) -> Seat:
+        settings, home = source.settings, self._site.home
+        if source.problem:
+            raise source.problem
+        if settings.kind not in self._kinds:
+            raise ConfigError(
+                f"Its kind {settings.kind[:40]!r} is unknown.", nearest(settings.kind, self._kinds)
+            )
+        if settings.url:
+            address.check(settings.url)
+        site = structs.replace(self._site, env={**self._site.env, **source.env}) if source.env else self._site
+        bare = self._kinds[settings.kind].build(name, settings, site)
+        judge: Layer = Layer(bare)
+        judge.traits = traits = _traits(name, bare.traits, settings)
+        destination = address.origin(settings.url) or f"{settings.kind}:{name}"
+        budget = Budget.of(settings, home, destination, traits.remote)
+        line = _line(repr((home, settings)), hash(site.env.get(settings.key_env)))
+        if settings.kind == EMBEDDED:  # It runs in this process: it is never down, and asking it is free.
+            judge = Queued(judge, line)
+        else:
+            judge = Retried(Budgeted(judge, budget, settings.price), line, settings.retries)
+            judge = Breaker(Queued(judge, line), line)
+            judge = Cached(judge, settings, home) if settings.cache_minutes else judge
+        judge = Redacted(judge)
+        for_calls, for_hooks = (
+            Sized(Consented(judge, self.consent, destination, explicit) if traits.remote else judge)
+            for explicit in (True, False)
+        )
+        return Seat(source, bare, for_calls, for_hooks, destination, budget)
+
+
+def _traits(name: str, declared: Traits, settings: JudgeSettings) -> Traits:
+    limits = {field: value for field in _LIMITS if (value := getattr(settings, field)) is not None}
+    remote = (
+        declared.remote or settings.remote or bool(settings.url and not address.is_loopback(settings.url))
+    )
+    return structs.replace(declared, name=name, remote=remote, **limits)
+
+
+@lru_cache(maxsize=256)
+def _line(settings: str, key: int) -> Line:
+    """A corrected key or setting gets a fresh line, and so is tried at once."""
+    return Line()

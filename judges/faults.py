@@ -1,0 +1,23 @@
+"""Judge errors that tell the retry and the breaker what to do. Callers see only the parents' codes."""
+
+from jevk.kernel.errors import Busy, JudgeError, Refused, Unreachable
+
+
+class Wait(Busy):
+    """The server is busy or faulty, and may have said for how long."""
+
+    def __init__(self, message: str, seconds: float | None) -> None:
+        super().__init__(message, f"Try again in {seconds:.0f} s." if seconds and seconds >= 1 else "")
+        self.seconds = seconds
+
+
+class Closed(Unreachable):
+    """Nothing listens there, and nothing will a moment later."""
+
+
+class Barred(Refused):
+    """Refused for a reason that holds for every request, such as a wrong key."""
+
+
+class Misconfigured(JudgeError):
+    code = "config"

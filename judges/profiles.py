@@ -1,0 +1,48 @@
+"""The built-in kinds of judge, read from `profiles.toml`."""
+
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct, structs
+
+from jevk.judges.address import origin
+from jevk.kernel.judge import Judge
+from jevk.kernel.settings import JudgeSettings
+from jevk.kernel.site import Site
+
+EMBEDDED = "embedded"
+
+
+class Profile(Struct, frozen=True, forbid_unknown_fields=True):
+    title: str
+    protocol: str  # A module beside this one, with a `build`.
+    settings: dict[str, Any]
+    aliases: tuple[str, ...] = ()
+
+    def build(self, name: str, settings: JudgeSettings, site: Site) -> Judge:
+        protocol = import_module(f"{__package__}.{self.protocol.replace('-', '_')}")
+        judge: Judge = protocol.build(name, settings, site)
+        return judge
+
+
+@cache
+def profiles() -> dict[str, Profile]:
+    """By name and by alias."""
+    rows = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=dict[str, Profile])
+    return {kind: row for name, row in rows.items() for kind in (name, *row.aliases)}
+
+
+def completed(settings: JudgeSettings) -> JudgeSettings:
+    """The settings, with their profile's defaults where they say nothing."""
+    settings = structs.replace(settings, kind=settings.kind.strip().lower(), url=settings.url.strip())
+    if settings.kind not in profiles():
+        return settings
+    defaults = profiles()[settings.kind].settings
+    missing = {field: value for field, value in defaults.items() if getattr(settings, field) in (None, "")}
+    elsewhere = settings.url and origin(settings.url) != origin(defaults.get("url", ""))
+    if elsewhere or settings.key_file or settings.keyring:
+        missing.pop("key_env", None)  # A provider's usual key goes to that provider only.
+    return structs.replace(settings, **missing, options=defaults.get("options", {}) | settings.options)
