@@ -7,7 +7,7 @@ Tools carry Claude Code's names and input keys (`Bash` with `command`, `Edit` wi
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 
 class Call(Struct, frozen=True, forbid_unknown_fields=True):
@@ -64,6 +64,9 @@ class ToolEvent(Event, frozen=True, kw_only=True):
 
 class ToolCall(ToolEvent, frozen=True, kw_only=True):
     """A tool is about to run."""
+
+    def result(self, **fields: Any) -> "ToolResult":
+        return ToolResult(**{**structs.asdict(self), **fields})
 
 
 class ToolResult(ToolEvent, frozen=True, kw_only=True):

@@ -87,7 +87,8 @@ class Occasion:
         with kernel.contained(kind.name):
             self._record(VerdictRecord(**self._facts(decision, event), mode=mode, applied=applied))
         if effect:
-            self._afterwards.append(partial(self._watch, decision, applied, self._count))
+            followed = applied and not isinstance(effect, Checkpoint)  # With that, the history is the host's.
+            self._afterwards.append(partial(self._watch, decision, followed, self._count))
         # Nobody waits for a judge in shadow, so there the tiers too are heard as a trial.
         for heard in [[judge] for judge in trial] + ([list(tiers)] if tiers and not active else []):
             self._afterwards.append(partial(kernel.driver.aside, partial(self._try, decision, event, heard)))
@@ -187,6 +188,7 @@ class Occasion:
             with suppress(StoreError):
                 described = kernel.store.keep(decision.point.describe(decision.subject, decision.verdict))
         return decision.facts() | {
+            **({"action": possible.action} if possible else {}),
             "at": _time(event),
             "source": kernel.driver.source,
             "host": event.host,

@@ -150,10 +150,10 @@ class Points(dict[str, PointType]):
         raise InputError(f"Unknown point {name[:60]!r}.", nearest(name[:60], self))
 
 
-_DECLARED: dict[type, tuple[Any, Any, Any]] = {}
+_DECLARED: dict[type, tuple[type[Any], type[Any], type[Options]]] = {}
 
 
-def _declared(point: type) -> tuple[Any, Any, Any]:
+def _declared(point: type) -> tuple[type[Any], type[Any], type[Options]]:
     """A point's subject, verdict and options types."""
     if point not in _DECLARED:
         bases = [base for ancestor in point.__mro__ for base in vars(ancestor).get("__orig_bases__", ())]

@@ -3,6 +3,7 @@
 
 const HOOK = ["jevk", "hook", "claude-code"];
 const SHORT = 1000; // Characters. No point thins less, so it is not worth a process.
+const RETRY_PERCENT = 10; // After finding too little, wait until the window has filled by this much more.
 
 async function ask($, name, payload) {
   const [session_id, cwd] = await Promise.all([$.session.id(), $.session.cwd()]);
@@ -33,14 +34,16 @@ function shortened(message, texts) {
 }
 
 let early = false; // We asked for the compaction that is under way, not the host or the user.
+let tried = -Infinity; // How full the window was when we last asked.
 
-// The host allows this only between the turns of an interactive session.
+// As a command, because a module does not hear its own `$.session.compact()` and the host would summarise.
 async function compactEarly($) {
-  const { context } = await $.session.usage();
-  if (!(await ask($, "jevk.pressure", { percent: context.percent ?? 0 })).due) return;
-  await $.clock.sleep(500);
-  early = true;
-  await $.session.compact().finally(() => (early = false));
+  const percent = (await $.session.usage()).context.percent ?? 0;
+  if (percent < tried) tried = -Infinity;
+  if (percent < tried + RETRY_PERCENT || !(await ask($, "jevk.pressure", { percent })).due) return;
+  await $.clock.sleep(500); // The host refuses a command while the turn is still closing.
+  [early, tried] = [true, percent];
+  await $.command.run({ command: "compact" }).finally(() => (early = false));
 }
 
 export function register(on) {
@@ -70,7 +73,7 @@ export function register(on) {
     const history = { agent_id: e.agentId, focus: e.instructions, messages: e.messages.map(bare) };
     const { results } = await ask($, "jevk.compact", history).catch(() => ({}));
     if (results) return { messages: e.messages.map((message) => shortened(message, results)) };
-    return early && e.trigger === "plugin" ? { skip: "jevk found too little to remove" } : next(e);
+    return early && e.trigger !== "auto" ? { skip: "jevk found too little to remove" } : next(e);
   });
 
   on("turn.complete", ($, e, next) => {

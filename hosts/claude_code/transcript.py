@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from msgspec import structs
-
 from jevk.hosts.claude_code import wording
 from jevk.hosts.rows import blocks, mapping, moment, text
-from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
+from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, TurnEnd
 from jevk.kernel.host import Row
 
 
@@ -36,7 +34,7 @@ class _Reader:
             self._seen.add(uuid)
         agent = self._agent(row, uuid)
         at = moment(row.get("timestamp"))
-        origin = {
+        origin: dict[str, Any] = {
             "session": text(row.get("sessionId")),
             "agent": agent,
             "cwd": text(row.get("cwd")),
@@ -51,7 +49,7 @@ class _Reader:
             yield from self._user(row, content, origin)
         elif row.get("subtype") == "compact_boundary":
             yield from self._close(agent)
-            yield SessionStart(**origin, source="compact")  # type: ignore[arg-type]
+            yield SessionStart(**origin, source="compact")
 
     def _agent(self, row: Row, uuid: str) -> str:
         """Older versions give a subagent no id: it is then known by the first row of its chain."""
@@ -89,7 +87,7 @@ class _Reader:
                     fields = wording.failure(output)
                 else:
                     fields = wording.ending(call.tool, row.get("toolUseResult")) | {"output": output}
-                yield ToolResult(**(structs.asdict(call) | {"at": origin["at"]} | fields))
+                yield call.result(at=origin["at"], **fields)
         if results:
             return
         words = text(content)

@@ -34,6 +34,8 @@ def _run(session: str, messages: list[Row]) -> Iterator[Event]:
             said, _, rest = words.partition("```bash\n")
             command = rest.rpartition("\n```")[0]
             call = {"id": f"step-{index}", "tool": "Bash", "input": {"command": command}, "said": said}
+            if "```bash\n" in rest:
+                continue  # The harness refuses a reply with several commands, and runs none.
             if _SUBMIT in command:
                 yield TurnEnd(session=session, text=said)
             elif command:

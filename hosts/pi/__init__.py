@@ -58,7 +58,7 @@ def _call(block: Row, said: str, origin: dict[str, Any]) -> ToolCall:
 def _result(call: ToolCall, output: str, failed: bool, at: float) -> ToolResult:
     exited = _EXIT.search(output[-60:])
     code = int(exited[1]) if exited else 0 if call.command and not failed else None
-    return ToolResult(**structs.asdict(call) | {"at": at}, output=output, error=failed, exit_code=code)
+    return call.result(at=at, output=output, error=failed, exit_code=code)
 
 
 @hookimpl

@@ -84,5 +84,6 @@ def _with_compaction(stretch: list[Event]) -> Iterator[Event]:
         yield event
         if event is last:
             messages = as_messages(before for before in stretch[: index + 1] if not before.agent)
-            where = {"host": event.host, "session": event.session, "cwd": event.cwd}
-            yield Compaction(**where, at=event.at, messages=messages)  # type: ignore[arg-type]
+            yield Compaction(
+                host=event.host, session=event.session, cwd=event.cwd, at=event.at, messages=messages
+            )

@@ -39,7 +39,7 @@ class Resident:
         self._listener.setblocking(False)
         last = time.monotonic()
         while True:
-            ready = select.select([self._listener, self._alarm], [], [], _TICK_SECONDS)[0]
+            ready = select.select([self._listener.fileno(), self._alarm], [], [], _TICK_SECONDS)[0]
             if self._alarm in ready:
                 break
             if ready:

@@ -42,7 +42,7 @@ def test_the_store_is_owner_only_and_bounded_in_size_and_age(store, home):
     assert store.recall(newest) and store.load("lessons") == b"kept"
     assert not (store.folder / "originals" / old).exists()
     assert {path.stat().st_mode & 0o77 for path in [home, *home.rglob("*")]} == {0}
-    with pytest.raises(StoreError, match="store.megabytes"):
+    with pytest.raises(StoreError, match="quarter of the store"):
         store.keep("x" * 300_000)
 
 

@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 @dataclass
 class Say:
     text: str
+    tokens: int = 100
 
 
 @dataclass

@@ -39,7 +39,7 @@ def record(claude):
     for name, text in files.items():
         (claude.project / name).write_text(text)
     (claude.project / "curl").chmod(0o755)
-    git = "git init -q && git add . && git -c user.name=sample -c user.email=sample@example.com commit -qm Start"
+    git = "git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm Start"
     claude.execute(["sh", "-c", git])
     first = [
         Shell(TEST),

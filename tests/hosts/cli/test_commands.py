@@ -56,7 +56,8 @@ def test_eval_scores_the_rules_beside_a_baseline_and_names_a_bad_line(jevk):
 
 
 def test_help_lists_every_command_and_imports_no_point_or_judge():
-    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); from jevk.hosts.cli import main; main()"
+    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules))\n"
+    code += "from jevk.hosts.cli import main; main()"
     shown = subprocess.run(
         [sys.executable, "-c", code, "--help"], capture_output=True, text=True, check=True
     ).stdout
