@@ -43,6 +43,8 @@ def findings(plugins: Plugins, env: Mapping[str, str] = os.environ) -> Iterator[
         user, project = installer(host, False, env), installer(host, True, env)
         scopes = [scope for scope in (user, project) if scope.installed()]
         lines = list(dict.fromkeys(line for scope in scopes for line in _findings(scope)))
+        if not lines and user.has_plugin():
+            lines = [Finding(host.name, "ok", "connected by the native plugin")]
         yield from lines
         if lines and (points := acting(host, plugins)):
             basis = "" if host.tested else " (by its documentation; never run)"
@@ -67,18 +69,21 @@ def _findings(scope: "Installer") -> Iterator[Finding]:
     except JevkError as error:
         yield Finding(host.name, "broken", error.message, error.suggestion)
         return
-    if stale := [str(change.path) for change in changes if change.needed]:
-        again = f"jevk install {host.name}" + " --project" * bool(scope.target.project)
-        yield Finding(host.name, "broken", f"stale or incomplete in {', '.join(stale)}", again)
+    again = f"jevk install {host.name}" + " --project" * bool(scope.target.project)
+    here = os.fsencode(Path(sys.executable).parent)
+    differing = [change for change in changes if change.needed]
+    if stale := [it for it in differing if here in (it.after or b"") and here not in (it.before or b"")]:
+        yield Finding(host.name, "broken", f"{stale[0].path} has a stale path to jevk, or none", again)
+    elif differing:
+        yield Finding(host.name, "warning", f"{differing[0].path} is not as this release installs it", again)
     else:
         yield Finding(host.name, "ok", f"installed in {changes[0].path}")
     yield from host.checkup(scope.target)
 
 
 def _jevk() -> tuple[str, ...]:
+    """After `pip install --user` the script is not beside the interpreter."""
     script = Path(sys.executable).with_name("jevk")
-    return (
-        (str(script),)
-        if script.exists()
-        else (sys.executable, "-I", "-c", "from jevk.hosts.cli import main; main()")
-    )
+    if script.exists():
+        return (str(script),)
+    return (sys.executable, "-P", "-c", "from jevk.hosts.cli import main; main()")

@@ -1,6 +1,7 @@
 """The only code that touches hosts' files: plan the changes from a host's pieces, then make all or none."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -57,13 +58,13 @@ class Installer:
     def installed(self) -> bool:
         """A broken file counts only if it names jevk, so that another tool's trouble stays its own."""
         try:
-            named = any(b"jevk" in (read(piece.path) or b"") for piece in self.host.pieces(self.target))
-        except (JevkError, OSError):
-            return False
-        try:
-            return named and any(change.needed for change in self.plan(installing=False))
+            return self._mentions(b"jevk") and any(change.needed for change in self.plan(installing=False))
         except JevkError:
             return True
+
+    def has_plugin(self) -> bool:
+        """Is the native plugin enabled, in JSON as Claude Code has it or in TOML as Codex does?"""
+        return self._mentions(rb'"jevk@[\w.-]+"(?::|\]\s+enabled *=) *true')
 
     def apply(self, installing: bool) -> list[Change]:
         """Plans afresh, as the host may have saved its settings while the user read the diff."""
@@ -80,6 +81,13 @@ class Installer:
             self._record(receipts, changes, installing)
             undo.pop_all()
         return changes
+
+    def _mentions(self, pattern: bytes) -> bool:
+        try:
+            paths = {piece.path for piece in self.host.pieces(self.target)}
+            return any(re.search(pattern, read(path) or b"") for path in paths)
+        except (JevkError, OSError):
+            return False
 
     def _change(
         self, path: Path, pieces: Sequence[Piece], receipt: Receipt | None, installing: bool

@@ -10,6 +10,9 @@ from jevk.hosts.install.splice import GONE
 from jevk.hosts.install.syntax import Keys
 from jevk.kernel.installation import Setting
 
+# The launcher, or a plain `jevk hook HOST` entered by hand, which would otherwise fire beside it.
+_HOOK = rf"{LAUNCHER_MARK}|'command': '(?:[^ ']*/)?jevk hook [\w-]+'"
+
 
 def add(document: Document, settings: Sequence[Setting], original: Document) -> None:
     """A stale member is replaced where it stands: Codex ties its trust in a hook to the position."""
@@ -94,7 +97,7 @@ def members(document: Document, settings: Sequence[Setting]) -> list[Keys]:
 
 
 def _mark(setting: Setting) -> str:
-    return setting.mark or LAUNCHER_MARK
+    return setting.mark or _HOOK
 
 
 def _group(member: Any) -> list[Any]:

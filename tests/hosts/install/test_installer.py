@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 from jevk.hosts.assembly import installed_plugins
 from jevk.hosts.cli.app import build
 from jevk.hosts.install import findings, installer
+from jevk.hosts.install.entries import SERVER_VARIABLES
 from jevk.kernel.errors import ConfigError, InputError
 from jevk.kernel.host import Host
 from jevk.kernel.installation import File, Setting
@@ -49,7 +51,8 @@ def test_uninstall_keeps_what_the_user_added_since_even_inside_our_group(hooks):
 
 def test_a_stale_hook_is_replaced_in_place_and_one_for_a_dropped_event_goes(hooks):
     stale = {"hooks": [{"command": "/old/python -c 'import launcher as jevk' codex"}]}
-    hooks.write_text(json.dumps({"hooks": {"Stop": [stale, {"hooks": [THEIRS]}, stale], "Gone": [stale]}}))
+    typed = {"hooks": [{"command": "/old/jevk hook codex"}]}
+    hooks.write_text(json.dumps({"hooks": {"Stop": [stale, {"hooks": [THEIRS]}, typed], "Gone": [stale]}}))
     installer(host("codex")).apply(True)
     events = json.loads(hooks.read_text())["hooks"]
     assert [group["hooks"] == [THEIRS] for group in events["Stop"]] == [False, True]
@@ -94,8 +97,8 @@ def test_a_symlink_is_followed_and_the_backup_is_private_and_elsewhere(hooks, tm
 def test_old_backups_go_but_not_the_one_that_uninstall_needs(tmp_path, home):
     path = tmp_path / "a.json"
     path.write_text('{ "mine":1 }')
-    for version in range(40):
-        wanting(Setting(path, ("jevk",), version)).apply(True)
+    for release in range(40):
+        wanting(Setting(path, ("jevk",), release)).apply(True)
     assert len(list((home / "backups").glob("*a.json"))) == 31
     wanting(Setting(path, ("jevk",), 0)).apply(False)
     assert path.read_text() == '{ "mine":1 }'
@@ -173,6 +176,17 @@ def test_with_no_host_named_it_finds_those_that_are_there_and_later_those_that_h
     assert not [path for path in Path.home().rglob("*") if path.is_file()]
 
 
+def test_doctor_takes_neither_a_changed_timeout_nor_the_native_plugin_for_a_fault(hooks):
+    def first():
+        return next((it.status, it.detail) for it in findings(installed_plugins()) if it.topic == "codex")
+
+    hooks.with_name("config.toml").write_text('[plugins."jevk@jevk"]\nenabled = true\n')
+    assert first() == ("ok", "connected by the native plugin")
+    installer(host("codex")).apply(True)
+    hooks.write_text(hooks.read_text().replace('"timeout": 30', '"timeout": 9'))
+    assert first() == ("warning", f"{hooks} is not as this release installs it")
+
+
 @pytest.mark.lesson(34)
 def test_the_registered_line_works_from_an_odd_path_in_an_ascii_locale(tmp_path):
     odd = tmp_path / "Zoë's $env"
@@ -200,3 +214,12 @@ def test_a_native_plugin_listens_to_what_jevk_install_does(name):
     assert {event: group.get("matcher") for event, (group,) in native.items()} == {
         it.keys[1]: it.value.get("matcher") for it in groups
     }
+
+
+def test_the_native_plugins_keep_up_with_the_package():
+    """Hosts fetch a plugin again only when its version changes."""
+    native = ROOT / "hosts/native"
+    versions = [json.loads(path.read_text())["version"] for path in native.glob(".*/plugin.json")]
+    assert versions == [version("jevk")] * 2
+    server = json.loads((native / "codex-mcp.json").read_text())["mcpServers"]["jevk"]
+    assert server["env_vars"] == ["CODEX_HOME", *SERVER_VARIABLES]
