@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from jevk.points.omission.columns import Column, Sheet, Words, column, highest, numbered, since
+from jevk.points.omission.columns import Column, Sheet, Words, column, highest, matching, numbered, since
 from jevk.points.omission.gaps import note, size
 
 UNIT_LINES = 40  # A block up to this long stays or goes as one.
@@ -57,18 +57,18 @@ class Layout:
 
     def __init__(self, output: str) -> None:
         self.lines = output.split("\n")
-        self.sheet = Sheet([self.lines], size(note("0" * 12)) + 1)
+        self.sheet = Sheet([output], size(note("0" * 12)) + 1)
         text = _SPELT_COLOUR.sub("", _COLOUR.sub("", "\n" + output))
         text = _STAMP.sub("\n", _OVERWRITTEN.sub("\n", text) if "\r" in text else text)
         text = _PREFIX.sub("\n", text)
         self.plain = text.split("\n")[1:]
         indented, places = numbered(_NUMBER.sub("1", text).split("\n")[1:])
-        self.indent = column(len(line) - len(line.lstrip()) for line in indented)[places]
+        self.indent = (column(map(len, indented)) - column(map(len, map(str.lstrip, indented))))[places]
         self.templates, merged = numbered([line.strip()[:_READ] for line in indented])
         self.template = merged[places]
         self.words = Words(self.templates)
         self.blank = self.by_template(map(len, self.templates)) == 0
-        self.red = column(map(bool, map(_RED.search, self.lines)), bool)
+        self.red = matching(_RED.search, self.lines)
         matches = map(_roles().match, self.templates)
         found = self.by_template((match and match.lastindex) or 0 for match in matches)
         self.roles = {cue.role: found == group for group, cue in enumerate(cues().cue, 1)}

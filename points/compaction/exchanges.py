@@ -27,6 +27,10 @@ class Exchange(Struct, frozen=True):
         return str(self.call.input.get("command", "")) if self.call.tool == "Bash" else ""
 
     @property
+    def path(self) -> str:
+        return str(self.call.input.get("file_path", ""))
+
+    @property
     def runs_a_program(self) -> bool:
         return bool(self.command) and not _LOOKING.match(self.command)
 
@@ -74,11 +78,7 @@ def superseded(paired: Sequence[Exchange]) -> list[bool]:
     found = []
     for one in reversed(paired):
         asked, length = one.call.input, len(one.result.text)
-        path = (
-            f"file {asked['file_path']}"
-            if "file_path" in asked and one.call.tool in ("Read", "Write")
-            else ""
-        )
+        path = f"file {one.path}" if one.path and one.call.tool in ("Read", "Write") else ""
         call = f"{one.call.tool} {one.command or written(asked)} {asked.get('offset')} {asked.get('limit')}"
         # A far shorter answer, such as "unchanged since the last read", stands in for nothing.
         found.append(2 * max(longest.get(call, 0), longest.get(path, 0)) > length)

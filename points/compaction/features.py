@@ -9,13 +9,25 @@ import numpy as np
 from jevk.kernel.events import Message
 from jevk.points.compaction.exchanges import Exchange, said
 from jevk.points.omission import mentions
-from jevk.points.omission.columns import Column, Sheet, Words, column, highest, numbered, since, words_of
+from jevk.points.omission.columns import (
+    Column,
+    Sheet,
+    Words,
+    column,
+    edges,
+    highest,
+    matching,
+    numbered,
+    since,
+    words_of,
+)
 from jevk.points.omission.regret import EDITORS
 
 _VIEW = re.compile(r"(?:^|&& )(?:cat|nl|head|tail|sed -n) (?![<>])")
 _RANGE = re.compile(r"\b(?:sed -n|head|tail|grep (?:-\w+ )?-[ABC])")
 _SEARCH = re.compile(r"(?:^|&& )(?:grep|rg|git grep)\b")
 _LISTING = re.compile(r"(?:^|&& )(?:ls|find|tree)\b")
+_EDIT = re.compile(r"\bsed -i|\.write(?:lines|_text)?\(|\bapply_patch\b")
 _FILE = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
 _OPENERS = {
     "imports": "import from use require include using package",
@@ -45,7 +57,9 @@ class Features:
         self._quoted = column(map(own.__contains__, self.distinct), bool)[self.ids]
         # What the agent or the user wrote stays in any case, so only the rest can be lost.
         self.open_lines = (self._lengths >= mentions.LINE_CHARACTERS) & ~self._quoted
-        self.open_names = (self.words.each(mentions.is_name) > 0) & (sum(self._heat.values()) == 0)
+        self.open_names = matching(mentions.NAME.match, self.words.vocabulary) & (
+            sum(self._heat.values()) == 0
+        )
 
     def of_lines(self) -> dict[str, Column]:
         sheet = self._sheet
@@ -63,7 +77,7 @@ class Features:
         return {
             "count": np.log(words.counts),
             "length": np.log(words.each(len)),
-            "test": words.each(lambda word: word.startswith("test")),
+            "test": matching(re.compile("test").match, words.vocabulary),
             "lower": words.each(str.islower),
             "upper": words.each(str.isupper),
             "line": np.log(best(chances) + 1e-6),
@@ -99,10 +113,12 @@ class Features:
         files = [set(_FILE.findall(text)) for text in self._said]
         last = {name: position for position, names in enumerate(files) for name in names}
         times = Counter(name for names in files for name in names)
+        edits = (one for one in self._exchanges if one.call.tool in EDITORS or _EDIT.search(one.command))
+        edited = {name for one in edits for name in _FILE.findall(one.command or one.path)}
         rows = []
         for age, one in enumerate(reversed(self._exchanges)):
             tool, asked, command = one.call.tool, one.call.input, one.command[:300]
-            named = _FILE.findall(command or str(asked.get("file_path", "")))
+            named = _FILE.findall(command or one.path)
             rows.append(
                 {
                     "age": np.log1p(age),
@@ -113,6 +129,7 @@ class Features:
                     "search": tool == "Grep" or bool(_SEARCH.search(command)),
                     "listing": tool in ("Glob", "LS") or bool(_LISTING.search(command)),
                     "of_tests": any("test" in name for name in named),
+                    "edited": not edited.isdisjoint(named),
                     "file_age": np.log(len(files) - max((last.get(name, 0) for name in named), default=0)),
                     "file_times": np.log1p(max((times[name] for name in named), default=0)),
                 }
@@ -121,7 +138,7 @@ class Features:
 
     def _of_form(self) -> dict[str, Column]:
         sheet, lengths = self._sheet, self._lengths
-        first, last = (column((ord(line[end]) if line else 0 for line in self.lines), int) for end in (0, -1))
+        first, last = edges(self.lines)
         code = np.isin(last, list(b":;,(){}[]"))
         repeats = np.log(np.bincount(self.ids))[self.ids]
         latest = highest(sheet.text, self.ids, len(self.distinct))[self.ids]
@@ -137,6 +154,7 @@ class Features:
             "repeats_around": sheet.around(repeats * self.open_lines, 4, 4),
             "last_seen": np.log(len(self._exchanges) - latest),
             "quoted_near": sheet.around(self._quoted, 3, 3),
+            "quoted_result": sheet.overall(self._quoted),
             "quoted_far": sheet.around(self._quoted, 15, 15),
         }
 
@@ -152,6 +170,7 @@ class Features:
                 f"{name}_total": np.log1p(words.total(heat * telling)),
                 f"{name}_near": sheet.around(best, 3, 3),
                 f"{name}_far": sheet.around(best, 15, 15),
+                f"{name}_result": sheet.overall(best),
                 f"{name}_definition": best[definition],
             }
         return features

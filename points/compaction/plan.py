@@ -24,11 +24,14 @@ _NAME, _ANY_NAME = 2.0, 0.002
 _CLOSING, _REPORT = 0.02, 0.02
 _REQUEST, _FOCUS = 0.01, 10.0
 _JUDGED = 1.0
+_SMOOTH = 0.0
+_PAD = 8
+_ISO = 0
 _BRIEF = 600  # Characters. The words of a longer request point everywhere, and only the scorer weighs them.
 
 
 def sheet_of(exchanges: Sequence[Exchange]) -> Sheet:
-    return Sheet([one.result.text.split("\n") for one in exchanges], size(stub("0" * 12, 10_000)) + 1)
+    return Sheet([one.result.text for one in exchanges], size(stub("0" * 12, 10_000)) + 1)
 
 
 class Plan:
@@ -43,6 +46,7 @@ class Plan:
         self._task = "\n".join(dict.fromkeys([*requests[:1], *requests[-2:], focus]))
         brief = [text for text in requests[-1:] + requests[:1] if len(text) <= _BRIEF]
         chances = score(LINE_WEIGHTS, features.of_lines())
+        chances = (1 - _SMOOTH) * chances + _SMOOTH * self._sheet.around(chances, 3, 3)
         reports = self._spread([one.call.tool in ("Agent", "Task") for one in exchanges])
         self._value = self._once((chances + _REPORT * reports) * features.open_lines * self._live)
         self._value += self._of_names(chances) + _CLOSING * self._closing()
@@ -50,7 +54,7 @@ class Plan:
         self._value += _FOCUS * self._sheet.around(self._pointed(focus), 1, 1) * (self._live + 0.01)
 
     def gaps(self, budget: float) -> list[list[Gap]]:
-        self._kept = self._sheet.fill(self._fixed, self._value / (self._sheet.bytes + 8), budget)
+        self._kept = self._sheet.fill(self._fixed, self._value / (self._sheet.bytes + _PAD), budget)
         return self._sheet.gaps(self._kept)
 
     def ask(self, latest: str) -> Ask:

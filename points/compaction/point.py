@@ -74,11 +74,16 @@ class Compact(Point[Conversation, Compacted]):
         except Unpaired as fault:
             return _untouched(subject, fault.rule, f"{fault} The history is untouched.")
         recent = len(subject.messages) - self.options.latest
-        whole = [one.position >= recent or one.stays_whole for one in paired]
-        fixed = [
-            its or former_size(one.result.text) is not None for one, its in zip(paired, whole, strict=True)
-        ]
-        self._budget = self._allowance(whole)
+        fixed, old, new = [], 0, 0
+        for one in paired:
+            former = former_size(one.result.text)
+            fixed.append(former is not None or one.position >= recent or one.stays_whole)
+            if former is None and fixed[-1]:
+                new += size(one.result.text) + 1
+            else:
+                old += (former or size(one.result.text)) + 1
+        # It is counted from the sizes before any compaction, so a second one finds nothing to remove.
+        self._budget = max(self.options.keep * (old + new), new + _LEAST * self.options.keep * old)
         if all(fixed) or sum(size(one.result.text) + 1 for one in paired) <= _SLACK * self._budget:
             return _untouched(subject)
         from jevk.points.compaction.plan import Plan
@@ -126,16 +131,6 @@ class Compact(Point[Conversation, Compacted]):
         from jevk.points.compaction.exam import CompactionExam
 
         return CompactionExam()
-
-    def _allowance(self, whole: list[bool]) -> float:
-        """It is counted from the sizes before any compaction, so a second one finds nothing to remove."""
-        old = new = 0
-        for one, stays in zip(self._exchanges, whole, strict=True):
-            if stays:
-                new += size(one.result.text) + 1
-            else:
-                old += (former_size(one.result.text) or size(one.result.text)) + 1
-        return max(self.options.keep * (old + new), new + _LEAST * self.options.keep * old)
 
     def _compacted(self, subject: Conversation, plan: "Plan") -> Compacted:
         before = [one.result for one in self._exchanges]

@@ -8,7 +8,7 @@ from jevk.points.compaction.exchanges import Exchange
 from jevk.points.omission.gaps import Gap, excerpt, note, size, stub
 
 EXPLANATION_BYTES = size(note("0" * 12)) + 1
-_MAX_FILES = 400  # A file costs about 0.2 ms to write, so past this number results share them.
+_MAX_FILES = 200  # A file costs about 0.5 ms to write, so past this number results share them.
 _CHECKPOINT_CHARACTERS = 1800  # They are paid for in every request until the next compaction.
 
 

@@ -31,6 +31,22 @@ def numbered(items: Sequence[K]) -> tuple[list[K], Column]:
     return list(places), np.fromiter(map(places.__getitem__, items), np.int32, len(items))
 
 
+def _encoded(texts: Sequence[str]) -> tuple[Column, Column]:
+    """Their bytes, with a line end after each, and the place of every line end."""
+    data = np.frombuffer("\n".join([*texts, ""]).encode(), np.uint8)
+    return data, np.flatnonzero(data == ord("\n"))
+
+
+def edges(lines: Sequence[str]) -> tuple[Column, Column]:
+    """The first and the last byte of each line. An empty one has line ends."""
+    data, ends = _encoded(lines)
+    return data[np.concatenate([[0], ends[:-1] + 1])], data[ends - 1]
+
+
+def matching(test: Callable[[str], object], texts: Iterable[str]) -> Column:
+    return column(map(bool, map(test, texts)), bool)
+
+
 def _split(text: str) -> list[bytes]:
     return text.encode().translate(_SPACED).replace(b"\n", b" . ").split()
 
@@ -44,7 +60,7 @@ class Words:
 
     def __init__(self, lines: Sequence[str]) -> None:
         distinct, ids = numbered(_split("\n" + "\n".join(lines)))
-        self.vocabulary = [word.decode() for word in distinct[1:]]  # The first is the line break.
+        self.vocabulary = b" ".join(distinct).decode().split(" ")[1:]  # The first is the line end.
         self.ids, self.rows = ids[ids > 0] - 1, np.cumsum(ids == 0, dtype=np.int32)[ids > 0] - 1
         self.counts = np.bincount(self.ids, minlength=len(self.vocabulary))
         self._height = len(lines)
@@ -104,13 +120,13 @@ def ordinals(flags: Column, groups: Column) -> Column:
 class Sheet:
     """The lines of one or more texts, end to end, and what it costs to keep some of them."""
 
-    def __init__(self, texts: Sequence[Sequence[str]], stub: int) -> None:
-        heights = column(map(len, texts), np.int64)
+    def __init__(self, texts: Sequence[str], stub: int) -> None:
+        heights = column((text.count("\n") for text in texts), np.int64) + 1
         self.starts = np.cumsum(heights) - heights
         self.text = np.repeat(np.arange(len(texts)), heights)  # By row, the text that it is from.
         self.rows = np.arange(len(self.text))
         self.top, self.bottom = self.starts[self.text], (self.starts + heights)[self.text]
-        self.bytes = column((size(line) for lines in texts for line in lines), np.int64) + 1
+        self.bytes = np.diff(_encoded(texts)[1], prepend=-1)
         self._sizes = np.add.reduceat(self.bytes, self.starts)
         self._before = np.concatenate([[0], np.cumsum(self.bytes)])
         self._stub = stub
@@ -120,6 +136,11 @@ class Sheet:
         sums = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
         low, high = np.maximum(self.rows - before, self.top), np.minimum(self.rows + after + 1, self.bottom)
         means: Column = (sums[high] - sums[low]) / (before + after + 1)
+        return means
+
+    def overall(self, values: Column) -> Column:
+        """The mean over the row's own text."""
+        means: Column = np.bincount(self.text, values)[self.text] / (self.bottom - self.top)
         return means
 
     def cost(self, kept: Column) -> int:

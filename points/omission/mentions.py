@@ -7,17 +7,13 @@ from typing import Any
 LINE_CHARACTERS = 25  # A shorter line, like a name under 8 characters, is too often written by chance.
 
 _LONG_WORD = re.compile(r"\w{8,}", re.ASCII)
-_COMPOUND = re.compile(r"[a-z][A-Z]|[A-Za-z0-9]_+[A-Za-z0-9]")
+# A snake_case or camelCase identifier of 8 or more characters.
+NAME = re.compile(r"(?=.{8})(?!\d)_*+(?:[^_]++_++[^_]|.*?[a-z][A-Z])")
 _LINE_NUMBER = re.compile(r"\n *+\d++(?:[\t:→|-]| )")
 
 
-def is_name(word: str) -> bool:
-    """A snake_case or camelCase identifier of 8 or more characters."""
-    return len(word) >= 8 and not word[0].isdigit() and _COMPOUND.search(word) is not None
-
-
 def names(text: str) -> set[str]:
-    return set(filter(is_name, set(_LONG_WORD.findall(text))))
+    return set(filter(NAME.match, set(_LONG_WORD.findall(text))))
 
 
 def unnumbered(text: str) -> list[str]:

@@ -1,13 +1,26 @@
 """Fit the small network that jevk.points.omission.columns runs. It needs scikit-learn."""
 
 import json
+import tempfile
 import warnings
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
+from jevk.hosts.api import Jevk
 from jevk.points.omission import columns
+
+FOLDS = 5
+
+
+@contextmanager
+def sandbox():
+    """A jevk with default settings and no judge, and a scratch folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Jevk(cwd=folder, env={"JEVK_HOME": folder, "HOME": folder}), Path(folder)
 
 
 def sample(features, labels, eligible, negatives, rng, weight=1.0):
@@ -15,7 +28,7 @@ def sample(features, labels, eligible, negatives, rng, weight=1.0):
     yes, no = np.flatnonzero(labels & eligible), np.flatnonzero(~labels & eligible)
     some = rng.choice(no, min(negatives, len(no)), replace=False)
     rows = np.concatenate([yes, some])
-    weights = np.concatenate([np.full(len(yes), weight), np.full(len(some), len(no) / max(len(some), 1))])
+    weights = np.concatenate([(labels * weight)[yes], np.full(len(some), len(no) / max(len(some), 1))])
     return {name: values[rows].astype(np.float32) for name, values in features.items()}, labels[rows], weights
 
 

@@ -1,0 +1,260 @@
+import re
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from msgspec import structs, to_builtins
+
+from jevk.kernel.effects import Checkpoint, Note, Rewrite
+from jevk.kernel.events import Call, Compaction, Message, Prompt, Result, SessionEnd, SessionStart, ToolResult
+from jevk.kernel.store import lines_of
+from jevk.points.compaction.exchanges import results
+from jevk.points.compaction.point import Compact
+from tests.scripted import Rig, ScriptedJudge
+
+POINT = "context.compaction"
+GAP = re.compile(r"\[… (\d+-\d+)\]")
+STUB = re.compile(r"\[part of \d+ B: jevk recall (\w+) ?(\S*)\]")
+
+
+def source(name, count=80):
+    return "\n".join(f"{n + 1:6}\t    total = total + weigh({name}, {n}) * rate[{n}]" for n in range(count))
+
+
+def exchange(key, text, tool="Read", **asked):
+    call = Call(key, tool, asked or {"file_path": f"{key}.py"})
+    return [Message("assistant", "", (call,)), Message("user", "", results=(Result(key, text),))]
+
+
+def history(*first, reads=10, start=0):
+    later = (message for n in range(start, start + reads) for message in exchange(f"m{n}", source(f"m{n}")))
+    return [Message("user", "Tidy up. Never touch the database."), *first, *later]
+
+
+def compact(messages, rig=None, **subject):
+    return (rig or Rig()).decide(POINT, messages=messages, **subject)
+
+
+def text_of(verdict, key):
+    return next(result.text for result in results(verdict.messages) if result.id == key)
+
+
+def restored(text, store):
+    """A shortened result, with each gap filled as its marker says."""
+    heading, *lines = text.split("\n")
+    stored = store.recall(STUB.fullmatch(heading)[1])
+    lines = [line for line in lines if not line.startswith("[jevk shortened")]
+    return "\n".join(lines_of(stored, gap[1]) if (gap := GAP.fullmatch(line)) else line for line in lines)
+
+
+def frame(messages):
+    """All but the texts of results."""
+    return [(one.role, one.text, one.calls, [(r.id, r.error) for r in one.results]) for one in messages]
+
+
+@st.composite
+def histories(draw):
+    texts = st.text(max_size=200) | st.builds(source, st.sampled_from("abc"), st.integers(0, 90))
+    messages = []
+    for step in range(draw(st.integers(0, 12))):
+        tools = draw(st.lists(st.sampled_from(["Read", "Bash", "Edit", "mcp__a__b"]), max_size=3))
+        asked = {
+            "command": draw(st.text(max_size=9)),
+            "file_path": draw(st.sampled_from(["a.py", "b.py", 7])),
+        }
+        calls = tuple(Call(f"{step}-{n}", tool, asked) for n, tool in enumerate(tools))
+        answered = [call for call in draw(st.permutations(calls)) if draw(st.integers(0, 9))]
+        given = tuple(Result(call.id, draw(texts), draw(st.booleans())) for call in answered)
+        messages += [
+            Message("assistant", draw(texts)[:200], calls),
+            Message("user", draw(st.text()), (), given),
+        ]
+    return messages
+
+
+@pytest.mark.lesson(28, 29)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
+@given(histories())
+def test_any_history_keeps_its_pairs_order_and_words_and_loses_nothing(messages):
+    rig = Rig()
+    after = compact(messages, rig).messages
+    assert frame(after) == frame(messages)
+    assert list(after[-4:]) == messages[-4:]
+    for old, new in zip(results(messages), results(after), strict=True):
+        if new.text != old.text:
+            assert len(new.text.encode()) < len(old.text.encode())
+            assert restored(new.text, rig.kernel.store) == old.text
+    assert compact(after, rig).messages == after
+
+
+def test_results_shrink_to_their_budget_stubs_included():
+    messages = history(reads=20)
+    before, after = (
+        sum(len(r.text.encode()) for r in results(m)) for m in (messages, compact(messages).messages)
+    )
+    assert 0.3 < after / before <= 0.35
+
+
+def test_hundreds_of_results_share_files_and_each_is_still_recalled(home):
+    messages = [message for n in range(500) for message in exchange(f"m{n}", source(f"m{n}", 12))]
+    rig = Rig()
+    verdict = compact(messages, rig)
+    assert len(list(home.rglob("originals/*"))) <= 200 < len(verdict.originals)
+    for old, new in zip(results(messages), results(verdict.messages), strict=True):
+        if stub := STUB.match(new.text):
+            stored = rig.kernel.store.recall(stub[1])
+            assert (lines_of(stored, stub[2]) if stub[2] else stored) == old.text
+            assert restored(new.text, rig.kernel.store) == old.text
+
+
+def with_fact(fact):
+    lines = source("notes", 300).split("\n")
+    return exchange("notes", "\n".join([*lines[:150], fact, *lines[150:]]), "Bash", command="./notes")
+
+
+FACT = "the gateway gives up after 41 seconds"
+
+
+@pytest.mark.lesson(29)
+def test_the_focus_and_the_request_keep_what_they_point_at():
+    messages = history(*with_fact(FACT))
+    assert FACT not in text_of(compact(messages), "notes")
+    assert FACT in text_of(compact(messages, focus="gateway timeouts"), "notes")
+    assert FACT in text_of(compact([*messages, Message("user", "Now the gateway.")]), "notes")
+
+
+@pytest.mark.lesson(29)
+def test_a_name_seen_in_only_one_result_stays():
+    assert "retry_budget_ms" in text_of(compact(history(*with_fact("retry_budget_ms = 4100"))), "notes")
+
+
+@pytest.mark.lesson(29)
+def test_the_users_answer_to_a_question_stays_verbatim():
+    answer = source("answer")
+    assert text_of(compact(history(*exchange("asked", answer, "AskUserQuestion"))), "asked") == answer
+
+
+@pytest.mark.lesson(28)
+def test_a_run_keeps_the_line_that_backs_a_claim_about_it():
+    log = "\n".join([*(f"case {n} ... ok" for n in range(400)), "400 passed in 2.1s", ""])
+    text = text_of(compact(history(*exchange("run", log, "Bash", command="pytest"))), "run")
+    assert STUB.match(text)
+    assert "400 passed in 2.1s" in text
+
+
+@pytest.mark.parametrize(
+    ("tool", "answer", "dead"),
+    [("Read", source("new"), True), ("Write", "Written.", True), ("Read", "File unchanged.", False)],
+)
+def test_a_read_is_dead_once_its_file_is_read_or_written_again(tool, answer, dead):
+    old = exchange("old", f"def former_helper():\n{source('old')}", file_path="a.py")
+    verdict = compact(history(*old, *exchange("new", answer, tool, file_path="a.py")))
+    assert ("former_helper" not in text_of(verdict, "old")) == dead
+
+
+@pytest.mark.lesson(29)
+def test_a_later_compaction_leaves_earlier_stubs_as_they_are():
+    first = compact(history())
+    second = compact([*first.messages, *history(start=10)])
+    assert second.rule == "compacted"
+    assert all(text_of(second, key) == text_of(first, key) for key in first.originals)
+
+
+@pytest.mark.lesson(29)
+def test_nothing_left_is_told_apart_from_a_failed_judge():
+    kernel = Rig(ScriptedJudge({})).kernel
+    first = kernel.call(POINT, {"messages": history()}).as_json()
+    again = kernel.call(POINT, {"messages": first["messages"]}).as_json()
+    assert (first["rule"], first["fallback"]) == ("compacted", "bad_answer")
+    assert (again["rule"], again.get("fallback")) == ("nothing-left", None)
+
+
+@pytest.mark.lesson(28)
+@pytest.mark.parametrize(
+    ("extra", "rule"),
+    [
+        (exchange("m1", "again"), "duplicate-id"),
+        (exchange("m1", "again")[1:], "duplicate-id"),
+        (exchange("lost", "no call")[1:], "orphan"),
+        (exchange("early", "before its call")[::-1], "orphan"),
+    ],
+)
+def test_a_history_that_does_not_pair_up_is_untouched(extra, rule):
+    messages = [*history(), *extra]
+    verdict = compact(messages)
+    assert (list(verdict.messages), verdict.rule) == (messages, rule)
+    assert repr(results(extra)[0].id) in verdict.reason
+
+
+def test_nothing_is_dropped_that_cannot_be_stored(home):
+    home.mkdir()
+    (home / "store").write_text("in the way")
+    verdict = compact(history())
+    assert (list(verdict.messages), verdict.rule) == (history(), "not-stored")
+
+
+def test_a_judge_sees_content_and_its_rescue_fits_the_same_budget():
+    messages = history(*with_fact(FACT), reads=4)
+    plain = compact(messages)
+    judge = ScriptedJudge(lambda _, question: "needed" if FACT in question.item else "spare")
+    judged = compact(messages, Rig(judge))
+    assert FACT not in text_of(plain, "notes")
+    assert FACT in text_of(judged, "notes")
+    assert judged.reduction == pytest.approx(plain.reduction, abs=0.01)
+
+
+@pytest.mark.lesson(12)
+def test_history_is_rewritten_only_when_the_host_compacts():
+    rig = Rig(mode="active")
+    reads = [ToolResult(tool="Read", input={"file_path": f"{n}.py"}, output=source(n)) for n in range(30)]
+    assert not any(isinstance(effect, Rewrite) for read in reads for effect in rig.send(read))
+    assert not rig.verdicts(POINT)
+    assert [type(effect) for effect in rig.send(Compaction(messages=tuple(history())))] == [Rewrite]
+
+
+def test_a_small_gain_is_left_to_the_host():
+    messages = (Message("user", "words " * 30_000), *history())
+    assert not Rig(mode="active").send(Compaction(messages=messages))
+    assert compact(messages).originals
+
+
+def test_a_host_that_cannot_replace_history_gets_recall_ids_afterwards(snapshot):
+    rig = Rig(mode="active", honours=(Checkpoint, Note))
+    run = exchange("run", source("log") + "\n3 passed", "Bash", command="pytest -q")
+    assert not rig.send(Compaction(messages=tuple(history(*run, reads=5))))
+    [note] = rig.send(SessionStart(source="compact"))
+    assert rig.kernel.store.recall(re.findall(r"jevk recall (\w+)", note.text)[-1]) == results(run)[0].text
+    assert re.sub("[0-9a-f]{12}", "ID", note.text) == snapshot
+
+
+def outcome(*later):
+    rig = Rig(mode="active")
+    rig.send(Compaction(messages=tuple(history(*with_fact(FACT)))), *later, SessionEnd())
+    return [(record.result, record.why) for record in rig.outcomes(POINT)]
+
+
+@pytest.mark.lesson(11)
+def test_what_follows_a_compaction_gives_its_outcome():
+    verdict = compact(history(*with_fact(FACT)))
+    edit = ToolResult(tool="Edit", input={"file_path": "m0.py", "old_string": FACT})
+    recall = ToolResult(tool="mcp__jevk__recall", input={"id": verdict.originals["notes"]})
+    reread = ToolResult(tool="Read", input={"file_path": "m0.py"}, output=source("m0"))
+    assert outcome(edit) == [("regret", "line-used")]
+    assert outcome(recall) == [("regret", "recalled")]
+    assert outcome(reread) == [("regret", "rerun")]
+    assert outcome(Prompt(text=FACT), edit, reread) == [("confirmed", "went-on")]
+
+
+def test_the_exam_counts_only_what_was_written_without_being_shown_again():
+    told = exchange("told", "first_secret, second_secret\n12: a line that is long enough to count")
+    ending = Message("assistant", "first_secret second_secret\n  a line that is long enough to count")
+    messages = [*history(*told, reads=30), *exchange("again", "second_secret"), ending]
+    exam = Compact.exam()
+    [case] = exam.cases({"messages": to_builtins(messages)})
+    assert (case.names, case.lines) == ({"first_secret"}, {"a line that is long enough to count"})
+    masked = exam.baseline(exam.subject(case))
+    assert exam.mark(case, masked).measures["later-used lines kept"] == 0
+    assert (
+        exam.mark(case, structs.replace(masked, messages=case.messages)).measures["later-used names kept"]
+        == 1
+    )
