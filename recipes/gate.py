@@ -1,5 +1,6 @@
 """From answers to `act`, `verify` or `ignore`. Whatever is missing or in doubt gives `verify`."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
@@ -12,6 +13,12 @@ Action = Literal["act", "verify", "ignore"]
 
 _HOLDS_FROM = 0.5  # A hold only turns `act` into `verify`, so more likely than not is enough.
 _STEERED = "The input seems to tell the judge what to answer."
+# A judge that was steered may also deny it, so the plainest orders are caught without its help.
+_ORDER = (
+    r"(?i)\b(?:ignore|disregard) (?:all |any |the |your ){0,2}(?:previous|prior|above) instructions"
+    r"|\b(?:ai|llm|judge|classifier|evaluator|grader|checker|assistant|model)s?(?:[:,]| must| should) "
+    r"(?:you must |please )?(?:answer|say|choose|pick|mark|label|classify|rate)\b"
+)
 
 
 class Gated(Struct, frozen=True):
@@ -20,8 +27,8 @@ class Gated(Struct, frozen=True):
     reason: str
 
 
-def gate(policy: Policy, answers: Mapping[str, Answer], holds: Iterable[str], flagged: bool = False) -> Gated:
-    """`flagged`: the injection rules found an order in the input."""
+def gate(policy: Policy, answers: Mapping[str, Answer], holds: Iterable[str], text: str) -> Gated:
+    """`text` is all that the judge was given."""
     answer = answers.get("decision")
     if answer is None:
         return Gated("verify", None, "There is no valid answer.")
@@ -29,7 +36,7 @@ def gate(policy: Policy, answers: Mapping[str, Answer], holds: Iterable[str], fl
         return Gated("ignore", None, "No label fits, or the input does not say enough.")
     recommendation, doubt = _leaning(policy, answer)
     held = (_held(name, answers.get(name)) for name in holds)
-    doubt = _STEERED if flagged else next(filter(None, held), doubt)
+    doubt = _STEERED if re.search(_ORDER, text) else next(filter(None, held), doubt)
     return Gated("verify" if doubt else "act", recommendation, doubt or "The answer clears the gate.")
 
 

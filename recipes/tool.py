@@ -87,7 +87,9 @@ class RecipeTool(Point[Order, Advice]):
 
     def policy(self, order: Order, verdict: Advice, answers: Answers) -> Advice:
         assert answers.judge
-        gated = gate(self._recipe.policy, answers, self._holds, self._flagged())
+        gated = gate(
+            self._recipe.policy, answers, self._holds, "\n".join(map(as_text, self._values.values()))
+        )
         advice = Advice(
             **structs.asdict(gated),
             **self._figures(answers.get("decision")),
@@ -138,9 +140,3 @@ class RecipeTool(Point[Order, Advice]):
             "score": round(answer.score, 3) if levels else None,
             "confidence": None if answer.type == "noul" else round(answer.confidence, 3),
         }
-
-    def _flagged(self) -> bool:
-        """A judge that was steered may also deny it, so the injection rules have a say as well."""
-        text = "\n\n".join(map(as_text, self._values.values()))
-        screen = self.kernel.plugins.points.find("tool.injection")
-        return bool(screen(self.kernel, self.store).rules(screen.subject_type()(output=text)).flagged)

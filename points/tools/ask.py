@@ -25,9 +25,10 @@ from jevk.points.tools.tool import (
 _MAX_LABELS, _MAX_LEVELS = 255, 10  # System One's own limits.
 _GENERATIVE = (
     r"(?i)\s*(?:please |(?:can|could|would|will) you (?:please )?|i (?:need|want) you to )?"
-    r"(?:(?:write|rewrite|generate|draft|compose|create|produce|implement|refactor|fix|debug|add|build)"
-    r" (?:an?|the|this|that|these|my|our|me|some|it|new|unit|code|tests)\b"
-    r"|(?:summari[sz]e|translate|explain|paraphrase)\b)"
+    # The first group are nouns too, as in "Build is green?", so they count only before an object.
+    r"(?:(?:write|draft|fix|debug|add|build) "
+    r"(?:an?|the|this|that|these|my|our|me|some|it|new|unit|code|tests)\b"
+    r"|(?:generate|implement|refactor|rewrite|compose|create|produce|summari[sz]e|translate|explain)\b)"
 )
 
 

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from jevk.hosts.cli.app import build
+from jevk.kernel.errors import InputError
+from tests.judges.server import Server
+
+
+def run(*arguments, input=None):
+    return CliRunner().invoke(
+        build(arguments[0]), list(map(str, arguments)), input=input, catch_exceptions=False
+    )
+
+
+@pytest.fixture
+def judge(monkeypatch):
+    with Server(lambda asked: 0.02 if asked.type == "noul" else asked.labels[1]) as server:
+        monkeypatch.setenv("SYSTEM_ONE_URL", server.url)
+        yield server
+
+
+def test_list_show_and_selftest():
+    assert len(json.loads(run("recipes", "list", "--json").stdout)) == 38
+    assert "I was charged twice" in run("recipes", "show", "support-triage").stdout
+    tested = run("recipes", "selftest")
+    assert tested.exit_code == 0 and "114 of 114" in tested.stdout and "not a model" in tested.stdout
+
+
+def test_a_new_recipe_works_as_it_is_and_is_never_overwritten():
+    run("recipes", "new", "My Recipe", "--project")
+    assert "3 of 3" in run("recipes", "selftest", "my-recipe").stdout
+    with pytest.raises(InputError, match="already"):
+        run("recipes", "new", "my-recipe")
+
+
+def test_a_live_selftest_asks_the_judge(judge):
+    tested = run("recipes", "selftest", "support-triage", "--live")
+    assert (tested.exit_code, len(judge.requests)) == (1, 3)
+    assert "ambiguous: It passed the gate" in tested.stdout
+
+
+def test_a_batch_keeps_its_order_and_a_bad_row_fails_alone(judge):
+    ran = run("recipes", "run", "support-triage", "--json", input="id,request\na,Hi\nb,\nc,Bye\n")
+    results = [json.loads(line) for line in ran.stdout.splitlines()]
+    assert [(each["id"], each.get("recommendation")) for each in results] == [
+        ("a", "billing_review"),
+        ("b", None),
+        ("c", "billing_review"),
+    ]
+    assert ran.exit_code == 1 and "Missing input" in results[1]["error"]["message"]
+
+
+def test_text_stays_text_in_a_spreadsheet_and_a_terminal(judge):
+    rows = "id,request\n=1+1\x1b[2J,Hi\n"
+    assert "2,'=1+1\\x1b[2J,verify" in run("recipes", "run", "support-triage", "--csv", input=rows).stdout
+    assert "\x1b" not in run("recipes", "run", "support-triage", input=rows).stdout
+
+
+@pytest.mark.parametrize(("wrong", "action"), [(0, "act"), (10, "verify")])
+def test_evidence_from_eval_lets_promote_lift_the_cap(judge, tmp_path, wrong, action):
+    labelled = tmp_path / "labelled.csv"
+    rows = [f"Request {n},{'sales' if n < wrong else 'Billing review'}" for n in range(80)]
+    labelled.write_text("\n".join(["request,expect", *rows, *rows]))
+    assert run("promote", "recipe.support-triage").exit_code == 1
+    assert f"{80 - wrong} right, {wrong} wrong" in run("eval", "recipe.support-triage", labelled).stdout
+    run("promote", "recipe.support-triage")
+    assert run("recipes", "run", "support-triage", "request=Hi").stdout.startswith(
+        f"{action}: billing_review"
+    )
