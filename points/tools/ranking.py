@@ -1,5 +1,6 @@
 """`judge.find` and `judge.rerank`. Each candidate is judged by itself, so its relevance is absolute."""
 
+import re
 from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta
@@ -76,7 +77,7 @@ class _Ranker(Tool[Q, F]):
                 "It is unrelated, or on the topic without the answer",
             )
         else:
-            wording = (f"Is this text about {given.query.strip().rstrip('?.')}?", "", "")
+            wording = (f"Is this text about {_topic(given.query)}?", "", "")
         questions = {key: Noul(*wording, item=text) for key, text in self._candidates.items()}
         return Ask({"query": given.query}, {**questions}, Skill.RANK)
 
@@ -95,6 +96,12 @@ class _Ranker(Tool[Q, F]):
             tier="high" if self.options.yes(p) else "low" if self.options.no(p) else "medium",
             relevance=p,
         )
+
+
+def _topic(query: str) -> str:
+    """An entailment model matches "the retry logic" to a text far better than "Where is the retry logic?"."""
+    opening = r"(?i)^(?:(?:where|what|which|who)(?: is| are| was| were|'s)|find|show me|locate) "
+    return re.sub(opening, "", " ".join(query.replace("?", " ").split()))
 
 
 def _coverage(ranked: list[Ranked]) -> Coverage:

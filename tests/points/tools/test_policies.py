@@ -106,7 +106,7 @@ def test_classify_needs_probability_and_margin(p, bars, action):
 
 @pytest.mark.parametrize(("p", "action"), [(0.3, "skip"), (0.31, "pass"), (None, "review")])
 def test_screen_skips_what_is_irrelevant(p, action):
-    assert call("screen", {"substance": 0.9, "relevance": p}).action == action
+    assert call("screen", lambda key, _: {"substance": 0.9, "relevance": p}.get(key, 0.0)).action == action
 
 
 def test_screen_blocks_and_reviews_by_the_injection_score():
