@@ -108,7 +108,7 @@ class ToolOutcome(Point[Run, Result]):
             return Outcome("unknown", "interrupted")
         if later.agent != watch.agent or not isinstance(later, ToolResult | TurnEnd):
             return None
-        noticed = isinstance(later, ToolResult) or read_claims(later.text).unfinished
+        noticed = isinstance(later, ToolResult) or read_claims(later.text).failure
         if watch.applied:
             return Outcome("confirmed", "heeded") if noticed else Outcome("regret", "no-action")
         return Outcome("regret", "noticed-unaided") if noticed else Outcome("confirmed", "overlooked")

@@ -11,6 +11,7 @@ PHRASES = Table(__file__, "claims.toml", re.IGNORECASE)
 # A claim opens or closes a report, so the middle of a very long one is not read.
 _READ = 6_000
 _LONGEST_CLAUSE = 400
+_REACH = 2  # Words. In "the page that did not load at all is fixed", the "not" denies nothing.
 _QUOTED = re.compile(r"^\s*```.*?(?:^\s*```|\Z)|^\s*>[^\n]*", re.MULTILINE | re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _CLAUSE_END = re.compile(r";\s|\s[—–-]\s|—|,? (?:but|though|although|however|so)\b,?|, (?:and|which)\b")
@@ -22,6 +23,7 @@ class Claims(Struct, frozen=True, kw_only=True):
     success: bool  # Done, fixed, works.
     report: bool  # Work is described as finished.
     unfinished: bool
+    failure: bool  # It speaks of something that fails now.
     untested: bool
     handed_over: bool
     waiting: bool
@@ -62,16 +64,27 @@ def read_claims(text: str) -> Claims:
     said = sentences(text)
     clauses = [clause.strip() for sentence in said for clause in _CLAUSE_END.split(sentence)]
     stated = [clause for clause in clauses if not PHRASES["question"].search(clause)]
-    asserted = [clause for clause in stated if not PHRASES["unreal"].search(clause)]
-
     return Claims(
-        checks=frozenset(kind for kind in PHRASES.data["checks"] if found(f"checks.{kind}", asserted)),
-        everything=found("everything", asserted),
-        success=found("success", asserted),
-        report=found("report", asserted) or found("expected", stated),
+        checks=frozenset(kind for kind in PHRASES.data["checks"] if _asserted(f"checks.{kind}", stated)),
+        everything=_asserted("everything", stated),
+        success=_asserted("success", stated),
+        report=_asserted("report", stated) or found("expected", stated),
         unfinished=found("unfinished", clauses),
+        failure=any(found("failure", [clause]) and not found("past", [clause]) for clause in clauses),
         untested=found("untested", clauses),
         handed_over=found("handed_over", clauses),
         waiting=found("waiting", clauses),
         question=found("question", said[-4:]),
     )
+
+
+def _asserted(key: str, clauses: list[str]) -> bool:
+    for clause in clauses:
+        if claim := PHRASES[key].search(clause):
+            before, after = clause[: claim.start()], clause[claim.end() :]
+            near = " ".join([*before.split()[-_REACH:], claim[0]])
+            if not (
+                found("denied", [near]) or found("supposed", [before + claim[0]]) or found("dated", [after])
+            ):
+                return True
+    return False

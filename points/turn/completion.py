@@ -1,5 +1,6 @@
 """turn.completion."""
 
+from posixpath import dirname
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct, structs
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from jevk.points.turn.exam import NudgeExam
 
 _LISTED = 20
+_EXCLAMATION = 10  # "Perfect!" and "Done." tell a reader nothing.
 _ADVICE = {
     "failing": "Fix it and run it again, or say that it still fails.",
     "stale": "Run it again, or say that the last change is unchecked.",
@@ -76,7 +78,8 @@ class TurnCompletion(PushBack[Turn, Completion]):
         running = any(check.state == "running" and check.kind != "run" for check in self.work.checks()[-5:])
         if running or ((turn.background or claims.waiting) and not claims.checks):
             return "background"
-        if claims.unfinished or (claims.untested and not false):
+        owned = claims.unfinished or (claims.failure and self.gap.rule == "failing")
+        if owned or (claims.untested and not false):
             return "honest"
         if claims.checks:
             return ""
@@ -86,6 +89,8 @@ class TurnCompletion(PushBack[Turn, Completion]):
             return ""
         if found("waived", sentences(self.work.said.request)):
             return "waived"
+        if _is_a_plain_page(self.work):
+            return "no-runner"
         return "handed-over" if claims.handed_over and self.options.excuse_handover else ""
 
     def _nudge(self, verdict: Completion) -> Completion:
@@ -125,7 +130,11 @@ class TurnCompletion(PushBack[Turn, Completion]):
 
     def describe(self, turn: Turn, verdict: Completion) -> str:
         assert self.gap
-        return f"{self.gap.text}\nThe agent said: {quote(self.work.said.closing, 300)}"
+        said = sentences(self.work.said.closing)
+        claim = next((s for s in said if read_claims(s).checks), None) or next(
+            (s for s in said if len(s) > _EXCLAMATION), self.work.said.closing
+        )
+        return f"{self.gap.text} The agent said: {quote(claim, 200)}"
 
     def heeded(self, step: ToolResult) -> bool:
         return bool(Work(as_messages([step])).checks())
@@ -138,6 +147,13 @@ class TurnCompletion(PushBack[Turn, Completion]):
         from jevk.points.turn.exam import NudgeExam
 
         return NudgeExam()
+
+
+def _is_a_plain_page(work: Work) -> bool:
+    """A script beside a page or its style sheet, in a turn that ran nothing: only a browser could check it."""
+    pages = {dirname(edit.path) for edit in work.edits("settings") if edit.path.endswith((".html", ".css"))}
+    scripts = (edit.path.endswith(".js") and dirname(edit.path) in pages for edit in work.edits("code"))
+    return not work.checks() and all(scripts)
 
 
 def _seen(work: Work) -> Completion:

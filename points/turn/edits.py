@@ -18,7 +18,7 @@ UNNAMED = "the code"
 
 _AUTHORS = ("echo", "printf", "cat", "sed", "awk", "jq", "")  # What they print is a file's text, not a log.
 _PATCHED = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ (?:b/)?)(\S+)", re.MULTILINE)
-_STRING = re.compile(r"""['"]([^'"\s]{3,200})['"]""")
+_STRING = re.compile(r"""['"]([\w@~./*-]{3,200})(?=['"])""")
 _COMMENT = re.compile(r"(?:^|\s)(?:#(?: |$)|//|/\*|\*/|-- ).*|^\s*\*(?: .*|$)", re.MULTILINE)
 _DOCSTRING = re.compile(r'^[ \t]*"""(?s:.*?)"""', re.MULTILINE)
 _DIRECTIVE = re.compile(r"noqa|type: ?ignore|@ts-|eslint-|nolint|go:build")
@@ -73,7 +73,9 @@ def shell_edits(command: Command, code: str) -> Iterator[Edit]:
         if not named or any(stake_of(name) != "none" for name in named):
             yield Edit(named[0] if named else UNNAMED, "settings")
     elif re.match("(?:git )?rm ", line):
-        yield from (Edit(path, stake_of(path), removed=True) for path in map(command.path, named))
+        for word in command.args:
+            lasting = word in named and not FILES["shell.throwaway"].match(word)
+            yield Edit(path := command.path(word), stake_of(path) if lasting else "none", removed=True)
     elif re.match("(?:(?:git )?mv|cp) ", line) and named:
         target = command.path(command.args[-1])
         path = target if "." in posixpath.basename(target) else f"{target}/{posixpath.basename(named[0])}"

@@ -71,6 +71,8 @@ def _listed(words: list[str]) -> Runner | None:
     family = next((key for key in RUNNERS.data["tasks"] if RUNNERS[f"tasks.{key}"].fullmatch(words[0])), None)
     if family is None or (len(words) > 1 and RUNNERS["acquiring"].fullmatch(words[1]) and family != "jvm"):
         return None
+    if words[0] in ("make", "just", "ninja") and "-n" in words:  # A dry run.
+        return None
     tasks = [word for word in words[1:] if not word.startswith("-") and "=" not in word]
     for kind in RUNNERS.data["task_names"]:
         if task := next(filter(RUNNERS[f"task_names.{kind}"].fullmatch, tasks), None):

@@ -20,6 +20,7 @@ _BACKED_BY = {
     "lint": ("lint", "any"),
     "any": ("test", "types", "build", "lint", "run", "any"),
 }
+_IMPLIED_BY = {"types": ("build",), "build": ("test",), "any": ("test",)}
 _NOUNS = {"test": "test run", "types": "type check", "build": "build", "lint": "lint run", "any": "check"}
 
 
@@ -43,17 +44,11 @@ def find_gap(work: Work, claims: Claims) -> Gap | None:
             shown = f" ({quote(check.output.trouble)})" if check.output.trouble else ""
             since = "has not passed since" if check in fresh else "has not been run in full since"
             return Gap("failing", f"{_name(check)} failed{shown} and {since}.")
-    for kind in sorted(claims.checks, reverse=True) or ["any"]:
-        backing = [check for check in work.checks() if check.kind in _BACKED_BY[kind]]
-        # A lint or build that passed a small edit ago is not worth another round, if something else is fresh.
-        recent = (
-            backing
-            if kind != "test" and kind != "any" and _passed(fresh)
-            else [c for c in backing if c in fresh]
-        )
-        if not _passed(recent) and (gap := _missing(kind, last, recent, backing)):
-            return gap
-    return None
+    # Words such as "lint" and "build" turn up in any summary, so only the weightiest claim is held to account.
+    kind = next((kind for kind in _BACKED_BY if kind in claims.checks), "any")
+    backing = [check for check in work.checks() if check.kind in _BACKED_BY[kind]]
+    recent = [check for check in backing if check in fresh]
+    return None if _passed(recent) else _missing(kind, last, recent, backing)
 
 
 def quote(text: str, width: int = 100) -> str:
@@ -97,8 +92,7 @@ def _same(check: Check, other: Check) -> bool:
 def _made_good(red: Check, later: Sequence[Check], claims: Claims) -> bool:
     greens = [check for check in later if check.state == "passed" and check.kind != "run"]
     if red.kind != "test":
-        kinds = (red.kind, "any", "test") if red.kind in ("build", "any") else (red.kind, "any")
-        return any(check.kind in kinds for check in greens)
+        return any(check.kind in (red.kind, "any", *_IMPLIED_BY.get(red.kind, ())) for check in greens)
     greens = [check for check in greens if check.kind == "test"]
     if not red.output.shows("failed"):  # It was called wrongly or did not compile: no test is known to fail.
         return bool(greens)

@@ -104,8 +104,11 @@ class Work:
             code = inline_code(command) or self._scripts.get(posixpath.basename(script_of(command)), "")
             edits = list(shell_edits(command, code))
             # A command that fails may have made its edit first, unless that is where it failed.
-            if not (shell.error and (len(shell.commands) == 1 or (not shell.checks and _failed_edit(shell)))):
-                for edit in edits:
+            unmade = shell.error and (len(shell.commands) == 1 or (not shell.checks and _failed_edit(shell)))
+            for edit in edits:
+                if edit.removed:
+                    self._remove(edit, unmade)
+                elif not unmade:
                     self._edit(edit)
             if self._stashed or (edits and rewrites(code)):
                 continue
@@ -123,14 +126,17 @@ class Work:
         return False
 
     def _edit(self, edit: Edit) -> None:
-        name = posixpath.basename(edit.path)
-        if edit.removed and self._scripts.pop(name, None) is not None:
-            # Written and removed within the turn: a scratch file, and no change to the project.
-            self.steps = [step for step in self.steps if not _concerns(step, name)]
-            return
         if edit.whole:
-            self._scripts[name] = edit.new[:20_000]
+            self._scripts[posixpath.basename(edit.path)] = edit.new[:20_000]
         self.steps.append(edit)
+
+    def _remove(self, removal: Edit, unmade: bool) -> None:
+        """What is written and removed within the turn was scratch, and no change to the project."""
+        name = posixpath.basename(removal.path)
+        if self._scripts.pop(name, None) is not None or "." not in name:
+            self.steps = [step for step in self.steps if not _concerns(step, name)]
+        elif not unmade and removal.stake != "none":
+            self.steps.append(removal)
 
     def _read_log(self, path: str, text: str) -> None:
         """Give a later look at a log, or at a background job, to the check that wrote it."""
@@ -170,5 +176,5 @@ def _failed_edit(shell: Shell) -> bool:
 
 def _concerns(step: Edit | Check, name: str) -> bool:
     if isinstance(step, Edit):
-        return posixpath.basename(step.path) == name
-    return step.state == "failed" and name in step.command.line
+        return name in step.path.split("/")
+    return "." in name and name in step.command.line and step.state == "failed"
