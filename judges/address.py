@@ -42,8 +42,3 @@ def is_loopback(url: str) -> bool:
         return host == "localhost" or ip_address(host).is_loopback
     except ValueError:
         return False
-
-
-def root(url: str, route: str) -> str:
-    """People write the root, its `/v1` or the whole route, perhaps below a proxy's prefix."""
-    return url.rstrip("/").removesuffix(f"/{route}").removesuffix("/v1")

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from jevk.judges import address
 from jevk.judges.budget import Budget, Budgeted
 from jevk.judges.cache import Cached
-from jevk.judges.consent import Consent, Consented, stamp
+from jevk.judges.consent import Consent, Consented, Purpose, stamp
 from jevk.judges.faults import Misconfigured
 from jevk.judges.layer import Layer
 from jevk.judges.pacing import Breaker, Line, Queued, Retried
@@ -39,9 +39,10 @@ class Seat(Struct, frozen=True):
     """One judge on the bench."""
 
     source: Source
-    bare: Judge  # As its kind built it. It may have `models(deadline)` and `ready()`.
+    bare: Judge  # As its kind built it. It may have `models(deadline)`, `ready()` and `finding()`.
     for_calls: Judge
     for_hooks: Judge
+    for_ping: Judge  # For jevk's own fixed text: no cache, no breaker, and any scope but local.
     destination: str = ""
     budget: Budget | None = None
 
@@ -53,7 +54,7 @@ class Seat(Struct, frozen=True):
 class SiteBench:
     def __init__(self, site: Site, kinds: Mapping[str, JudgeKind]) -> None:
         self.consent = Consent(site)
-        self._site, self._kinds = site, kinds
+        self.site, self._kinds = site, kinds
         self._record = record_path(site.env)
         self._read(stamp(self._record))
 
@@ -75,7 +76,7 @@ class SiteBench:
                 if name not in self.sources
                 else None
             )
-            source = self.sources.get(name) or Source(str(self._site.home.config), problem=unknown)
+            source = self.sources.get(name) or Source(str(self.site.home.config), problem=unknown)
             try:
                 self._seats[name] = self._build(name, source)
             except Exception as error:
@@ -86,11 +87,11 @@ class SiteBench:
                 )
                 message = f"The {name} judge ({source.origin}) cannot be used. {known.message}"
                 failing = Failing(Traits(name=name), message, known.suggestion)
-                self._seats[name] = Seat(source, failing, failing, failing)
+                self._seats[name] = Seat(source, failing, failing, failing, failing)
         return self._seats[name]
 
     def _read(self, now: object) -> None:
-        self.sources, self.tiers = sources(self._site)
+        self.sources, self.tiers = sources(self.site)
         self._seats: dict[str, Seat] = {}
         self._stamp = now
 
@@ -98,7 +99,7 @@ class SiteBench:
         return not seat.for_hooks.traits.remote or self.consent.names(seat.destination)
 
     def _build(self, name: str, source: Source) -> Seat:
-        settings, home = source.settings, self._site.home
+        settings = source.settings
         if source.problem:
             raise source.problem
         if settings.kind not in self._kinds:
@@ -107,29 +108,40 @@ class SiteBench:
             )
         if settings.url:
             address.check(settings.url)
-        site = structs.replace(self._site, env={**self._site.env, **source.env}) if source.env else self._site
+        site = structs.replace(self.site, env={**self.site.env, **source.env}) if source.env else self.site
         bare = self._kinds[settings.kind].build(name, settings, site)
-        judge: Layer = Layer(bare)
+        return self._wrap(name, source, bare, hash(site.env.get(settings.key_env)))
+
+    def _wrap(self, name: str, source: Source, bare: Judge, key: int) -> Seat:
+        """From the inside out."""
+        settings, home = source.settings, self.site.home
+        judge = Layer(bare)
         judge.traits = traits = _traits(name, bare.traits, settings)
         destination = address.origin(settings.url) or f"{settings.kind}:{name}"
-        budget = Budget.of(settings, home, destination, traits.remote)
-        line = _line(repr((home, settings)), hash(site.env.get(settings.key_env)))
-        if settings.kind == EMBEDDED:  # It runs in this process: it is never down, and asking it is free.
+        budget, line = (
+            Budget.of(settings, home, destination, traits.remote),
+            _line(repr((home, settings)), key),
+        )
+        judge = direct = Budgeted(judge, budget, settings.price)
+        if settings.kind == EMBEDDED:  # It runs in this process: it is never down, and asking again is free.
             judge = Queued(judge, line)
         else:
-            judge = Retried(Budgeted(judge, budget, settings.price), line, settings.retries)
-            judge = Breaker(Queued(judge, line), line)
+            judge = Breaker(Queued(Retried(judge, line, settings.retries), line), line)
             judge = Cached(judge, settings, home) if settings.cache_minutes else judge
-        judge = Redacted(judge)
-        for_calls, for_hooks = (
-            Sized(Consented(judge, self.consent, destination, explicit) if traits.remote else judge)
-            for explicit in (True, False)
-        )
-        return Seat(source, bare, for_calls, for_hooks, destination, budget)
+
+        def seated(inner: Judge, purpose: Purpose) -> Judge:
+            inner = Redacted(inner)
+            return Sized(Consented(inner, self.consent, destination, purpose) if traits.remote else inner)
+
+        faces = seated(judge, Purpose.CALL), seated(judge, Purpose.HOOK), seated(direct, Purpose.PING)
+        return Seat(source, bare, *faces, destination, budget)
 
 
 def _traits(name: str, declared: Traits, settings: JudgeSettings) -> Traits:
+    """The settings override the kind, except that a readout takes one question whatever they say."""
     limits = {field: value for field in _LIMITS if (value := getattr(settings, field)) is not None}
+    if declared.questions == 1:
+        limits.pop("questions", None)
     remote = (
         declared.remote or settings.remote or bool(settings.url and not address.is_loopback(settings.url))
     )

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from enum import IntEnum, StrEnum
+from enum import Enum, IntEnum, StrEnum, auto
 from pathlib import Path
 from typing import Any, Literal
 
@@ -26,6 +26,12 @@ _RESTRICTED = (
     r"|\.(?:ssh|aws|kube|gnupg)/|\bid_(?:rsa|ecdsa|ed25519)\b|\w\.(?:pem|p12|pfx|jks|tfvars|tfstate)\b"
     r"|\b(?:secrets?|credentials)\.(?:json|ya?ml|toml)\b|\bCONFIDENTIAL\b"
 )
+
+
+class Purpose(Enum):
+    HOOK = auto()
+    CALL = auto()
+    PING = auto()
 
 
 class Text(IntEnum):
@@ -60,6 +66,8 @@ class Enrolment(Struct, frozen=True, forbid_unknown_fields=True):
     def __str__(self) -> str:
         if self.scope is Scope.LOCAL:
             return "local only"
+        if not self.destinations:
+            return f"{self.scope} for calls, from a folder above; hooks send nothing off this machine"
         day = time.strftime("%Y-%m-%d", time.localtime(self.expires))
         until = "until" if self.expires > time.time() else "expired on"
         return f"{self.scope}, to {', '.join(self.destinations)}, {until} {day}"
@@ -128,21 +136,25 @@ class Consent:
             return False
         return enrolment is not None and destination in enrolment.destinations
 
-    def check(self, ask: Ask, destination: str, explicit: bool) -> None:
+    def check(self, ask: Ask, destination: str, purpose: Purpose) -> None:
         try:
             enrolment = self.enrolment()
         except ConfigError as error:
             raise NoConsent(error.message, error.suggestion) from None
-        if not explicit and not (enrolment and self.names(destination) and time.time() < enrolment.expires):
+        if purpose is Purpose.HOOK and not (
+            enrolment and self.names(destination) and time.time() < enrolment.expires
+        ):
             raise _refusal(f"This workspace has no current consent for hooks to reach {destination}.")
         if enrolment and enrolment.scope is Scope.LOCAL:
             raise _refusal(f"This workspace is local only, and {destination} is remote.")
-        if enrolment and (most := _MOST.get(enrolment.scope)) and (text := self._text(ask, explicit)) > most:
+        if enrolment and (most := _MOST.get(enrolment.scope)) and (text := self._text(ask, purpose)) > most:
             raise _refusal(
                 f"This is {text.name.lower()} text, and this workspace's scope is {enrolment.scope}."
             )
 
-    def _text(self, ask: Ask, explicit: bool) -> Text:
+    def _text(self, ask: Ask, purpose: Purpose) -> Text:
+        if purpose is Purpose.PING:
+            return Text.PUBLIC
         declared = self._site.env.get("JEVK_TEXT", "").strip().lower()
         data = msgspec.to_builtins((ask.state, list(ask.questions.values())))
         words = [word.casefold() for word in self._site.config.restricted if word.strip()]
@@ -153,16 +165,16 @@ class Consent:
                 or any(map(text.casefold().__contains__, words))
             ):
                 return Text.RESTRICTED
-        return Text.PUBLIC if explicit and declared == "public" else Text.INTERNAL
+        return Text.PUBLIC if purpose is Purpose.CALL and declared == "public" else Text.INTERNAL
 
 
 class Consented(Layer):
-    def __init__(self, inner: Judge, consent: Consent, destination: str, explicit: bool) -> None:
+    def __init__(self, inner: Judge, consent: Consent, destination: str, purpose: Purpose) -> None:
         super().__init__(inner)
-        self._consent, self._destination, self._explicit = consent, destination, explicit
+        self._consent, self._destination, self._purpose = consent, destination, purpose
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
-        self._consent.check(ask, self._destination, self._explicit)
+        self._consent.check(ask, self._destination, self._purpose)
         return self.inner.ask(ask, deadline)
 
 

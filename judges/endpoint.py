@@ -62,9 +62,10 @@ class Endpoint:
         self.name, self.model = name, settings.model
         self._settings, self._env, self._options = settings, env, options
         self._route = options.path.strip("/") or route
-        self._root = address.root(settings.url, self._route)
-        if not self._route.startswith("v1/") and options.path:
-            self._root = settings.url.rstrip("/").removesuffix(f"/{self._route}")
+        # People write the root, its /v1 or the whole route, perhaps below a proxy's prefix.
+        self._root = settings.url.rstrip("/").removesuffix(f"/{self._route}")
+        if self._route.startswith("v1/") or not options.path:
+            self._root = self._root.removesuffix("/v1")
 
     def ask(self, body: dict[str, Any], deadline: Deadline) -> dict[str, Any]:
         """Post to the route that takes questions."""

@@ -8,7 +8,9 @@ from jevk.judges.layer import Layer
 from jevk.kernel.errors import TooLarge
 from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Answer, Ask, Choice, Question, Reply
-from jevk.kernel.secrets import redact
+from jevk.kernel.secrets import find_secrets, redact
+
+_LONGEST_NAMED = 200
 
 
 class Sized(Layer):
@@ -54,7 +56,7 @@ def _data(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return type(value)(map(_data, value))
     if isinstance(value, dict):
-        return {_name(key, n): _data(each) for n, (key, each) in enumerate(value.items(), 1)}
+        return {_name(key, n): _field(key, each) for n, (key, each) in enumerate(value.items(), 1)}
     return value
 
 
@@ -62,3 +64,12 @@ def _name(key: Any, position: int) -> Any:
     """Two keys that differ only in their secrets must stay two keys."""
     hidden = _data(key)
     return key if hidden == key else f"{hidden} ({position})"
+
+
+def _field(key: Any, value: Any) -> Any:
+    """Some values are secret by their name alone, as in {"password": "..."}."""
+    if isinstance(value, str) and len(value) <= _LONGEST_NAMED:
+        lead = f'{key}: "'
+        if any(secret.start == len(lead) for secret in find_secrets(f'{lead}{value}"')):
+            return redact(f'{lead}{value}"').partition(': "')[2].removesuffix('"')
+    return _data(value)

@@ -1,34 +1,50 @@
-"""Find secrets in text, for redaction before a judge, for lessons and for commits."""
+"""Find secrets in text, for redaction before a judge, for lessons and for commits.
+
+The shapes are rows of `secrets.toml`. A secret with no known shape and no telling name is not found.
+"""
 
 import re
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
+from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
-# Where a pattern has a group, only that group is the secret.
-_PATTERNS = {
-    "private-key": r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----[\s\S]*?(?:-----END [A-Z ]+-----|\Z)",
-    "token": r"\b(?:sk-[\w-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|(?:AKIA|ASIA)[A-Z0-9]{16})",
-    "url-password": r"://[^\s:/@]{0,100}:([^\s/@]{3,200})@",
-}
+_SAMPLE = r"(?i)example|x{6}|placeholder|dummy|fake"
+_STAND_IN = (
+    r"(?i)^(?:[$%<{\[*.…(]|\W*$|x+$|(?:none|null|nil|true|false|undefined|string|required|optional)\b)"
+    r"|\$\{|\{\{|\.\.\.|\*\*\*|your[\W_]|^change[\W_]?me|placeholder|redacted"
+    r"|^(?:my|the|some|new|old)?[\W_]?(?:pass(?:word|wd)?|pwd|secret|token|(?:api[\W_]?)?key)$"
+)
+# A name, path or phrase: words, each perhaps ending in a digit or two.
+_WORDS = r"[~./_:@-]*+(?:(?:[A-Z]?[a-z]++|[A-Z]++)\d{0,3}+(?![a-z])[./_:-]*+)++"
 
 
 class Secret(Struct, frozen=True):
     kind: str
     start: int
     end: int
+    certain: bool = True  # False for a guess from a name such as `password`, and for a likely sample.
 
 
-@cache
-def _compiled() -> dict[str, re.Pattern[str]]:
-    return {kind: re.compile(pattern) for kind, pattern in _PATTERNS.items()}
+class _Shape(Struct, frozen=True, forbid_unknown_fields=True):
+    starts: tuple[str, ...]
+    then: str
+    any_case: bool = False
+    guess: Literal["", "given", "chosen", "random"] = ""
 
 
 def find_secrets(text: str) -> Iterator[Secret]:
-    for kind, pattern in _compiled().items():
-        for match in pattern.finditer(text):
-            yield Secret(kind, *match.span(match.lastindex or 0))
+    """In no order. Two may overlap."""
+    for start, kind, shape in _starts():
+        if start in text:
+            for match in _pattern(start, shape).finditer(text):
+                group = match.lastindex or 0
+                if not group or _is_secret(match, group, shape.guess):
+                    certain = not shape.guess and not re.search(_SAMPLE, match[group][:200])
+                    yield Secret(kind, *match.span(group), certain)
 
 
 def redact(text: str) -> str:
@@ -38,3 +54,53 @@ def redact(text: str) -> str:
             parts += [text[done : secret.start], "[redacted]"]
         done = max(done, secret.end)
     return "".join([*parts, text[done:]])
+
+
+def _is_secret(match: re.Match[str], group: int, guess: str) -> bool:
+    """Given: whatever stands there. Chosen: unless it reads as code or prose. Random: not made of words."""
+    value = match[group][:200]
+    if re.search(_STAND_IN, value):
+        return False
+    if guess in ("", "given"):
+        return True
+    lead = match.string[match.start() : match.start(group)]
+    quoted, exported = (
+        lead.endswith(("'", '"')),
+        lead.isupper() and lead.rstrip("'\"").endswith("=") and " " not in lead,
+    )
+    has_digit, worded = any(map(str.isdigit, value)), re.fullmatch(_WORDS, value)
+    if guess == "chosen":
+        if quoted or exported:
+            return " " not in value and not (worded and re.search(r"(?i)^[~.]*/|_password$", value))
+        return (
+            not (worded and re.search(r"(?i)[./]|pass|^\D+$", value)) and not value.rstrip(".:!?").isalpha()
+        )
+    if worded:
+        jumbled = len(re.findall(r"[A-Z]|\d+", value)) * 3 > len(value) and not value.isupper()
+        return jumbled or (
+            not re.search("[./]", value) and (exported or (quoted and has_digit and len(value) > 11))
+        )
+    return has_digit and any(map(str.isalpha, value)) and "://" not in value
+
+
+@cache
+def _starts() -> list[tuple[str, str, _Shape]]:
+    shapes = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=dict[str, _Shape])
+    return [
+        (start, kind, shape)
+        for kind, shape in shapes.items()
+        for start in dict.fromkeys(
+            spelling
+            for start in shape.starts
+            for spelling in ((start, start.capitalize(), start.upper()) if shape.any_case else (start,))
+        )
+    ]
+
+
+@cache
+def _pattern(start: str, shape: _Shape) -> re.Pattern[str]:
+    """The literal comes first, as the engine then skips ahead to it. The look back comes after."""
+    literal = re.escape(start)
+    inside_words = shape.any_case or not start[0].isalnum()
+    boundary = "" if inside_words else rf"(?:(?<![A-Za-z0-9]{literal})|(?<=\\[nrt]{literal}))"
+    return re.compile(literal + boundary + shape.then, re.ASCII)
