@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -51,11 +52,15 @@ class Site(Struct, frozen=True, kw_only=True):
 
 def workspace_of(cwd: str) -> Path:
     """The nearest folder at or above `cwd` that is a repository or has jevk settings; else `cwd`."""
-    start = Path(cwd or ".").absolute()
-    for folder in (start, *start.parents):
+    for folder in _upwards(cwd if cwd.startswith("/") else str(Path(cwd).absolute())):
         if os.path.lexists(f"{folder}/.git") or os.path.lexists(f"{folder}/{PROJECT_FOLDER}/config.yaml"):
             return folder
-    return start
+    return Path(cwd).absolute()
+
+
+@lru_cache(maxsize=64)
+def _upwards(cwd: str) -> tuple[Path, ...]:
+    return (Path(cwd), *Path(cwd).parents)
 
 
 def project_config(workspace: Path) -> Path:

@@ -71,7 +71,7 @@ class Rig:
         """The effects of the last event."""
         for event in events:
             result = self.kernel.handle(structs.replace(event, session="s"), self.honours, self.session)
-        assert faults or not self.faults
+        assert faults or not self.faults, self.faults
         return result
 
     def verdicts(self, point):

@@ -8,7 +8,7 @@ from typing import Any
 from jevk.hosts import history, rows
 from jevk.hosts.claude_code import installation, module, results, transcript, wording
 from jevk.hosts.rows import blocks, mapping, text
-from jevk.hosts.translation import filled, permission, said, specific
+from jevk.hosts.translation import filled, permission, said, specific, unknown_event
 from jevk.kernel.effects import (
     Checkpoint,
     Confirm,
@@ -92,7 +92,7 @@ class ClaudeCode(Host):
                 return SessionEnd(**origin)
             case module.PRESSURE:
                 return None
-        raise InputError(f"Unknown event {text(payload.get('hook_event_name'))[:40]!r}, which was ignored.")
+        raise unknown_event(payload.get("hook_event_name"))
 
     def honoured(self, request: Request, event: Event) -> Honours:
         name = request.payload.get("hook_event_name")

@@ -42,10 +42,7 @@ def pieces(target: Target, host: str) -> list[Piece]:
         Setting(*_server_place(target), target.server(type="stdio")),
         File(plugin / ".claude-plugin" / "plugin.json", json.dumps(manifest) + "\n"),
         File(plugin / "hooks" / "hooks.json", '{"modules": ["./module.js"]}\n'),
-        File(
-            plugin / "hooks" / "module.js",
-            module.source().replace('["jevk", "hook", "claude-code"]', json.dumps([*target.launcher, host])),
-        ),
+        File(plugin / "hooks" / "module.js", module.source([*target.launcher, host])),
     ]
 
 

@@ -1,5 +1,7 @@
 """The Python end of `module.js`, which reaches what settings hooks cannot: history and failed calls."""
 
+import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Final
@@ -16,8 +18,10 @@ PRESSURE: Final = "jevk.pressure"
 HONOURS: dict[object, Honours] = {FAILED: (Replace,), COMPACT: (Rewrite,)}
 
 
-def source() -> str:
-    return Path(__file__).with_name("module.js").read_text("utf-8")
+def source(hook: Sequence[str]) -> str:
+    """The native plugin's module, made to run this command."""
+    shipped = (Path(__file__).parent.parent / "native/hooks/module.js").read_text("utf-8")
+    return re.sub(r"(?m)^const HOOK = .*", lambda _: f"const HOOK = {json.dumps(hook)};", shipped)
 
 
 def transcript_messages(path: object) -> tuple[Message, ...]:

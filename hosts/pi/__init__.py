@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from msgspec import structs
-
 from jevk.hosts.replay.recorded import RecordedHost
 from jevk.hosts.rows import blocks, mapping, moment, text
 from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd

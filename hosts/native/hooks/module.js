@@ -1,14 +1,15 @@
 // Claude Code's function-hook module for jevk. It only forwards: every verdict is the resident's.
 // A handler that throws is skipped by the host, which then does what it would have done anyway.
 
-const HOOK = ["jevk", "hook", "claude-code"];
+// `jevk install` puts the faster launcher in its copy of the next line.
+const HOOK = ["jevk", "hook", "claude-code", "--plugin"];
 const SHORT = 1000; // Characters. No point thins less, so it is not worth a process.
 const RETRY_PERCENT = 10; // After finding too little, wait until the window has filled by this much more.
 
 async function ask($, name, payload) {
   const [session_id, cwd] = await Promise.all([$.session.id(), $.session.cwd()]);
   const stdin = JSON.stringify({ hook_event_name: name, session_id, cwd, ...payload });
-  const { stdout } = await $.process.run(HOOK, { stdin });
+  const { stdout } = await $.process.run(HOOK, { stdin }).catch(() => ({}));
   return stdout ? JSON.parse(stdout) : {};
 }
 
@@ -71,7 +72,7 @@ export function register(on) {
   on("session.compact", async ($, e, next) => {
     if (e.trigger === "precompute") return next(e);
     const history = { agent_id: e.agentId, focus: e.instructions, messages: e.messages.map(bare) };
-    const { results } = await ask($, "jevk.compact", history).catch(() => ({}));
+    const { results } = await ask($, "jevk.compact", history);
     if (results) return { messages: e.messages.map((message) => shortened(message, results)) };
     return early && e.trigger !== "auto" ? { skip: "jevk found too little to remove" } : next(e);
   });
