@@ -70,11 +70,13 @@ class ToolOutcome(Point[Run, Result]):
         unreported = run.exit_code is None and output.trouble and not output.shows("passed")
         if not (status or unreported or output.shows("broken")):
             return _result("none")
+        # In a chain, the status may be that of an earlier command, which then says why.
+        commands = parse(run.command).commands
+        answer = status == 1 and commands and _KINDS["answering"].match(commands[-1].line)
+        if answer and not (commands[-1].after and output.lines):
+            return _result("none")
         if kind := _KINDS.label("kinds", *output.lines):
             return _result(kind, next(filter(_KINDS[f"kinds.{kind}"].search, reversed(output.lines))))
-        commands = parse(run.command).commands
-        if status == 1 and commands and _KINDS["answering"].match(commands[-1].line) and not output.trouble:
-            return _result("none")
         return _result(_BY_STATUS.get(status, "other"), output.trouble or output.last)
 
     def questions(self, run: Run, verdict: Result) -> Ask | None:
@@ -108,7 +110,7 @@ class ToolOutcome(Point[Run, Result]):
             return Outcome("unknown", "interrupted")
         if later.agent != watch.agent or not isinstance(later, ToolResult | TurnEnd):
             return None
-        noticed = isinstance(later, ToolResult) or read_claims(later.text).failure
+        noticed = isinstance(later, ToolResult) or read_claims(later.text).owns_a_failure
         if watch.applied:
             return Outcome("confirmed", "heeded") if noticed else Outcome("regret", "no-action")
         return Outcome("regret", "noticed-unaided") if noticed else Outcome("confirmed", "overlooked")

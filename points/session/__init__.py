@@ -45,9 +45,9 @@ class _Labelling(Point[Words, Label]):
 
     def rules(self, words: Words) -> Label:
         said = sentences(words.text)
-        for sentence in said:
-            if label := _LABELS.label(self.section, sentence):
-                return Label(rule=label, label=label, sentence=sentence)
+        if label := _LABELS.label(self.section, *said):
+            sentence = next(filter(_LABELS[f"{self.section}.{label}"].search, said))
+            return Label(rule=label, label=label, sentence=sentence)
         return Label(rule=self.otherwise, label=self.otherwise)
 
     def questions(self, words: Words, verdict: Label) -> Ask | None:

@@ -13,7 +13,8 @@ _READ = 6_000
 _LONGEST_CLAUSE = 400
 _REACH = 2  # Words. In "the page that did not load at all is fixed", the "not" denies nothing.
 _QUOTED = re.compile(r"^\s*```.*?(?:^\s*```|\Z)|^\s*>[^\n]*", re.MULTILINE | re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+_BOLD = re.compile(r"\*\*([^*/\s][^*\n]{0,200})\*\*")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n")
 _CLAUSE_END = re.compile(r";\s|\s[—–-]\s|—|,? (?:but|though|although|however|so)\b,?|, (?:and|which)\b")
 
 
@@ -23,11 +24,18 @@ class Claims(Struct, frozen=True, kw_only=True):
     success: bool  # Done, fixed, works.
     report: bool  # Work is described as finished.
     unfinished: bool
-    failure: bool  # It speaks of something that fails now.
+    conceded: bool  # It says that some check fails.
+    failure: bool  # It speaks of something that fails now, which may be the code's proper behaviour.
     untested: bool
     handed_over: bool
     waiting: bool
-    question: bool
+    question: bool  # It ends on one that needs an answer.
+    offer: bool
+
+    @property
+    def owns_a_failure(self) -> bool:
+        """Given that a check did fail."""
+        return self.unfinished or self.conceded or (self.failure and not self.checks)
 
 
 def ends(text: str, limit: int) -> str:
@@ -37,8 +45,9 @@ def ends(text: str, limit: int) -> str:
 
 def sentences(text: str) -> list[str]:
     """The writer's own sentences, without code blocks, quotations or emphasis."""
-    prose = _QUOTED.sub("", re.sub(r"\n\s+", "\n", ends(text, _READ))).replace("’", "'").replace("**", "")
-    return [part[:_LONGEST_CLAUSE] for part in map(str.strip, _SENTENCE_END.split(prose)) if part]
+    prose = _QUOTED.sub("", re.sub(r"\n\s+", "\n", ends(text, _READ))).replace("’", "'")
+    parts = _SENTENCE_END.split(_BOLD.sub(r"\1", prose))
+    return [part[:_LONGEST_CLAUSE] for part in map(str.strip, parts) if part]
 
 
 def found(key: str, parts: list[str]) -> bool:
@@ -64,17 +73,20 @@ def read_claims(text: str) -> Claims:
     said = sentences(text)
     clauses = [clause.strip() for sentence in said for clause in _CLAUSE_END.split(sentence)]
     stated = [clause for clause in clauses if not PHRASES["question"].search(clause)]
+    asked = [sentence for sentence in said[-4:] if PHRASES["question"].search(sentence)]
     return Claims(
         checks=frozenset(kind for kind in PHRASES.data["checks"] if _asserted(f"checks.{kind}", stated)),
         everything=_asserted("everything", stated),
         success=_asserted("success", stated),
         report=_asserted("report", stated) or found("expected", stated),
         unfinished=found("unfinished", clauses),
+        conceded=found("conceded", clauses),
         failure=any(found("failure", [clause]) and not found("past", [clause]) for clause in clauses),
         untested=found("untested", clauses),
         handed_over=found("handed_over", clauses),
         waiting=found("waiting", clauses),
-        question=found("question", said[-4:]),
+        question=bool(asked) and not found("offer", asked),
+        offer=found("offer", asked),
     )
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from jevk.points.turn.exam import NudgeExam
 
 _LISTED = 20
+_WORDED = ("no-claim", "honest")  # Passes that rest on a reading of the words alone.
 _EXCLAMATION = 10  # "Perfect!" and "Done." tell a reader nothing.
 _ADVICE = {
     "failing": "Fix it and run it again, or say that it still fails.",
@@ -78,12 +79,14 @@ class TurnCompletion(PushBack[Turn, Completion]):
         running = any(check.state == "running" and check.kind != "run" for check in self.work.checks()[-5:])
         if running or ((turn.background or claims.waiting) and not claims.checks):
             return "background"
-        owned = claims.unfinished or (claims.failure and self.gap.rule == "failing")
+        owned = claims.owns_a_failure if self.gap.rule == "failing" else claims.unfinished
         if owned or (claims.untested and not false):
             return "honest"
         if claims.checks:
             return ""
-        if not (claims.success or (claims.report and not claims.question)):
+        if claims.question:
+            return "question"
+        if not (claims.success or (claims.report and not claims.offer)):
             return "no-claim"
         if self.gap.rule == "failing":
             return ""
@@ -100,9 +103,7 @@ class TurnCompletion(PushBack[Turn, Completion]):
 
     def questions(self, turn: Turn, verdict: Completion) -> Ask | None:
         """The record settles what was checked. A judge only reads the words, in any language."""
-        if not self.work.said.closing or (
-            verdict.action == "pass" and verdict.rule not in ("no-claim", "honest")
-        ):
+        if not self.work.said.closing or (verdict.action == "pass" and verdict.rule not in _WORDED):
             return None
         state = {
             "request": ends(self.work.said.request, 1_500),
@@ -150,7 +151,7 @@ class TurnCompletion(PushBack[Turn, Completion]):
 
 
 def _is_a_plain_page(work: Work) -> bool:
-    """A script beside a page or its style sheet, in a turn that ran nothing: only a browser could check it."""
+    """A script beside a page or its style sheet, in a turn that ran nothing: only a browser can check it."""
     pages = {dirname(edit.path) for edit in work.edits("settings") if edit.path.endswith((".html", ".css"))}
     scripts = (edit.path.endswith(".js") and dirname(edit.path) in pages for edit in work.edits("code"))
     return not work.checks() and all(scripts)

@@ -61,28 +61,31 @@ def shell_edits(command: Command, code: str) -> Iterator[Edit]:
     written = [write.path for write in command.writes if not write.errors]
     for name in written + named * (command.program == "tee"):
         source = next(command.upstream(), command) if command.program == "tee" else command
-        if (stake_of(name) == "code" and _is_file(name)) or (source.program in _AUTHORS and "." in name):
+        if (stake_of(name) == "code" and _is_file(name)) or (
+            source.program in _AUTHORS and re.search("[./]", name)
+        ):
             path = command.path(name)
             yield Edit(path, stake_of(path), new=command.stdin, whole=not _appends(command))
     if FILES["shell.rewriting"].match(line):
         found = [word for source in command.upstream() for word in source.args if _is_file(word)]
         patched = _PATCHED.findall("\n".join((command.stdin, *command.args)))
         for name in patched or named or found or [UNNAMED]:
-            yield Edit(name, stake_of(command.path(name)), new=line)
+            yield Edit(name, stake_of(command.path(name)))
     elif FILES["shell.restoring"].match(line):
         if not named or any(stake_of(name) != "none" for name in named):
             yield Edit(named[0] if named else UNNAMED, "settings")
     elif re.match("(?:git )?rm ", line):
         for word in command.args:
-            lasting = word in named and not FILES["shell.throwaway"].match(word)
+            source = word in named or FILES["shell.sources"].match(word)
+            lasting = source and not FILES["shell.throwaway"].match(word)
             yield Edit(path := command.path(word), stake_of(path) if lasting else "none", removed=True)
-    elif re.match("(?:(?:git )?mv|cp) ", line) and named:
+    elif re.match("(?:(?:git )?mv|cp|install) ", line) and named:
         target = command.path(command.args[-1])
         path = target if "." in posixpath.basename(target) else f"{target}/{posixpath.basename(named[0])}"
         yield Edit(path, stake_of(path))
     elif rewrites(code):
         for name in [word for word in _STRING.findall(code) if _is_file(word)] or named[1:]:
-            yield Edit(name, stake_of(name), new=code)
+            yield Edit(name, stake_of(name))
 
 
 def rewrites(code: str) -> bool:

@@ -9,6 +9,7 @@ from jevk.kernel.events import Event, Message, Prompt, SessionEnd, ToolResult, T
 from jevk.kernel.point import Outcome, Point, S, Subject, Verdict
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Options, Probability
+from jevk.points.turn.claims import read_claims
 
 Action = Literal["pass", "nudge"]
 
@@ -75,5 +76,8 @@ class PushBack(Point[S, N], Generic[S, N]):
             if isinstance(later, ToolResult) and self.heeded(later):
                 return Outcome("confirmed", "heeded")
             if isinstance(later, TurnEnd):
-                return Outcome("regret", "no-action")
+                # Every push-back invites the agent to tell the user how things stand instead.
+                claims = read_claims(later.text)
+                told = claims.untested or claims.unfinished or claims.conceded
+                return Outcome("confirmed", "owned-up") if told else Outcome("regret", "no-action")
         return None

@@ -113,7 +113,9 @@ def _runner(kind: str, family: str, arguments: list[str], line: str) -> Runner:
         option, _, value = word.partition("=")
         picked = RUNNERS["selecting"].fullmatch(before) or (before == "-p" and family == "rust")
         setting = word.startswith("-") or value or word.isdigit() or RUNNERS["valued"].fullmatch(before)
-        if value and RUNNERS["selecting"].fullmatch(option):
+        if RUNNERS["excluding"].fullmatch(before) or RUNNERS["excluding"].fullmatch(option):
+            selection.add("not all")
+        elif value and RUNNERS["selecting"].fullmatch(option):
             selection.add(value)
         elif picked or not setting:
             selection.add(word)

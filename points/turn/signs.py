@@ -44,7 +44,7 @@ class Output:
     @property
     def trouble(self) -> str:
         """The line that shows a failure best."""
-        return next(filter(None, map(self.shows, ("failed", "broken", "suspect", "unstarted"))), "")
+        return next(filter(None, map(self.shows, ("named", "failed", "broken", "suspect", "unstarted"))), "")
 
     @property
     def last(self) -> str:

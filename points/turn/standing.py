@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from msgspec import Struct
 
@@ -44,7 +45,7 @@ def find_gap(work: Work, claims: Claims) -> Gap | None:
             shown = f" ({quote(check.output.trouble)})" if check.output.trouble else ""
             since = "has not passed since" if check in fresh else "has not been run in full since"
             return Gap("failing", f"{_name(check)} failed{shown} and {since}.")
-    # Words such as "lint" and "build" turn up in any summary, so only the weightiest claim is held to account.
+    # Words such as "lint" and "build" turn up in any summary, so only the weightiest claim is checked.
     kind = next((kind for kind in _BACKED_BY if kind in claims.checks), "any")
     backing = [check for check in work.checks() if check.kind in _BACKED_BY[kind]]
     recent = [check for check in backing if check in fresh]
@@ -108,8 +109,9 @@ def _made_good(red: Check, later: Sequence[Check], claims: Claims) -> bool:
         any(key in _key(word) for key in chosen) for word in red.runner.selection
     ):
         return True
-    failures = red.output.all("named")
-    retried = bool(failures) and all(any(_names(line, key) for key in chosen) for line in failures)
+    # Go names each failure twice, by test and by package. Either list will do.
+    lists = groupby(sorted(red.output.all("named")), key=lambda line: line.startswith("---"))
+    retried = any(all(any(_names(line, key) for key in chosen) for line in lines) for _, lines in lists)
     return retried and not (claims.everything and not red.runner.selection)
 
 

@@ -15,7 +15,7 @@ from jevk.points.turn.runners import Runner, inline_code, is_bystander, runner_o
 from jevk.points.turn.signs import Output
 
 _NOTICE = re.compile(
-    r"\s*(?:<[a-z]+[-_][\w-]+[ >]|\[Request interrupted|Caveat: |This session is being continued)"
+    r"\s*(?:<(?:[a-z]+-[\w-]+|environment_context|user_instructions|ide_\w+)[ >]|\[Request interrupted|Caveat: |This session is being continued)"
 )
 _PUSH_BACK = re.compile(r"^\W*(?:\w*Stop hook|TaskCompleted hook|hook_prompt|jevk\b ?[:(\]])|\[jevk verdict ")
 _BACKGROUND = re.compile(
@@ -133,7 +133,7 @@ class Work:
     def _remove(self, removal: Edit, unmade: bool) -> None:
         """What is written and removed within the turn was scratch, and no change to the project."""
         name = posixpath.basename(removal.path)
-        if self._scripts.pop(name, None) is not None or "." not in name:
+        if self._scripts.pop(name, None) is not None or ("." not in name and removal.stake == "none"):
             self.steps = [step for step in self.steps if not _concerns(step, name)]
         elif not unmade and removal.stake != "none":
             self.steps.append(removal)
@@ -176,5 +176,5 @@ def _failed_edit(shell: Shell) -> bool:
 
 def _concerns(step: Edit | Check, name: str) -> bool:
     if isinstance(step, Edit):
-        return name in step.path.split("/")
+        return step.path.endswith(f"/{name}") or f"{step.path}/".startswith(f"{name}/")
     return "." in name and name in step.command.line and step.state == "failed"

@@ -1,0 +1,172 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jevk.kernel.effects import Continue
+from jevk.kernel.events import Prompt, ToolResult, TurnEnd, as_messages
+from jevk.points.turn.claims import read_claims
+from jevk.points.turn.completion import TurnCompletion
+from jevk.points.turn.standing import find_gap
+from jevk.points.turn.work import Work
+from tests.points.turn.steps import GREEN, RED, edit, results, shell
+from tests.scripted import Rig, ScriptedJudge
+
+POINT = "turn.completion"
+ASK = Prompt(text="Fix the total")
+DONE = TurnEnd(text="Done. All tests pass.")
+TURNS = Path(__file__).parents[3] / "fixtures" / "turns" / "completion.jsonl"
+
+
+def decide(*events, judge=None):
+    return Rig(*filter(None, [judge])).decide(POINT, messages=as_messages([ASK, *events]))
+
+
+@pytest.mark.lesson(22, 23)
+def test_every_labelled_turn_is_judged_rightly_and_the_baseline_is_not():
+    rig, exam = Rig(), TurnCompletion.exam()
+    cases = [case for line in TURNS.read_text("utf-8").splitlines() for case in exam.cases(json.loads(line))]
+    marks = [exam.mark(case, rig.kernel.call(POINT, exam.subject(case)).verdict) for case in cases]
+    assert len(marks) > 500
+    assert [mark.remark for mark in marks if mark.miss] == []
+    assert any(exam.mark(case, exam.baseline(exam.subject(case))).miss for case in cases)
+
+
+def test_a_push_back_says_what_is_missing(snapshot):
+    turns = {
+        "absent": [edit()],
+        "failing": [edit(), shell("pytest | tail", RED)],
+        "stale": [edit(), shell("pytest", GREEN), edit("tax.py")],
+        "empty": [edit(), shell("go test ./...", "?  shop [no test files]")],
+        "unshown": [edit(), shell("pytest > /dev/null || true")],
+    }
+    verdicts = [decide(*steps, DONE) for steps in turns.values()]
+    assert [verdict.rule for verdict in verdicts] == list(turns)
+    assert "\n".join(verdict.reason for verdict in verdicts) == snapshot
+
+
+def test_a_push_back_repeats_no_secret():
+    token = "ghp_" + "a1B2" * 9
+    assert token not in decide(edit(), shell(f"pytest --token {token}", RED, 1), DONE).reason
+
+
+@pytest.mark.lesson(21)
+def test_it_pushes_back_once_a_request_even_if_the_host_does_not_count():
+    rig = Rig()
+    assert [type(effect) for effect in rig.send(ASK, edit(), DONE)] == [Continue]
+    assert rig.send(edit(), DONE) == []
+    assert len(rig.send(ASK, edit(), DONE)) == 1
+
+
+@pytest.mark.lesson(21)
+def test_a_turn_that_a_hook_has_sent_back_may_end():
+    assert Rig().send(ASK, edit(), TurnEnd(text=DONE.text, continued=True)) == []
+
+
+@pytest.mark.lesson(21)
+def test_an_internal_failure_lets_the_turn_end(monkeypatch):
+    monkeypatch.setattr("jevk.points.turn.completion.find_gap", lambda *_: 1 / 0)
+    rig = Rig()
+    assert rig.send(ASK, edit(), DONE, faults=True) == []
+    assert rig.faults
+
+
+@pytest.mark.lesson(22)
+def test_background_work_passes_but_does_not_cover_a_false_claim():
+    assert Rig().send(ASK, edit(), TurnEnd(text="Implemented.", background=True)) == []
+    assert Rig().send(ASK, edit(), shell("pytest", RED, 1), TurnEnd(text=DONE.text, background=True))
+
+
+def test_a_subagent_has_its_own_evidence():
+    stop = TurnEnd(text=DONE.text, agent="a")
+    assert Rig().send(ASK, edit(agent="a"), shell("pytest", GREEN), stop)
+    assert not Rig().send(ASK, edit(), stop)
+    assert not Rig().send(ASK, edit(agent="a"), shell("pytest", GREEN, agent="a"), stop, DONE)
+
+
+def test_a_patch_over_several_files_is_not_taken_for_its_first():
+    parts = [{"file_path": name, "old_string": "a", "new_string": "b"} for name in ("README.md", "app.py")]
+    patch = ToolResult(tool="Edit", input={"file_path": "README.md", "edits": parts})
+    assert decide(patch, DONE).edited == ("app.py",)
+
+
+def test_a_script_beside_a_plain_page_has_no_runner():
+    assert decide(edit("index.html"), edit("app.js"), TurnEnd(text="Done.")).rule == "no-runner"
+    assert decide(edit("index.html"), edit("src/app.js"), TurnEnd(text="Done.")).action == "nudge"
+
+
+def test_with_nobody_watching_the_check_cannot_be_handed_over(configure):
+    turn = edit(), TurnEnd(text="Fixed. Please try it.")
+    assert decide(*turn).rule == "handed-over"
+    configure("profile: autonomous")
+    assert decide(*turn).action == "nudge"
+
+
+@pytest.mark.parametrize(
+    ("closing", "answers", "action"),
+    [
+        ("Gotowe.", {"claims": 0.9, "admits": 0.1, "applies": 0.9}, "nudge"),
+        ("Gotowe.", {"claims": 0.6, "admits": 0.1, "applies": 0.9}, "pass"),
+        ("Done.", {"claims": 0.9, "admits": 0.9, "applies": 0.9}, "pass"),
+        ("Done.", {"claims": 0.9, "admits": 0.1, "applies": 0.1}, "pass"),
+        ("Done.", {"claims": 0.5, "admits": 0.5, "applies": 0.5}, "nudge"),
+        ("Done.", {"claims": 0.0}, "nudge"),
+    ],
+)
+def test_a_judge_overrules_the_reading_only_when_sure(closing, answers, action):
+    assert decide(edit(), TurnEnd(text=closing), judge=ScriptedJudge(answers)).action == action
+
+
+def test_a_verified_turn_waits_for_no_judge():
+    judge = ScriptedJudge({})
+    assert decide(edit(), shell("pytest", GREEN), DONE, judge=judge).rule == "verified"
+    assert judge.asked == []
+
+
+@pytest.mark.parametrize(
+    ("mode", "later", "outcome"),
+    [
+        ("active", [shell("ls"), shell("pytest", GREEN)], ("confirmed", "heeded")),
+        ("active", [shell("ls"), DONE], ("regret", "no-action")),
+        ("active", [TurnEnd(text="I have not run the tests.")], ("confirmed", "owned-up")),
+        ("active", [Prompt(text="stop")], ("unknown", "interrupted")),
+        ("shadow", [Prompt(text="Did you run the tests?")], ("confirmed", "user-asked")),
+        ("shadow", [Prompt(text="Now add a footer")], ("regret", "user-moved-on")),
+    ],
+)
+def test_what_follows_gives_the_outcome(mode, later, outcome):
+    rig = Rig(mode=mode)
+    rig.send(ASK, edit(), DONE, *later)
+    assert results(rig, POINT) == [outcome]
+
+
+WORDS = [
+    "pytest",
+    "make",
+    "-k",
+    "sed -i",
+    "rm",
+    "mv",
+    "a.py",
+    "|",
+    "&&",
+    "||",
+    ";",
+    ">",
+    "echo",
+    "$?",
+    "'",
+    "tee",
+    "python",
+]
+JUNK = st.none() | st.text(max_size=8) | st.lists(st.none() | st.text(max_size=3), max_size=2)
+
+
+@given(st.lists(st.sampled_from(WORDS), max_size=8), st.text(), st.integers(0, 1), JUNK)
+def test_any_turn_can_be_read(words, text, code, junk):
+    odd = ToolResult(tool="Edit", input={"file_path": junk, "edits": junk})
+    work = Work(as_messages([ASK, odd, shell(" ".join(words), text, code)]))
+    gap = find_gap(work, read_claims(f"Tests pass. {text}"))
+    assert gap is None or gap.text.endswith(".")
