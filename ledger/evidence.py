@@ -10,6 +10,9 @@ from jevk.ledger.reader import Entry
 from jevk.ledger.standing import IDLE_AFTER, Standing, State, weigh
 from jevk.ledger.tally import Group, Tally
 
+# A guard's own limit is about needless questions. A judge that loosens it risks a real loss.
+_GUARD_LIMIT = 0.05
+
 
 class Evidence:
     """The verdicts of a point's current version in real sessions. Calls are never evidence."""
@@ -40,22 +43,26 @@ class Evidence:
 
     def of_judge(self, judge: str) -> Standing:
         judged = self._answers([judge])
-        standing = self._if_heard(self._weigh(judge, judged, self._demoted(judge)), [judge], judged)
+        changed = [group for group in judged if group.like.changed]
+        start = self._demoted(judge)
+        standing = self._loosening(judge, changed) if self._point.guard else self._weigh(judge, judged, start)
         count = sum(group.count for group in judged)
-        if not any(group.like.changed for group in judged) and (standing.ready or count >= IDLE_AFTER):
+        if not changed and (standing.ready or count >= IDLE_AFTER):
             return _as(
                 standing, "idle", f"not worth having: it agreed with the rules in all {count:,} verdicts"
             )
-        return self._if_it_pays(standing, judged)
+        return self._if_it_pays(self._if_heard(standing, [judge], judged), judged)
 
     def in_service(self, judge: str = "") -> Standing:
         """What was really applied since the last promotion or demotion, by one judge or by any."""
-        applied = [group for group in self._groups if group.like.applied and judge in ("", group.like.judge)]
+        applied = [
+            group for group in self._groups if group.like.took_effect and judge in ("", group.like.judge)
+        ]
         return self._weigh(judge, applied, max((change.at for change in self._changes), default=0.0))
 
     def _answers(self, judges: Collection[str]) -> list[Group]:
         """A judge that has changed its model starts afresh."""
-        answered = [group for group in self._groups if group.answered and group.like.judge in judges]
+        answered = [group for group in self._groups if group.like.answered and group.like.judge in judges]
         models = {group.like.judge: group.like.model for group in sorted(answered, key=lambda g: g.last)}
         return [group for group in answered if group.like.model == models[group.like.judge]]
 
@@ -80,20 +87,24 @@ class Evidence:
             ids = group.since(start)
             outcomes += tally.outcomes(ids) if start else tally.settled(group)[0]
             differed += len(ids)
-            if self._point.guard and group.like.changed and group.like.action == "pass":
-                # The judge would have let through what the rules stopped: it is wrong where they were right.
-                stopped = tally.outcomes(group.tried)
-                outcomes += Counter(regret=stopped["confirmed"], confirmed=stopped["regret"])
-                differed += len(group.tried)
         point = self._point
         return weigh(
             point.name, judge, point.regret_limit, differed, outcomes["confirmed"], outcomes["regret"]
         )
 
+    def _loosening(self, judge: str, changed: Sequence[Group]) -> Standing:
+        """At a guard only the judge's changes count. To pass what was rightly stopped is a regret."""
+        passed = [verdict for group in changed if group.like.action == "pass" for verdict in group.tried]
+        added = [verdict for group in changed for verdict in group.ids]
+        stopped, own = self._tally.outcomes(passed), self._tally.outcomes(added)
+        confirmed, regrets = stopped["regret"] + own["confirmed"], stopped["confirmed"] + own["regret"]
+        limit = min(self._point.regret_limit, _GUARD_LIMIT)
+        return weigh(self._point.name, judge, limit, len(passed) + len(added), confirmed, regrets)
+
     def _if_heard(self, standing: Standing, judges: Sequence[str], judged: Sequence[Group]) -> Standing:
         failures: Counter[str] = Counter()
         for group in self._groups:
-            if group.like.fallback and group.like.judge in judges and not group.answered:
+            if group.like.fallback and group.like.judge in judges and not group.like.answered:
                 failures[group.like.fallback] += group.count
         answers = sum(group.count for group in judged)
         if failures.total() > answers:

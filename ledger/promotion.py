@@ -43,10 +43,17 @@ def readiness(kernel: Kernel) -> list[Standing]:
     return sorted(standings, key=lambda standing: (not standing.ready, -standing.differed))
 
 
-def change(kernel: Kernel, point: PointType, judge: str, why: Why, standing: Standing | None = None) -> str:
+def change(
+    kernel: Kernel,
+    point: PointType,
+    judge: str,
+    why: Why,
+    standing: Standing | None = None,
+    lowered: Mode = Mode.SHADOW,
+) -> str:
     """Promote or demote the point, or a judge there. The text says what overrides the user's file."""
     promoting = why in ("earned", "forced")
-    mode = Mode.ACTIVE if promoting else Mode.SHADOW
+    mode = Mode.ACTIVE if promoting else lowered
     if judge:
         _enlist(kernel, point, "promoted", judge, promoting)
         # A name in `promoted` wins over `trial`, where a judge that is no tier must stay to be asked.

@@ -1,9 +1,9 @@
 """Read the ledger a block at a time. A line that cannot be read is counted, and costs no other."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from heapq import nlargest
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -47,6 +47,16 @@ class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
     of: str = ""
     result: Literal["", "regret", "confirmed", "unknown"] = ""
     spent: int = 0
+
+    @property
+    def answered(self) -> bool:
+        """A trial names its judge even when that judge failed and the rules stood."""
+        return bool(self.judge and (self.model or not self.fallback))
+
+    @property
+    def took_effect(self) -> bool:
+        """A replay marks what it would have applied."""
+        return self.applied and self.source == "live"
 
     @property
     def differs(self) -> bool:
@@ -145,10 +155,10 @@ class Ledger:
         found: list[Entry] = []
         for path in reversed(self.files()):
             entries = (entry for block in blocks(path) for entry in self.decode(block, Entry))
-            found += (pair[1] for pair in nlargest(count - len(found), enumerate(filter(wanted, entries))))
+            found[:0] = deque(filter(wanted, entries), count - len(found))
             if len(found) >= count:
                 break
-        return sorted(found[::-1], key=lambda entry: entry.at)
+        return sorted(found, key=lambda entry: entry.at)
 
     def mentioning(self, texts: Iterable[str]) -> list[Entry]:
         needles = [text.encode() for text in texts]

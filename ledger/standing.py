@@ -65,11 +65,13 @@ def weigh(point: str, judge: str, limit: float, differed: int, confirmed: int, r
         state, detail = "regretted", f"{regret}, the limit is {percent(limit)}"
     elif (short := max(enough, MIN_KNOWN) - known) > 0:
         needed = _about(short / max(known / differed if known else 1.0, MIN_KNOWN_SHARE))
-        detail = f"needs about {needed:,} more verdict{'s' * (needed > 1)} that make a difference"
+        detail = f"needs about {needed:,} more verdict{'s' * (needed > 1)}"
         if known:
             detail += f": {regret} but could be {percent(interval[1])}, the limit is {percent(limit)}"
-        elif differed:
-            detail += f": none of the {differed:,} so far has a known outcome"
+        else:
+            detail += (
+                f": no outcome is known of {differed:,} so far" if differed else " that make a difference"
+            )
     elif known < MIN_KNOWN_SHARE * differed:
         detail = f"only {known:,} of {differed:,} outcomes are known, and half must be"
     else:

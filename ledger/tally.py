@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
+from jevk.kernel.point import Points
 from jevk.ledger.reader import EVERYTHING, JUDGMENTS, Filter, Ledger, Placed, Row
 
 LATEST = 5
@@ -27,11 +28,6 @@ class Group:
         self.ids: list[str] = []  # Of those that differ from doing nothing,
         self.times = array("d")  # and when each was made.
         self.tried: list[str] = []  # The verdicts that these trials are of.
-
-    @property
-    def answered(self) -> bool:
-        """A trial names its judge even when that judge failed and the rules stood."""
-        return bool(self.like.judge and (self.like.model or not self.like.fallback))
 
     def add(self, rows: list[Row]) -> None:
         like = self.like
@@ -57,10 +53,10 @@ class Group:
 
 class Tally:
     def __init__(self, ledger: Ledger, chosen: Filter = EVERYTHING) -> None:
-        self.ledger = ledger
+        self.ledger, self.chosen = ledger, chosen
         self.records = 0
         self.results: dict[str, str] = {}  # By verdict id. The last word stands, and a label is last.
-        self._spent: dict[str, int] = {}
+        self.spent: dict[str, int] = {}
         self._groups: dict[tuple[Any, ...], Group] = {}
         self._settled: dict[Group, tuple[Counter[str], int]] = {}
         self.lasting = Ledger(ledger.folder).lasting()
@@ -79,7 +75,7 @@ class Tally:
     def settled(self, group: Group) -> tuple[Counter[str], int]:
         """A group's outcomes, and the bytes that recalls and reruns put back."""
         if group not in self._settled:
-            spent = sum(map(self._spent.__getitem__, _among(self._spent, group.ids)))
+            spent = sum(map(self.spent.__getitem__, _among(self.spent, group.ids)))
             self._settled[group] = self.outcomes(group.ids), spent
         return self._settled[group]
 
@@ -102,7 +98,12 @@ class Tally:
                 self._groups[key].add(members)
             elif key[0] in ("outcome", "label"):
                 self.results.update({row.of: row.result for row in members})
-                self._spent.update({row.of: row.spent for row in members if row.spent})
+                self.spent.update({row.of: row.spent for row in members if row.spent})
+
+
+def superseded(row: Row, points: Points) -> bool:
+    """A point's new version replays the same transcripts, which must not be added up twice."""
+    return row.source == "replay" and row.point in points and row.version != points[row.point].version
 
 
 def _among(known: dict[str, Any], ids: Collection[str]) -> set[str]:

@@ -1,0 +1,124 @@
+"""The ledger as a whole: `export`, `report` and `purge`."""
+
+import csv
+import io
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, BinaryIO, Literal
+
+import typer
+from msgspec import structs
+
+from jevk.hosts.cli.ledger import choosing
+from jevk.hosts.cli.terminal import plain
+from jevk.hosts.resident import launcher
+from jevk.kernel.errors import InputError
+from jevk.kernel.site import Home
+from jevk.ledger import upkeep, wording
+from jevk.ledger.reader import Entry, Ledger
+
+_FORMULA = ("=", "+", "-", "@")
+
+
+def export(
+    shape: Annotated[
+        Literal["ndjson", "csv"] | None,
+        typer.Option(
+            "--format", case_sensitive=False, help="By default that of the output's name, or ndjson."
+        ),
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of stdout.")] = None,
+    since: choosing.Since = "",
+    until: choosing.Until = "",
+    point: choosing.PointName = "",
+    host: choosing.HostName = "",
+    workspace: choosing.Workspace = None,
+) -> None:
+    """Write the records, one a line. They hold no content."""
+    kernel = choosing.reading_kernel()
+    ledger = Ledger(kernel.site.home.ledger)
+    records = ledger.selected(choosing.choose(kernel, since, until, point, host, workspace))
+    with _writing(output, ledger.folder) as file:
+        if shape == "csv" or (not shape and output and output.suffix.lower() == ".csv"):
+            _write_csv(file, (entry for _, entry in records))
+        else:
+            file.writelines(line + b"\n" for line, _ in records)
+    if skipped := wording.skipped(ledger.damaged, ledger.newer):
+        print(skipped, file=sys.stderr)
+
+
+def report(
+    path: Annotated[
+        Path | None, typer.Argument(help="The page to write; by default jevk-report.html.")
+    ] = None,
+    html: Annotated[bool, typer.Option("--html", help="HTML, which is the only format.")] = True,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The same as PATH; - is stdout.")
+    ] = None,
+    since: choosing.Since = "",
+    until: choosing.Until = "",
+    point: choosing.PointName = "",
+    host: choosing.HostName = "",
+    workspace: choosing.Workspace = None,
+) -> None:
+    """Write one page of charts that needs no network, and holds no content."""
+    from jevk.ledger.report import page
+
+    kernel = choosing.reading_kernel()
+    text = page(kernel, choosing.choose(kernel, since, until, point, host, workspace))
+    path = path or output or Path("jevk-report.html")
+    with _writing(path, kernel.site.home.ledger) as file:
+        file.write(text.encode())
+    if str(path) != "-":
+        print(plain(f"Wrote {path.absolute()}"))
+
+
+def purge(yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False) -> None:
+    """Delete the ledger, stored originals, session state, lessons and cached answers.
+
+    Your config, keys, consent, recipes and the backups of hosts' settings stay.
+    """
+    home = Home.of(os.environ)
+    if not upkeep.traces(home):
+        print("Nothing is stored.")
+        return
+    if not yes and sys.stdin.isatty():
+        typer.confirm(plain(f"Delete all that jevk has recorded in {home.state}?"), abort=True)
+    with suppress(TimeoutError):  # One that hangs writes nothing more, and must not prevent this.
+        launcher.stop(launcher.run_folder(dict(os.environb)))
+    links = upkeep.purge(home)
+    print(plain(f"Deleted what jevk had recorded in {home.state}."))
+    if links:
+        raise InputError(f"{links[0]} is a link, and was left.", f"Empty {links[0].resolve()} yourself.")
+
+
+@contextmanager
+def _writing(path: Path | None, ledger: Path) -> Iterator[BinaryIO]:
+    if path is None or str(path) == "-":
+        yield sys.stdout.buffer
+        return
+    if path.resolve().parent == ledger.resolve():
+        raise InputError(f"{path} is in the ledger's own folder.", "Write it somewhere else.")
+    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        yield file
+
+
+def _write_csv(file: BinaryIO, entries: Iterable[Entry]) -> None:
+    text = io.TextIOWrapper(file, "utf-8", newline="")
+    rows = csv.writer(text)
+    rows.writerow(["time", *Entry.__struct_fields__])
+    for entry in entries:
+        when = datetime.fromtimestamp(entry.at, UTC).isoformat(timespec="seconds")
+        rows.writerow([when, *map(_cell, structs.astuple(entry))])
+    text.detach()
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula."""
+    if isinstance(value, str):
+        return "'" * value.lstrip().startswith(_FORMULA) + plain(value) if value else value
+    return " ".join(map(str, value)) if isinstance(value, tuple) else value

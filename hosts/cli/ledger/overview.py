@@ -1,0 +1,104 @@
+"""`jevk ledger`: one screen."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from jevk.hosts.cli.ledger import choosing
+from jevk.hosts.cli.ledger.verdicts import described
+from jevk.hosts.cli.terminal import console, one_line, plain, print_json, table
+from jevk.kernel.errors import InputError
+from jevk.kernel.router import Kernel
+from jevk.ledger import wording
+from jevk.ledger.reader import EVERYTHING
+from jevk.ledger.summary import Figures, Summary, summarise
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_HEADINGS = ("Verdicts", "Differed", "Unknown", "Regret (95%)", "Net saved", "Median")
+
+
+def overview(
+    context: typer.Context,
+    since: choosing.Since = "",
+    until: choosing.Until = "",
+    point: choosing.PointName = "",
+    host: choosing.HostName = "",
+    workspace: choosing.Workspace = None,
+    as_json: choosing.AsJson = False,
+) -> None:
+    """Is jevk helping, and what should you do next? With --point, each version and judge has a row."""
+    if context.invoked_subcommand:
+        if any((since, until, point, host, workspace, as_json)):
+            raise InputError(f"Options go after `{context.invoked_subcommand}`.")
+        return
+    kernel = choosing.reading_kernel()
+    chosen = choosing.choose(kernel, since, until, point, host, workspace)
+    summary = summarise(kernel, chosen)
+    if as_json:
+        print_json(summary)
+        return
+    out = console()
+    if summary.points:
+        _figures(out, summary, detailed=bool(point))
+        _steps(out, kernel, summary)
+    elif chosen != EVERYTHING:
+        out.print("No verdict matches.")
+    else:
+        out.print("The ledger is empty. `jevk replay --record` fills it from your past sessions,")
+        out.print("and `jevk install claude-code` from new ones.")
+    if skipped := wording.skipped(summary.damaged, summary.newer):
+        out.print(f"\n{skipped}", style="yellow")
+
+
+def _figures(out: "Console", summary: Summary, detailed: bool) -> None:
+    out.print(wording.period(summary), style="bold")
+    for line in wording.headlines(summary):
+        out.print(line)
+    rows = table("Point", "Mode", *_HEADINGS, left=2)
+    rows.columns[0].no_wrap = rows.columns[5].no_wrap = True
+    for name, point in sorted(summary.points.items(), key=lambda item: (-item[1].differed, item[0])):
+        rows.add_row(
+            plain(name), point.mode or "call", *_cells(point), style=None if point.differed else "dim"
+        )
+        for each in point.evidence if detailed else ():
+            rows.add_row(plain(f"  v{each.version} {each.judge or 'rules'}"), "", *_cells(each))
+    out.print("", rows)
+    if any(point.would_save for point in summary.points.values()):
+        out.print("(In brackets: would have been saved, by verdicts that were not applied.)", style="dim")
+    for name, point in summary.points.items():
+        if expense := wording.expense(point):
+            out.print(plain(f"{name}: {expense}"), style="dim")
+
+
+def _cells(figures: Figures) -> list[str]:
+    return [
+        f"{figures.verdicts:,}",
+        f"{figures.differed:,}",
+        f"{figures.unknown:,}" if figures.differed else "",
+        wording.regret(figures),
+        wording.saving(figures),
+        wording.duration(figures.median_ms),
+    ]
+
+
+def _steps(out: "Console", kernel: Kernel, summary: Summary) -> None:
+    from rich.text import Text
+
+    if summary.followups:
+        out.print("\nSessions that needed you", style="bold")
+    for each in summary.followups:
+        out.print(
+            f"  {wording.moment(each.at)}  {plain(each.id)}  {one_line(described(kernel, each.subject), 70)}"
+        )
+    if summary.next:
+        out.print("\nNext", style="bold")
+        steps = table("", "", left=2)
+        steps.show_header, steps.columns[0].no_wrap = False, True
+        for step in summary.next:
+            text = Text(plain(step.text))
+            if step.command:
+                text.append(f"  {plain(step.command)}", style="bold green")
+            steps.add_row(f"  {step.point}", text)
+        out.print(steps)

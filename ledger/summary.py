@@ -1,0 +1,213 @@
+"""Is jevk helping, and what should be done next? `jevk ledger` and the report show this."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from jevk.kernel.records import FORMAT
+from jevk.kernel.router import Kernel
+from jevk.kernel.settings import Mode
+from jevk.ledger.evidence import Evidence
+from jevk.ledger.interval import wilson
+from jevk.ledger.promotion import names_of_judges
+from jevk.ledger.reader import EVERYTHING, Filter, Ledger
+from jevk.ledger.standing import Standing
+from jevk.ledger.tally import LATEST, Group, Tally, superseded
+
+_FOLLOWUP = "session.followup"
+
+
+class Figures(Struct, frozen=True, kw_only=True):
+    verdicts: int
+    calls: int  # Of the verdicts: those asked for outside a session, which are never evidence.
+    differed: int  # From doing nothing.
+    changed: int  # By a judge, from what the rules would do.
+    applied: int
+    unsupported: int  # The host could not have applied these, so they count as neither difference nor saving.
+    confirmed: int
+    regrets: int
+    unknown: int
+    regret: float | None  # As a share of the known outcomes.
+    interval: tuple[float, float]
+    fallbacks: dict[str, int]
+    late: int
+    median_ms: float
+    p95_ms: float
+    tokens: int
+    cost: float
+    saved: int  # Bytes really kept out of the context, less what recalls and reruns put back.
+    would_save: int  # The same for verdicts in shadow, on trial or replayed.
+    spent: int  # What was subtracted from those two.
+
+
+class JudgeFigures(Figures, frozen=True, kw_only=True):
+    version: int
+    judge: str  # Empty for the rules.
+
+
+class PointSummary(Figures, frozen=True, kw_only=True):
+    mode: Mode | None  # None for a tool, or for a point that is no longer installed.
+    standing: Standing | None
+    trials: list[Standing]
+    evidence: list[JudgeFigures]
+
+
+class Advice(Struct, frozen=True):
+    point: str
+    text: str
+    command: str = ""
+
+
+class Followup(Struct, frozen=True):
+    id: str
+    at: float
+    subject: str  # The store's id for what it said.
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    v: int = FORMAT
+    records: int
+    damaged: int
+    newer: int
+    first: float | None
+    last: float | None
+    points: dict[str, PointSummary]
+    next: list[Advice]  # Only of the whole ledger, as that is what `jevk promote` weighs.
+    followups: list[Followup]
+
+
+def summarise(kernel: Kernel, chosen: Filter = EVERYTHING) -> Summary:
+    return summary_of(kernel, Tally(Ledger(kernel.site.home.ledger), chosen))
+
+
+def summary_of(kernel: Kernel, tally: Tally) -> Summary:
+    whole = tally.chosen == Filter(point=tally.chosen.point)
+    points = {name: _point(kernel, tally, name) for name in sorted(tally.points)}
+    groups = [group for members in tally.points.values() for group in members]
+    advice = [each for name in points for each in _advice(kernel, tally, name, points[name])]
+    told = [row for g in tally.points.get(_FOLLOWUP, ()) if g.like.kind == "verdict" for row in g.latest]
+    return Summary(
+        records=tally.records,
+        damaged=tally.ledger.damaged,
+        newer=tally.ledger.newer,
+        first=min((group.first for group in groups), default=None),
+        last=max((group.last for group in groups), default=None),
+        points=points,
+        next=sorted(advice, key=_urgency) if whole else [],
+        followups=[Followup(r.id, r.at, r.subject) for r in sorted(told, key=lambda r: -r.at)[:LATEST]],
+    )
+
+
+def _point(kernel: Kernel, tally: Tally, name: str) -> PointSummary:
+    point, groups = kernel.plugins.points.get(name), tally.points[name]
+    standing, trials = None, []
+    if point and point.effects and point.events:
+        evidence = Evidence(tally, point)
+        tiers, on_trial = names_of_judges(kernel, point)
+        standing, trials = evidence.of_point(tiers), [evidence.of_judge(judge) for judge in on_trial]
+    by_judge = defaultdict(list)
+    for group in groups:
+        by_judge[group.like.version, group.like.judge].append(group)
+    counted = [group for group in groups if not superseded(group.like, kernel.plugins.points)]
+    return PointSummary(
+        **_figures(tally, [group for group in counted if group.like.kind == "verdict"]) | _expense(counted),
+        mode=kernel.site.options[name].mode if point and point.events else None,
+        standing=standing,
+        trials=trials,
+        evidence=[
+            JudgeFigures(**_figures(tally, members) | _expense(members), version=version, judge=judge)
+            for (version, judge), members in sorted(by_judge.items())
+        ],
+    )
+
+
+def _figures(tally: Tally, groups: Sequence[Group]) -> dict[str, Any]:
+    outcomes: Counter[str] = Counter()
+    latencies: Counter[float] = Counter()
+    net, spent = {True: 0, False: 0}, 0
+    for group in groups:
+        results, put_back = tally.settled(group)
+        outcomes += results
+        latencies.update(group.ms)
+        if group.saved:
+            net[group.like.took_effect] += group.saved - put_back
+            spent += put_back
+    differed, known = sum(len(group.ids) for group in groups), outcomes["regret"] + outcomes["confirmed"]
+    median, slow = _quantiles(latencies, 0.5, 0.95)
+    return {
+        "verdicts": sum(group.count for group in groups),
+        "calls": sum(group.count for group in groups if group.like.source == "call"),
+        "differed": differed,
+        "changed": sum(group.count for group in groups if group.like.changed),
+        "applied": sum(group.count for group in groups if group.like.took_effect),
+        "unsupported": sum(group.count for group in groups if group.like.unsupported),
+        "confirmed": outcomes["confirmed"],
+        "regrets": outcomes["regret"],
+        "unknown": differed - known,
+        "regret": round(outcomes["regret"] / known, 4) if known else None,
+        "interval": tuple(round(end, 4) for end in wilson(outcomes["regret"], known)),
+        "median_ms": median,
+        "p95_ms": slow,
+        "saved": net[True],
+        "would_save": net[False],
+        "spent": spent,
+    }
+
+
+def _expense(groups: Sequence[Group]) -> dict[str, Any]:
+    """What judges cost and how they failed. A trial is paid for too."""
+    fallbacks: Counter[str] = Counter()
+    for group in groups:
+        if group.like.fallback:
+            fallbacks[group.like.fallback] += group.count
+    return {
+        "fallbacks": dict(fallbacks.most_common()),
+        "late": fallbacks["timeout"],
+        "tokens": sum(group.tokens for group in groups),
+        "cost": round(sum(group.cost for group in groups), 6),
+    }
+
+
+def _quantiles(counts: Counter[float], *shares: float) -> list[float]:
+    """For ascending shares."""
+    found: list[float] = []
+    seen, total = 0, counts.total()
+    for value in sorted(counts):
+        seen += counts[value]
+        while len(found) < len(shares) and seen >= shares[len(found)] * total:
+            found.append(value)
+    return found or [0.0] * len(shares)
+
+
+def _advice(kernel: Kernel, tally: Tally, name: str, summary: PointSummary) -> Iterator[Advice]:
+    if (standing := summary.standing) is None:
+        return
+    point = kernel.plugins.points[name]
+    shadow, active = summary.mode is Mode.SHADOW, summary.mode is Mode.ACTIVE
+    if standing.state == "idle" and (shadow or active):
+        yield Advice(name, standing.detail, f"jevk demote {name} --off")
+    elif shadow and standing.ready:
+        yield Advice(name, f"ready: {standing.detail}", f"jevk promote {name}")
+    elif shadow and (standing.differed or standing.judge):
+        yield Advice(name, standing.detail)
+    elif active and (live := Evidence(tally, point).in_service()).past_limit:
+        if point.guard:
+            text = (
+                f"{live.regrets:,} of {live.known:,} stops were needless; its settings can allow such cases"
+            )
+            yield Advice(name, text, f"jevk ledger tail --point {name} --regrets")
+        else:
+            yield Advice(name, live.detail, f"jevk demote {name}")
+    for trial in summary.trials:
+        if trial.ready:
+            text = f"the {trial.judge} judge is ready: {trial.detail}"
+            yield Advice(name, text, f"jevk promote {name} --judge {trial.judge}")
+        elif trial.differed or trial.state == "idle":
+            yield Advice(name, f"the {trial.judge} judge, on trial: {trial.detail}")
+
+
+def _urgency(advice: Advice) -> tuple[bool, bool]:
+    """What can be done now comes first, and switching an idle point off last."""
+    return advice.command.endswith("--off"), not advice.command

@@ -1,0 +1,75 @@
+"""Figures in words, the same in the terminal and in the report."""
+
+import time
+from collections.abc import Iterator
+
+from jevk.ledger.standing import percent
+from jevk.ledger.summary import Figures, Summary
+
+
+def size(count: float) -> str:
+    from rich.filesize import decimal
+
+    return "-" * (count < 0) + decimal(abs(round(count)))
+
+
+def moment(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
+
+
+def duration(ms: float) -> str:
+    if ms >= 1000:
+        return f"{ms / 1000:.1f} s"
+    return f"{ms:.0f} ms" if ms >= 10 else f"{ms:.2g} ms"
+
+
+def period(summary: Summary) -> str:
+    first, last = (moment(at or 0)[:10] for at in (summary.first, summary.last))
+    count = sum(point.verdicts for point in summary.points.values())
+    return f"{count:,} verdict{'s' * (count != 1)}, " + (f"{first} to {last}" if first != last else last)
+
+
+def headlines(summary: Summary) -> Iterator[str]:
+    """Bytes are given as bytes: what they are worth in a session's cost, nobody has measured."""
+    points = summary.points.values()
+    applied = sum(point.applied for point in points)
+    held = sum(point.differed for point in points) - applied
+    saved, would_save = sum(point.saved for point in points), sum(point.would_save for point in points)
+    kept = f", and kept {size(saved)} out of the context, net of recalls" if saved else ""
+    yield f"jevk acted {_times(applied)}{kept}." if applied else "jevk has not acted in a live session."
+    if held:
+        kept = f", and kept {size(would_save)} out" if would_save else ""
+        yield f"In shadow and in replays it would have acted {_times(held)}{kept}."
+
+
+def regret(figures: Figures) -> str:
+    if figures.regret is None:
+        return ""
+    low, high = figures.interval
+    return f"{percent(figures.regret)} ({low * 100:.0f}-{high:.0%})"
+
+
+def saving(figures: Figures) -> str:
+    real = size(figures.saved) if figures.saved else ""
+    return f"{real} ({size(figures.would_save)})".strip() if figures.would_save else real
+
+
+def expense(figures: Figures) -> str:
+    causes = ", ".join(f"{cause} {count:,}" for cause, count in figures.fallbacks.items())
+    parts = (
+        figures.changed and f"a judge changed {figures.changed:,}",
+        figures.tokens and f"{figures.tokens:,} tokens",
+        figures.cost and f"${figures.cost:,.4f}",
+        causes and f"fell back on the rules ({causes})",
+        figures.unsupported and f"{figures.unsupported:,} that the host cannot apply",
+    )
+    return "; ".join(part for part in parts if part)
+
+
+def skipped(damaged: int, newer: int) -> str:
+    parts = (damaged and f"{damaged:,} torn line(s)", newer and f"{newer:,} record(s) from a newer jevk")
+    return f"Skipped {' and '.join(part for part in parts if part)}." if damaged or newer else ""
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count:,} times"
