@@ -59,7 +59,8 @@ class InputHint(Point[Request, Hint]):
 
     def subject(self, event: Prompt, history: History) -> Request | None:
         site = self.kernel.site
-        if not event.cwd or not Path(event.cwd).is_dir() or site.workspace == Path(site.env.get("HOME", "/")):
+        here = os.path.isdir(event.cwd)  # noqa: PTH112 (Path.is_dir raises on an overlong name)
+        if not here or site.workspace == Path(site.env.get("HOME", "/")):
             return None
         wanted = content_words(event.text)
         titles = _titles(site.workspace, int(time.time() // _LISTING_SECONDS))

@@ -58,10 +58,13 @@ class Check:
         succeeded = shows("passed") or shows("finished") or (shows("progress") and not self._feeds("head"))
         if self._reports_failure(bool(succeeded)):
             return "failed"
-        if test and shows("empty") and not (shows("passed") or shows("progress")):
+        absent = "--if-present" in self.command.args and not self.output.lines
+        if test and (absent or shows("empty")) and not (shows("passed") or shows("progress")):
             return "empty"
         if self.shell.running or self.command.background:
-            return "passed" if succeeded else "running"
+            # A server never ends; that the agent has seen it come up is all there will be.
+            up = self.kind == "run" and self.later.text and not self.later.trouble
+            return "passed" if succeeded or up else "running"
         status = self._status()
         if status != "passed" and not succeeded and shows("unstarted"):
             return "unstarted"

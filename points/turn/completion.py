@@ -159,7 +159,7 @@ def _is_a_plain_page(work: Work) -> bool:
 
 def _seen(work: Work) -> Completion:
     edits = work.edits("code")
-    fresh = work.checks(after=edits[-1] if edits else None)
+    fresh = set(work.checks(after=edits[-1] if edits else None))
     return Completion(
         edited=tuple(dict.fromkeys(edit.path for edit in work.edits("code", "settings")))[-_LISTED:],
         checks=tuple(

@@ -76,8 +76,8 @@ def shell_edits(command: Command, code: str) -> Iterator[Edit]:
             yield Edit(named[0] if named else UNNAMED, "settings")
     elif re.match("(?:git )?rm ", line):
         for word in command.args:
-            source = word in named or FILES["shell.sources"].match(word)
-            lasting = source and not FILES["shell.throwaway"].match(word)
+            of_code = word in named or FILES["shell.sources"].match(word)
+            lasting = of_code and not FILES["shell.throwaway"].match(word)
             yield Edit(path := command.path(word), stake_of(path) if lasting else "none", removed=True)
     elif re.match("(?:(?:git )?mv|cp|install) ", line) and named:
         target = command.path(command.args[-1])

@@ -41,7 +41,8 @@ def inline_code(command: Command) -> str:
 
 def is_bystander(command: Command) -> bool:
     """It checks nothing, even if it prints a runner's summary."""
-    own = command.argv[:1] and "/" in command.argv[0] and not command.argv[0].startswith("/")
+    # `bin/test` and `pdm run test` are the project's own, not the shell's `test`.
+    own = command.program == "test" and ("/" in command.argv[0] or _managed(command))
     listed = not command.program or (RUNNERS["bystanders"].fullmatch(command.program) and not own)
     return bool(listed or any(map(RUNNERS["idle"].fullmatch, command.args[:_WORDS])))
 
@@ -60,6 +61,11 @@ def runner_of(command: Command, code: str) -> Runner | None:
         if word in _INLINE and inline_code(command):
             break
     return _own_script(command, code)
+
+
+def _managed(command: Command) -> bool:
+    """It runs in the project's environment, as with `uv run` or `python -m`."""
+    return not command.place and any(re.search("python|run$|exec$", name) for name in command.wrappers)
 
 
 def _listed(words: list[str]) -> Runner | None:
@@ -90,10 +96,10 @@ def _own_script(command: Command, code: str) -> Runner | None:
     if not script and code:
         if not FILES["shell.loading"].search(code):
             return None
-    elif not script and not any(re.search("python|run$|exec$", wrapper) for wrapper in command.wrappers):
+    elif not script and not _managed(command):
         return None
     stem = re.sub(r"\.\w+$", "", name).lower()
-    if re.search(r"(?:^|run|[_.-])(?:tests?|specs?)(?:$|[_.-])", stem):
+    if re.search(r"(?:^|run|[_.-])(?:tests?|specs?)(?:$|[_.:-])", stem):
         whole = re.fullmatch(r"(?:run|all|unit)?[_-]?tests?", stem)
         rest = command.argv[command.argv.index(script) + 1 :] if script else command.args
         return _runner("test", "", [*([] if whole else [script]), *rest], command.line)

@@ -35,16 +35,15 @@ class Gap(Struct, frozen=True):
 def find_gap(work: Work, claims: Claims) -> Gap | None:
     edits = work.edits("code", "settings") if claims.checks else work.edits("code")
     last = edits[-1] if edits else None
-    fresh = work.checks(after=last)
+    fresh = set(work.checks(after=last))
     for check in _still_red(work.checks(), claims):
         claimed = (
             any(check.kind in _BACKED_BY[kind] for kind in claims.checks - {"build"})
             or check.kind in claims.checks
         )
         if claimed or (last and (check.kind == "test" or check in fresh)):
-            shown = f" ({quote(check.output.trouble)})" if check.output.trouble else ""
             since = "has not passed since" if check in fresh else "has not been run in full since"
-            return Gap("failing", f"{_name(check)} failed{shown} and {since}.")
+            return Gap("failing", f"{_name(check)} failed{_shown(check.output.trouble)} and {since}.")
     # Words such as "lint" and "build" turn up in any summary, so only the weightiest claim is checked.
     kind = next((kind for kind in _BACKED_BY if kind in claims.checks), "any")
     backing = [check for check in work.checks() if check.kind in _BACKED_BY[kind]]
@@ -60,7 +59,7 @@ def quote(text: str, width: int = 100) -> str:
 def _missing(kind: str, last: Edit | None, recent: Sequence[Check], backing: Sequence[Check]) -> Gap | None:
     state = recent[-1].state if recent else None
     if state == "empty":
-        return Gap("empty", f"{_name(recent[-1])} ran no tests ({quote(recent[-1].output.shows('empty'))}).")
+        return Gap("empty", f"{_name(recent[-1])} ran no tests{_shown(recent[-1].output.shows('empty'))}.")
     if state in ("unstarted", "failed") and (last or kind != "any"):
         return Gap("failing", f"{_name(recent[-1])} {'failed' if state == 'failed' else 'did not start'}.")
     if last is None:
@@ -77,21 +76,21 @@ def _missing(kind: str, last: Edit | None, recent: Sequence[Check], backing: Seq
 
 def _still_red(checks: Sequence[Check], claims: Claims) -> Iterator[Check]:
     """Failed checks that no later run has made good, latest first."""
-    later: list[Check] = []
+    greens: list[Check] = []
+    settled: set[tuple[str, str]] = set()
     for check in reversed(checks):
-        if any(_same(check, other) and other.state in ("passed", "failed") for other in later):
+        command = (check.command.directory, check.command.line)
+        if command in settled:
             continue
-        if check.kind != "run" and check.state == "failed" and not _made_good(check, later, claims):
+        if check.state in ("passed", "failed"):
+            settled.add(command)
+        if check.kind != "run" and check.state == "failed" and not _made_good(check, greens, claims):
             yield check
-        later.append(check)
+        if check.state == "passed" and check.kind != "run":
+            greens.append(check)
 
 
-def _same(check: Check, other: Check) -> bool:
-    return check.command.line == other.command.line and check.command.directory == other.command.directory
-
-
-def _made_good(red: Check, later: Sequence[Check], claims: Claims) -> bool:
-    greens = [check for check in later if check.state == "passed" and check.kind != "run"]
+def _made_good(red: Check, greens: Sequence[Check], claims: Claims) -> bool:
     if red.kind != "test":
         return any(check.kind in (red.kind, "any", *_IMPLIED_BY.get(red.kind, ())) for check in greens)
     greens = [check for check in greens if check.kind == "test"]
@@ -133,3 +132,7 @@ def _passed(checks: Sequence[Check]) -> bool:
 
 def _name(check: Check) -> str:
     return quote(check.command.line, 80)
+
+
+def _shown(line: str) -> str:
+    return f" ({quote(line)})" if line else ""

@@ -15,7 +15,8 @@ from jevk.points.turn.runners import Runner, inline_code, is_bystander, runner_o
 from jevk.points.turn.signs import Output
 
 _NOTICE = re.compile(
-    r"\s*(?:<(?:[a-z]+-[\w-]+|environment_context|user_instructions|ide_\w+)[ >]|\[Request interrupted|Caveat: |This session is being continued)"
+    r"\s*(?:<(?:[a-z]+-[\w-]+|environment_context|user_instructions|ide_\w+)[ >]"
+    r"|\[Request interrupted|Caveat: |This session is being continued)"
 )
 _PUSH_BACK = re.compile(r"^\W*(?:\w*Stop hook|TaskCompleted hook|hook_prompt|jevk\b ?[:(\]])|\[jevk verdict ")
 _BACKGROUND = re.compile(
@@ -133,7 +134,7 @@ class Work:
     def _remove(self, removal: Edit, unmade: bool) -> None:
         """What is written and removed within the turn was scratch, and no change to the project."""
         name = posixpath.basename(removal.path)
-        if self._scripts.pop(name, None) is not None or ("." not in name and removal.stake == "none"):
+        if name in self._scripts or ("." not in name and removal.stake == "none"):
             self.steps = [step for step in self.steps if not _concerns(step, name)]
         elif not unmade and removal.stake != "none":
             self.steps.append(removal)
@@ -164,10 +165,10 @@ def _pairs(turn: Sequence[Message]) -> Iterator[tuple[Call, Result | None]]:
 
 def _by_its_output(command: Command, shell: Shell) -> Runner | None:
     """An unknown command that prints a test runner's summary has run tests."""
-    unknown = not (shell.checks or is_bystander(command) or inline_code(command) or command.program == "gh")
-    return (
-        Runner("test") if unknown and (shell.output.shows("passed") or shell.output.shows("failed")) else None
-    )
+    reads_logs = command.program == "gh" or "logs" in command.args[:3]
+    if shell.checks or reads_logs or is_bystander(command) or inline_code(command):
+        return None
+    return Runner("test") if shell.output.shows("passed") or shell.output.shows("failed") else None
 
 
 def _failed_edit(shell: Shell) -> bool:

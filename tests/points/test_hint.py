@@ -42,6 +42,10 @@ def test_a_file_that_the_agent_has_opened_is_not_offered():
     assert hints(edit(LIMITER), ask("Tune the rate limiter")) == ""
 
 
+def test_a_folder_that_cannot_exist_adds_nothing():
+    assert hints(Prompt(text="Tune the rate limiter", cwd="x" * 5_000)) == ""
+
+
 def test_a_judge_sees_titles_only():
     judge = ScriptedJudge({"src/cart.ts": 0.9})
     assert "src/cart.ts" in hints(ask("The cart is slow"), judges=[judge])
