@@ -15,6 +15,7 @@ from jevk.recipes.recipe import Recipe
 
 MAX_BYTES = 100_000_000
 _SEPARATORS = ",;\t|"
+_FENCE = "```"  # Around a file that was copied from a chat.
 _TITLE_LINES = 20  # How far down the header may be.
 
 
@@ -33,7 +34,8 @@ class Batch:
         self._inputs = {spelling(each) for each in recipe.inputs}
         self.unused: dict[str, None] = {}  # Columns or keys that are no input of the recipe.
         text = self._text(data)
-        is_json = text.lstrip().startswith(("{", "["))
+        first = next((line.strip() for line in io.StringIO(text) if not _remark(line)), "")
+        is_json = first.startswith(("{", "["))
         self.rows = list(self._json(text) if is_json else self._csv(text))
         if not self.rows:
             raise InputError(f"{name} has no rows.")
@@ -57,13 +59,15 @@ class Batch:
             return
         for number, line in enumerate(io.StringIO(text, newline=None), 1):
             try:
-                if line.strip():
+                if not _remark(line):
                     yield self._row(number, read_json(line.encode()))
             except InputError as error:
                 yield Row(number, {}, fault=error.message)
 
     def _csv(self, text: str) -> Iterator[Row]:
-        lines = io.StringIO(text, newline=None).readlines()
+        lines = io.StringIO(text.rstrip(), newline=None).readlines()
+        if lines and lines[0].startswith(_FENCE) and lines[-1] == _FENCE:
+            lines.pop()
         start, separator = self._header(lines)
         reader = csv.reader(lines[start:], delimiter=separator, strict=True, skipinitialspace=True)
         number = start + 1
@@ -113,3 +117,7 @@ class Batch:
         )
         self.unused |= dict.fromkeys(others)
         return row
+
+
+def _remark(line: str) -> bool:
+    return not line.strip() or line.lstrip().startswith(("#", "//", _FENCE))

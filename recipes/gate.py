@@ -34,9 +34,11 @@ def gate(policy: Policy, answers: Mapping[str, Answer], holds: Iterable[str], te
         return Gated("verify", None, "There is no valid answer.")
     if answer.type == "choice" and answer.choice == UNKNOWN:
         return Gated("ignore", None, "No label fits, or the input does not say enough.")
+    held = [_held(name, answers.get(name)) for name in holds]
+    if _STEERED in held or re.search(_ORDER, text):
+        return Gated("verify", None, _STEERED)  # The answer may be the planted one.
     recommendation, doubt = _leaning(policy, answer)
-    held = (_held(name, answers.get(name)) for name in holds)
-    doubt = _STEERED if re.search(_ORDER, text) else next(filter(None, held), doubt)
+    doubt = next(filter(None, held), doubt)
     return Gated("verify" if doubt else "act", recommendation, doubt or "The answer clears the gate.")
 
 

@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
+from msgspec import structs
 
 from jevk.hosts.assembly import open_kernel
 from jevk.hosts.cli.terminal import one_line, plain, print_json, progress
-from jevk.kernel.errors import InputError, JevkError, NoJudge
+from jevk.kernel.errors import InputError, JevkError, nearest
 from jevk.kernel.router import Kernel
 from jevk.recipes.batch import MAX_BYTES, Batch, Row
 from jevk.recipes.catalogue import Catalogue, Entry
-from jevk.recipes.inputs import spelling
+from jevk.recipes.inputs import checked, labels_for, spelling
+from jevk.recipes.recipe import UNKNOWN, Recipe
 from jevk.recipes.tool import RecipeTool
 
 T = TypeVar("T")
@@ -44,6 +46,7 @@ def run(
     kernel = open_kernel()
     entry = Catalogue(kernel.site).find(name)
     source, *more = given or ["-"]
+    write: Callable[[Result], None]
     if more or ("=" in source and not Path(source[:200]).is_file()):
         results = iter([_called(kernel, entry, labels, Row(1, _pairs([source, *more])))])
         write = _detail
@@ -64,13 +67,13 @@ def evaluate(name: str, path: Path, as_json: bool) -> None:
 
     kernel = open_kernel()
     entry = Catalogue(kernel.site).find(name)
-    rows = _labelled(_rows(str(path), entry), path)
+    rows = _labelled(entry, path)
     tallies: dict[str, Counter[str]] = {}
     misses = []
-    for row, result in zip(rows, side_by_side(partial(_called, kernel, entry, ""), rows), strict=True):
-        if "needs" in result:
-            raise NoJudge(f"No judge can answer {entry.id}.", result["needs"])
-        right = spelling(result.get("recommendation", "")) == spelling(row.expect)
+    for row, result in zip(rows, side_by_side(partial(_result, kernel, entry, ""), rows), strict=True):
+        if "needs" in result or "error" in result:
+            raise JevkError(f"{path}, line {row.line}: {_flat(result)['reason']}", "Nothing was recorded.")
+        right = result.get("recommendation") == row.expect
         mark = "held" if not result.get("rule") else "right" if right else "wrong"
         tallies.setdefault(result["judge"], Counter(right=0, wrong=0, held=0))[mark] += 1
         if mark == "wrong":
@@ -109,14 +112,29 @@ def _rows(source: str, entry: Entry) -> list[Row]:
     return batch.rows
 
 
-def _labelled(rows: list[Row], path: Path) -> list[Row]:
+def _labelled(entry: Entry, path: Path) -> list[Row]:
     """Without repeats, which would count as further evidence."""
-    for row in rows:
-        if row.fault or not row.expect:
-            raise InputError(
-                f"{path}, line {row.line}: {row.fault or 'no `expect`, the right recommendation.'}"
-            )
-    return list({repr(row.input): row for row in rows}.values())
+    rows = {}
+    for row in _rows(str(path), entry):
+        try:
+            rows[repr(row.input)] = structs.replace(row, expect=_expected(entry.recipe, row))
+        except JevkError as error:
+            raise InputError(f"{path}, line {row.line}: {error}") from None
+    return list(rows.values())
+
+
+def _expected(recipe: Recipe, row: Row) -> str:
+    """As the recipe spells it. A word that it never recommends would silently count as a miss."""
+    if row.fault:
+        raise InputError(row.fault)
+    if labels := labels_for(recipe, checked(recipe, row.input), row.labels):
+        known = {spelling(label): label for label in (*labels, UNKNOWN)}
+    else:
+        yes, no = recipe.policy.positive, recipe.policy.negative
+        known = {"yes": yes, "true": yes, "no": no, "false": no, spelling(yes): yes, spelling(no): no}
+    if spelling(row.expect) not in known:
+        raise InputError(f"`expect` is {row.expect[:60]!r}.", nearest(row.expect[:60], known))
+    return known[spelling(row.expect)]
 
 
 def _pairs(words: list[str]) -> dict[str, str]:

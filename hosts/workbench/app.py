@@ -67,7 +67,7 @@ class Workbench:
     def _judged(
         self, kernel: Kernel, entry: Entry, values: dict[str, str], labels: str = "", example: str = ""
     ) -> Response:
-        shown = {"entry": entry, "values": values, "labels": labels, "example": example}
+        shown: dict[str, Any] = {"entry": entry, "values": values, "labels": labels, "example": example}
         try:
             decision = kernel.call(
                 RecipeTool.name, {"recipe_id": entry.id, "input": values, "labels": labels}

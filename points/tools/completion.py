@@ -7,7 +7,7 @@ from msgspec import Meta
 from jevk.kernel.errors import InputError
 from jevk.kernel.events import Message
 from jevk.kernel.point import Subject
-from jevk.kernel.questions import Ask, Noul
+from jevk.kernel.questions import Ask, Noul, Question
 from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import (
     MAX_ITEM,
@@ -26,6 +26,7 @@ from jevk.points.tools.tool import (
 Status = Literal["appears_complete", "review_required", "incomplete"]
 Requirements = Annotated[tuple[str | Text, ...], Meta(max_length=50)]
 
+_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _OF_A_REQUIREMENT = {
     "appears_satisfied": "Does the work shown meet this requirement?",
     "evidence_present": "Does a check or an observation shown here confirm this requirement?",
@@ -92,12 +93,13 @@ class Completion(Tool[Work, Coverage]):
             self._checks = "failing"
 
     def questions(self, work: Work, verdict: Coverage) -> Ask:
+        edits = [call.input for message in work.messages for call in message.calls if call.tool in _EDITORS]
         state = {
             "goal": self._goal,
-            "implementation": work.implementation or (self._turn and {"edited": self._turn.edited}),
+            "implementation": work.implementation or edits,
             "verification": work.verification or (self._turn and self._turn.checks),
         }
-        questions = {
+        questions: dict[str, Question] = {
             f"{key}:{name}": Noul(question, item=text)
             for key, text in self._requirements.items()
             for name, question in _OF_A_REQUIREMENT.items()

@@ -70,14 +70,12 @@ class _Ranker(Tool[Q, F]):
         each_within(MAX_ITEM, "candidates", self._candidates)
 
     def questions(self, given: Q, verdict: F) -> Ask:
-        if self.reasons:
-            wording = (
-                "Does this text hold what `query` is looking for?",
-                "It answers the query, or is the thing that the query seeks",
-                "It is unrelated, or on the topic without the answer",
-            )
-        else:
-            wording = (f"Is this text about {_topic(given.query)}?", "", "")
+        # Any tier may get this. The embedded judge reads its first sentence, and not the state.
+        wording = (
+            f"Is this text about {_topic(given.query)}? It counts only if it holds what `query` looks for.",
+            "It answers the query, or is the thing that the query seeks",
+            "It is unrelated, or on the topic without the answer",
+        )
         questions = {key: Noul(*wording, item=text) for key, text in self._candidates.items()}
         return Ask({"query": given.query}, {**questions}, Skill.RANK)
 

@@ -85,8 +85,8 @@ class Tool(Point[S, F]):
         if isinstance(failure, NoConsent):
             return structs.replace(verdict, needs=str(failure))
         if isinstance(failure, NoJudge | Unfit):
-            wanted = _REASONER if self.asks == (Skill.REASON,) else f"{_REASONER}, or `jevk judge pull`"
-            needs = f"Only rules ran. {failure.message} This needs {wanted}: run `jevk setup`."
+            wanted = _REASONER if self.asks == (Skill.REASON,) else f"the embedded judge, {_REASONER}"
+            needs = f"{failure.message} A full answer needs {wanted}: run `jevk setup`."
             return structs.replace(verdict, needs=needs)
         raise failure
 

@@ -69,3 +69,10 @@ def test_evidence_from_eval_lets_promote_lift_the_cap(judge, tmp_path, wrong, ac
     assert run("recipes", "run", "support-triage", "request=Hi").stdout.startswith(
         f"{action}: billing_review"
     )
+
+
+def test_eval_refuses_a_label_that_the_recipe_never_gives(judge, tmp_path):
+    (tmp_path / "rows.csv").write_text("claim,evidence,expect\na,b,TRUE\nc,d,suported\n")
+    with pytest.raises(InputError, match=r"line 3: .* Did you mean 'supported'"):
+        run("eval", "recipe.claim-verification", tmp_path / "rows.csv")
+    assert not judge.requests

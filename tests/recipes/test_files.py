@@ -85,6 +85,8 @@ def rows(text):
         "sep=\t\nMy export\n\nclaim\tcited-passage\tnote\na, b\té\tx\n",
         'claim, cited_passage,\r"a, b", "é",\r',
         '\n{"claim": "a, b", "cited_passage": "é"}\r\n\r\n',
+        '# Mine\n{"claim": "a, b", "cited_passage": "é"}',
+        '```csv\nclaim,cited_passage\n"a, b",é\n```\n',
         '[\n {"input": {"claim": "a, b", "cited_passage": "é"}}\n]',
     ],
 )
