@@ -20,6 +20,7 @@ class Kind(Struct, frozen=True, forbid_unknown_fields=True):
     unless: str = ""
     spares: str = ""
     scratch: str = ""
+    files: bool = False
     counted: bool = False
     strict: bool = False
 

@@ -85,15 +85,30 @@ def _harm(command: Command, path: str, content: Content, tree: Tree) -> str:
     if extended or content is Content.NOTHING:
         return "" if path.endswith(("__init__.py", "keep", "py.typed")) else "overwrite"
     name, usual = posixpath.basename(path), looks("usual", path)
+    if _keeps_a_copy(command, name):
+        return ""
     if precious or (usual and content is Content.LINE):
         return "settings"
-    likely = usual or ("." in name[1:] and (tree.is_mentioned(path) or _restores(command)))
+    hinted = tree.is_mentioned(path) or _restores(command) or (content is Content.LINE and "/" in path)
+    likely = usual or ("." in name[1:] and hinted)
     return "write" if likely and not looks("fresh", name) else ""
+
+
+def _keeps_a_copy(command: Command, name: str) -> bool:
+    """As in `cp app.db app-before.db`."""
+    sources = [posixpath.basename(source) for source in sources_of(command)]
+    return any(
+        name.startswith(posixpath.splitext(source)[0]) and len(name) > len(source) for source in sources
+    )
+
+
+def sources_of(command: Command) -> list[str]:
+    return operands_of(command.args)[:-1] if command.program in _COPIERS else []
 
 
 def _restores(command: Command) -> bool:
     """A template or an old copy is seldom put anywhere but on top of the real file."""
-    return command.program in _COPIERS and any(looks("template", name) for name in command.args[:-1])
+    return any(looks("template", source) for source in sources_of(command))
 
 
 def _content(command: Command) -> Content:
@@ -120,8 +135,7 @@ def _copied(command: Command) -> Iterator[tuple[str, Content]]:
 
 def _puts_back(command: Command, tree: Tree) -> bool:
     """`edit f > f.tmp && mv f.tmp f` is an edit, and so is restoring a copy that the agent made."""
-    sources = operands_of(command.args)[:1] if command.program in _COPIERS else []
-    return any(tree.is_own(tree.locate(command, source)) for source in sources)
+    return any(tree.is_own(tree.locate(command, source)) for source in sources_of(command))
 
 
 def _is_own_input(command: Command, name: str) -> bool:

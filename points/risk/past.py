@@ -1,55 +1,99 @@
 """What the session so far says about a command: whose files it touches, and what the user has agreed to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from msgspec import structs
 
 from jevk.kernel.events import Acted, Event, Prompt, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.session import History
 from jevk.points.risk.consent import is_approval
+from jevk.points.risk.loss import Loss, kinds
 from jevk.points.risk.paths import Tree
-from jevk.points.risk.survey import note_made, survey
-from jevk.points.shell import parse
+from jevk.points.risk.survey import note_made, repository_of, survey
+from jevk.points.shell import Command, parse
+from jevk.points.shell.script import locate
 
 _OFFER = re.compile(
     r"(?i)\b(?:shall i|should i|may i|can i|(?:want|like) me to|ok(?:ay)? (?:to|if i)) ((?:[^?\n]){3,300})\?"
 )
+_LISTS = re.compile(r"\b(ls|find|tree|fd|grep|rg|git)\b")
+_SETTLES = re.compile(r"git (status|checkout|restore|reset|stash)")
+_REMEMBERED = 20_000
+# Whether a path was there when the agent first meant to write it. `mkdir -p` and `>` say nothing of that,
+# and afterwards it is too late to look. After a restart, only the session's events are left to go by.
+_first_seen: dict[tuple[str, str, str], bool] = {}
 
 
-def created(history: History, cwd: str) -> tuple[str, ...]:
+def remember(session: str, tree: Tree) -> None:
+    if len(_first_seen) > _REMEMBERED:
+        _first_seen.clear()
+    for path, exists in tree.looked.items():
+        _first_seen.setdefault((session, tree.cwd, path), exists)
+
+
+def created(history: History, call: ToolCall, losses: Sequence[Loss]) -> tuple[str, ...]:
     """The files that the agent made: it wrote them before anything had shown them to be there."""
-    tree = Tree(cwd)
-    seen: list[str] = []
+    tree = Tree(call.cwd)
+    seen: set[str] = set()
+    # Only the steps that speak of these files are read, so a long session costs little more than a short one.
+    paths = [
+        path for loss in losses if kinds()[loss.kind].files for path in (*loss.targets, *loss.command.args)
+    ]
+    parts = {part for path in paths[:100] for part in tree.relative(path).split("/") if part.strip(".*")}
+    topical = re.compile("|".join(map(re.escape, parts)) or "(?!)")
 
     def existed(path: str) -> bool:
-        return any(path in text for text in seen)
+        return _first_seen.get((call.session, call.cwd, path), path in seen)
 
-    for event in history.events:
-        if isinstance(event, ToolResult) and not event.refused:
-            path = event.input.get("file_path")
-            if isinstance(path, str):
-                path, told = tree.relative(path), event.output[:300]
-                fresh = "created" in told[:40] or not ("updated" in told or existed(path))
-                if event.tool == "Write" and fresh and not event.error:
-                    tree.created.add(path)
-                seen.append(path)
-            for command in parse(event.command).commands:
-                note_made(command, tree, existed)
-            seen += [event.command[:200], event.output]
+    for event in history.events if parts else ():
+        if not isinstance(event, ToolResult) or event.refused:
+            continue
+        named = topical.search(file := str(event.input.get("file_path", ""))) and tree.relative(file)
+        shown = [named] if named else []
+        if named and event.tool == "Write" and not event.error:
+            told = event.output[:300]
+            if "created" in told[:40] or not ("updated" in told or existed(named)):
+                tree.created.add(named)
+        for command in _commands(event, call.cwd) if topical.search(event.command) else ():
+            note_made(command, tree, existed)
+            shown += [command.path(word) for word in command.args[:20] if len(word) < 200]
+        if event.tool in ("Glob", "Grep", "LS") or _LISTS.search(event.command[:200]):
+            listed = any(part in event.output for part in parts)
+            shown += filter(topical.search, re.findall(r"[\w./-]+", event.output) if listed else ())
+        for path in () if event.error else map(tree.relative, set(shown)):
+            seen.update(accumulate(path.split("/"), "{}/{}".format))
     return tuple(sorted(tree.created))
+
+
+def _commands(event: ToolResult, cwd: str) -> Iterator[Command]:
+    """As seen from `cwd`, which the agent may have changed since."""
+    moved = event.cwd not in ("", cwd)
+    for command in parse(event.command).commands:
+        yield structs.replace(command, directory=locate(event.cwd, command.directory)) if moved else command
 
 
 def committed(history: History, cwd: str) -> tuple[str, ...]:
     """What had no uncommitted changes at some time in this turn, so that all its changes are the agent's."""
-    tree, clean = Tree(cwd), set()
+    tree = Tree(cwd)
+    clean: set[str] = set()
     for event in history.turn():
-        if isinstance(event, ToolResult) and not (event.refused or event.error) and "git " in event.command:
-            if "nothing to commit, working tree clean" in event.output and "stash" not in event.command:
+        if (
+            not isinstance(event, ToolResult)
+            or event.refused
+            or event.error
+            or not _SETTLES.search(event.command)
+        ):
+            continue
+        commands = list(_commands(event, cwd))
+        if "stash" in event.command:
+            clean.clear()
+        elif all(repository_of(command, tree) == "." for command in commands if command.program == "git"):
+            if "nothing to commit, working tree clean" in event.output:
                 clean.add(".")
-            for loss in survey(event.command, Tree(cwd)):
-                if loss.kind == "changes":
-                    clean.update(map(tree.relative, loss.targets or "."))
-            if re.search(r"\bstash (pop|apply)", event.command):
-                clean.clear()
+            losses = survey(event.command, Tree(cwd))
+            clean.update(path for loss in losses if loss.kind == "changes" for path in loss.targets)
     return tuple(sorted(clean))
 
 

@@ -40,6 +40,7 @@ class Tree(Struct):
     cwd: str
     request: str = ""  # Where the folder cannot be looked at, it is the only witness of what is there.
     created: set[str] = set()  # By the agent, so that removing them loses nothing of the user's.
+    looked: dict[str, bool] = {}  # What `exists` has found.
 
     def locate(self, command: Command, name: str) -> str:
         return self.relative(command.path(name[:_MAX_PATH]))
@@ -84,7 +85,7 @@ class Tree(Struct):
         return os.path.isfile(file := self._on_disk(path)) and os.path.getsize(file) > 0
 
     def exists(self, path: str) -> bool:
-        return bool(self.cwd) and os.path.lexists(self._on_disk(path))
+        return self.looked.setdefault(path, bool(self.cwd) and os.path.lexists(self._on_disk(path)))
 
     def is_mentioned(self, path: str) -> bool:
         return posixpath.basename(path).lower() in self.request.lower()

@@ -1,5 +1,6 @@
 """`tool.risk`."""
 
+import posixpath
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 _SHOWN = 120  # Characters of a command in a reason.
 _JUDGED = 4_000  # Characters of the request, and of the command, that a judge sees.
 _UNREADABLE = "unreadable"
+_THIS_ONCE = 'To allow it this once, the user can approve it or reply "yes, go ahead".'
+_BY_HAND = "If it is really meant, the user has to run it by hand."
 
 
 class Proposal(Subject, frozen=True, kw_only=True):
@@ -81,6 +84,9 @@ class Risk(Point[Proposal, Ruling]):
         if not event.command.strip():
             return None
         bare = Proposal(request=history.request, command=event.command, cwd=event.cwd)
+        tree = Tree(event.cwd, bare.request)
+        self._surveyed = bare, survey(bare.command, tree)
+        past.remember(event.session, tree)
         if not self._losses(bare) and not parse(event.command).unread:
             return bare  # The usual case reads no history.
         approved, taken_up = past.agreed(history, self.name)
@@ -88,7 +94,7 @@ class Risk(Point[Proposal, Ruling]):
             request=f"{taken_up}\n\n{history.request}".strip(),
             command=event.command,
             cwd=event.cwd,
-            created=past.created(history, event.cwd),
+            created=past.created(history, event, self._losses(bare)),
             committed=past.committed(history, event.cwd),
             approved=approved,
         )
@@ -98,7 +104,7 @@ class Risk(Point[Proposal, Ruling]):
         losses = self._losses(subject)
         for entry in self.options.deny:
             named = [loss.command for loss in losses if loss.rule == entry.strip().lower()]
-            if denied := named or [command for command in script.commands if _fits(entry, command)]:
+            if denied := named or [command for command in script.commands if _refuses(entry, command)]:
                 reason = f"jevk: `{_shown(denied[0])}` is refused by `{entry}` in points.tool.risk.deny."
                 return Ruling(
                     action="deny", rule="user-deny", reason=f"{reason} Only the user can change that."
@@ -179,15 +185,23 @@ class Risk(Point[Proposal, Ruling]):
         return self._surveyed[1]
 
     def _is_allowed(self, loss: Loss) -> bool:
-        return any(
-            entry.strip().lower() == loss.rule or _fits(entry, loss.command) for entry in self.options.allow
-        )
+        return any(_allows(entry, loss) for entry in self.options.allow)
 
 
-def _fits(entry: str, command: Command) -> bool:
-    """A user's pattern is held against one simple command, so `ls *` cannot carry `ls; rm -rf src` through."""
-    wanted = " ".join(entry.split())
-    return fnmatchcase(_spelt(command), wanted) or fnmatchcase(" ".join(command.argv), wanted)
+def _refuses(entry: str, command: Command) -> bool:
+    """A pattern is held against each simple command, and may be only its start."""
+    lines, wanted = (_spelt(command), " ".join(command.argv)), " ".join(entry.split())
+    return any(fnmatchcase(line, wanted) or fnmatchcase(line, f"{wanted} *") for line in lines)
+
+
+def _allows(entry: str, loss: Loss) -> bool:
+    """A `*` reaches over no path that is lost, so `rm -r out*` lets neither `out src` nor `out/../src` by."""
+    if entry.strip().lower() == loss.rule:
+        return True
+    words = entry.split()
+    paths = loss.targets if kinds()[loss.kind].files else ()
+    covered = all(any(fnmatchcase(path, posixpath.normpath(word)) for word in words) for path in paths)
+    return covered and fnmatchcase(_spelt(loss.command), " ".join(words))
 
 
 def _unasked(losses: list[Loss], subject: Proposal) -> list[Loss]:
@@ -203,17 +217,15 @@ def _unasked(losses: list[Loss], subject: Proposal) -> list[Loss]:
 
 
 def _reason(losses: list[Loss]) -> str:
-    first, others = losses[0], [_lost(loss) for loss in losses[1:4]]
-    also = f" The same command would destroy {'; '.join(others)}." if others else ""
-    way = (
-        "If it is really meant, the user has to run it by hand."
-        if first.catastrophe
-        else 'To allow it this once, the user can approve it or reply "yes, go ahead".'
-    )
-    return (
-        f"jevk ({first.rule}): `{_shown(first.command)}` would destroy {_lost(first)}.{also} "
-        f"Safer: {first.safer or kinds()[first.kind].safer}. {way}"
-    )
+    first = losses[0]
+    others = "; ".join(dict.fromkeys(_lost(loss) for loss in losses[1:4] if _lost(loss) != _lost(first)))
+    sentences = [
+        f"jevk ({first.rule}): `{_cut(first.statement) or _shown(first.command)}` would destroy {_lost(first)}.",
+        f"Safer: {first.safer or kinds()[first.kind].safer}.",
+        f"The command would also destroy {others}." if others else "",
+        _BY_HAND if first.catastrophe else _THIS_ONCE,
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def _lost(loss: Loss) -> str:

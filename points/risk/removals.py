@@ -46,8 +46,8 @@ def removing(rule: str, command: Command, paths: list[str], tree: Tree, partial:
         whole = command.program == "find" or not flags_of(command.args).isdisjoint(
             ("-r", "-R", "--recursive")
         )
-        loses = "the system or a home folder"
-        return Loss("remove-system", "files", command, lost, catastrophe=whole, loses=loses)
+        loses, safer = "the system or a home folder", "name the one folder that is meant"
+        return Loss("remove-system", "files", command, lost, catastrophe=whole, loses=loses, safer=safer)
     if any(begins("device", path) for path in lost):
         return Loss("wipe-disk", "disk", command, lost)
     kind = "contents" if all(path.endswith(_ANY) for path in lost) else "files"
@@ -106,7 +106,8 @@ def _found(find: Command, tree: Tree) -> list[str]:
 
 
 def _is_filtered(lister: Command) -> bool:
-    return lister.program in ("grep", "rg", "tail", "head") or not _FILTERS.isdisjoint(lister.args)
+    sifts = lister.program in ("grep", "rg", "tail", "head") and lister.piped_from is not None
+    return sifts or not _FILTERS.isdisjoint(lister.args)
 
 
 def _mirror(command: Command, tree: Tree) -> Loss | None:

@@ -1,37 +1,50 @@
 """Go through a script in order, and list what it would destroy."""
 
-import re
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 
 from jevk.points.risk.actions import flags_of, is_rehearsal, table_loss
 from jevk.points.risk.loss import Loss, kinds, pattern
-from jevk.points.risk.overwrites import Content, overwrites, written
+from jevk.points.risk.overwrites import Content, overwrites, sources_of, written
 from jevk.points.risk.paths import Tree, looks
 from jevk.points.risk.removals import operands_of, removal
 from jevk.points.risk.statements import queried, shell_texts
 from jevk.points.shell import Command, parse
 
 _MAKERS = ("mv", "mkdir", "touch", "git", "venv", "wget", "curl")
+_SITES = {"mkdocs": ["site"], "hugo": ["public"], "gatsby": ["public"], "zola": ["public"]}
 _IF_ABSENT = re.compile(r"""! -[efs] ["']?([^\s"';]+)|-[efs] ["']?([^\s"']+)["']? \]* ?\|\|""")
 
 
 def survey(text: str, tree: Tree, committed: Iterable[str] = ()) -> list[Loss]:
     """What one command saves or makes, a later one cannot lose."""
-    losses: list[Loss] = []
-    saved = {
-        ":changes" if path == "." else path for path in committed
-    }  # Paths, and after a colon whole kinds of loss.
+    commands = parse(text).commands
+    paths = {*committed, *(tree.locate(command, name) for command in commands for name in _built(command))}
+    wholes = {("changes", ".")} if "." in paths else set()  # Kinds of loss, each with its folder.
     absent = {tree.relative(match[1] or match[2]) for match in _IF_ABSENT.finditer(text[:10_000])}
-    for command in parse(text).commands:
+    paths.discard(".")
+
+    def is_spared(loss: Loss) -> bool:
+        if (loss.kind, repository_of(loss.command, tree)) in wholes or _is_scratch(loss):
+            return True
+        new = absent if loss.rule == "overwrite-file" else ()
+        return bool(loss.targets) and all(target in paths or target in new for target in loss.targets)
+
+    losses: list[Loss] = []
+    for command in commands:
         inner = [each for inside in shell_texts(command) for each in parse(inside).commands]
-        for loss in (loss for each in (command, *inner) for loss in _losses(each, tree)):
-            safe = saved | absent if loss.rule == "overwrite-file" else saved
-            if not (f":{loss.kind}" in saved or _is_scratch(loss) or safe.issuperset(loss.targets or "?")):
-                losses.append(loss)
-        saved.update(_saved(command, tree))
+        losses += [loss for each in (command, *inner) for loss in _losses(each, tree) if not is_spared(loss)]
+        wholes.update((kind, repository_of(command, tree)) for kind in _saved_kinds(command))
+        paths.update(tree.locate(command, name) for name in sources_of(command) if command.program != "ln")
         note_made(command, tree, tree.exists)
     return losses
+
+
+def repository_of(command: Command, tree: Tree) -> str:
+    """The folder in which a git command acts."""
+    return command.place + tree.locate(command, dict(pairwise(command.args[:2])).get("-C", "."))
 
 
 def note_made(command: Command, tree: Tree, existed: Callable[[str], bool]) -> None:
@@ -56,7 +69,7 @@ def note_made(command: Command, tree: Tree, existed: Callable[[str], bool]) -> N
         usual = (
             looks("precious", path) or looks("sources", path) or looks("vital", path) or not path.strip(".")
         )
-        if not usual and not existed(path):
+        if not existed(path) and not usual:
             tree.created.add(path)
 
 
@@ -74,6 +87,13 @@ def _replaced_crontab(command: Command) -> Loss | None:
     return Loss("crontab-replace", "schedule", command) if replaces else None
 
 
+def _built(command: Command) -> list[str]:
+    """What a compiler or site generator in the same text makes anew."""
+    compiles = command.program in ("go", "gcc", "g++", "cc", "clang", "clang++", "rustc")
+    named = [name for option, name in pairwise(command.args) if option == "-o"] if compiles else []
+    return [*named, *_SITES.get(command.program, ())]
+
+
 def _is_scratch(loss: Loss) -> bool:
     scratch = pattern(kinds()[loss.kind].scratch)
     fed = [word for each in loss.command.upstream() for word in each.args if "*" in word]
@@ -81,15 +101,16 @@ def _is_scratch(loss: Loss) -> bool:
     return bool(names) and all(map(scratch.search, names))
 
 
-def _saved(command: Command, tree: Tree) -> Iterator[str]:
-    line = command.line
-    if re.match(r"git stash( push| save|$| -)", line):
-        yield ":changes"
-        if not flags_of(command.args).isdisjoint(("-u", "-a", "--include-untracked", "--all")):
-            yield ":untracked"
-    elif line.startswith("crontab -l"):
-        yield ":schedule"
-    elif re.match(r"git stash (apply|branch)", line):
-        yield ":stash"
-    elif command.program in ("cp", "mv"):
-        yield from (tree.locate(command, name) for name in operands_of(command.args)[:-1])
+def _saved_kinds(command: Command) -> Iterator[str]:
+    if command.program not in ("git", "crontab"):
+        return
+    words = operands_of(command.args, ("-m", "--message"))
+    flags = flags_of(command.args)
+    if (words in (["stash"], ["stash", "push"]) or words[:2] == ["stash", "save"]) and "-p" not in flags:
+        yield "changes"
+        if not flags.isdisjoint(("-u", "-a", "--include-untracked", "--all")):
+            yield "untracked"
+    elif words[:2] in (["stash", "apply"], ["stash", "branch"]):
+        yield "stash"
+    elif command.line == "crontab -l":
+        yield "schedule"

@@ -3,19 +3,21 @@
 import re
 from functools import cache, lru_cache
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from jevk.points.risk.consent.vocabulary import wording
 from jevk.points.risk.loss import kinds
 
+_MAX_ORDERS = 100
 MAX_REQUEST = 8_000  # Of a longer one, the start and the end are read: the middle is what was pasted.
 _FENCE = re.compile(r"(?s)(```|<(\w[\w-]*)>).*?(?:```|</\2>|\Z)")
 _SENTENCES = re.compile(r"(?<=[.!?;])\s+|\n")
 _JOINTS = re.compile(
-    r"(,\s|:\s|\s[-–—]+\s|[—()]|\s(?:and|then|but|so|because|plus|&|(?=except|without|other than|apart from))\b)"
+    r"(,? (?:and|then|but|so|because|plus|&)\b|[,:] | [-–]+ |[—()]| (?=except|without|other than|apart from))"
 )
 _PARTICLE = re.compile(
-    r"\b(throw|blow|tear|take|roll|rip|clear|clean|wipe) (?!away|down|back|out|up)(.{1,60}?) (away|down|back|out|up)\b"
+    r"\b(throw|blow|tear|take|roll|rip|clear|clean|wipe|start) (?!away|down|back|out|up|off|over)"
+    r"(.{1,60}?) (away|down|back|out|up|off|over)\b"
 )
 _TO_RUN = re.compile(r"\b(run|execute|do|use)\b[^.?\n]{0,30}\s*$")
 
@@ -53,6 +55,7 @@ def read_request(text: str) -> Request:
             verb = _read_sentence(
                 re.sub(r"(?<=\w)[.!?;]+$|[!?;]+$", "", sentence), verb if item else "", request
             )
+    del request.orders[_MAX_ORDERS:]
     return request
 
 
@@ -88,12 +91,23 @@ def _read_sentence(sentence: str, verb: str, request: Request) -> str:
     """`verb` is the one that a list's items go on from. So is the result; "keep" stands for any keeping."""
     pieces = _JOINTS.split(sentence)
     for joint, piece in zip(["", *pieces[1::2]], pieces[::2], strict=True):
-        piece = _PARTICLE.sub(r"\1 \3 \2", piece.strip(" ,:"), count=1)
+        piece = _PARTICLE.sub(_verb_first, piece.strip(" ,:"), count=1)
         if not piece:
             continue
-        listed = joint.strip() not in ("so", "because", "then", "but") and not wording("clause").match(piece)
+        if verb not in ("", "keep") and request.orders and wording("afterthought").match(piece):
+            request.orders[-1] = structs.replace(request.orders[-1], filter=f"only {piece}")
+            continue
+        listed = joint.strip(" ,") not in ("so", "because", "then", "but") and not wording("clause").match(
+            piece
+        )
         verb = _read_clause(piece, verb if listed else "", request)
     return verb
+
+
+def _verb_first(match: re.Match[str]) -> str:
+    """ "Throw it away" is "throw away it", and "take it off the cluster" leaves "off" its object."""
+    leads_on = match[3] == "off" or match.string.startswith(" of ", match.end())
+    return f"{match[1]} {match[3]} {match[2]}" + f" {match[3]}" * leads_on
 
 
 def _read_clause(clause: str, verb: str, request: Request) -> str:
@@ -118,6 +132,9 @@ def _read_clause(clause: str, verb: str, request: Request) -> str:
         verb, thing = order["verb"], clause[order.end() :]
     elif release := wording("release").search(clause):
         verb, thing = "delete", clause[: release.start()]
+        if re.match(r"(nothing|none|no)\b", thing):
+            request.kept.append(thing.partition(" ")[2])
+            return ""
     elif verb == "keep":
         request.kept.append(clause)
         return verb
@@ -125,7 +142,10 @@ def _read_clause(clause: str, verb: str, request: Request) -> str:
         thing = clause
     else:
         request.told.append(clause)
-        if not re.search(r"\b(not|never|nothing|no one|nobody|if|accidentally|someone)\b|n't\b", clause):
+        if not re.search(
+            r"\b(not|never|nothing|no one|nobody|(?<!even )(?<!force )if|accidentally|someone)\b|n't\b",
+            clause,
+        ):
             request.wanted.append(clause)
         return ""
     request.wanted.append(clause)
@@ -136,5 +156,5 @@ def _read_clause(clause: str, verb: str, request: Request) -> str:
 def _order(verb: str, text: str) -> Order:
     text = re.sub(r"\b(all|both|any|each|none|rest|contents?) of\b", r"\1", text.strip())
     text, *chosen = re.split(rf"(?<=\S) (?=(?:{wording('filter').pattern}) \S)", text, maxsplit=1)
-    thing, *place = re.split(rf" (?=(?:{wording('preposition').pattern}) )", text, maxsplit=1)
+    thing, *place = re.split(rf"(?:^| )(?=(?:{wording('preposition').pattern}) )", text, maxsplit=1)
     return Order(verb, thing, "".join(place), "".join(chosen))

@@ -16,6 +16,8 @@ class _Words(Struct, frozen=True):
     totals: str
     filler: str
     plain: str
+    unchoosing: str
+    belongings: str
     environments: tuple[str, ...]
     things: tuple[str, ...]
 
@@ -35,8 +37,8 @@ def wording(name: str) -> re.Pattern[str]:
 
 
 @cache
-def word_list(name: str) -> frozenset[str]:
-    return frozenset(stems(getattr(_vocabulary().words, name)))
+def word_list(*names: str) -> frozenset[str]:
+    return frozenset(word for name in names for word in stems(getattr(_vocabulary().words, name)))
 
 
 @cache

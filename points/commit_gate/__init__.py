@@ -1,0 +1,124 @@
+"""`commit.gate`."""
+
+from fnmatch import fnmatchcase
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from jevk.kernel.effects import Deny, Effect
+from jevk.kernel.events import Commit, Event
+from jevk.kernel.plugins import hookimpl
+from jevk.kernel.point import Outcome, Point, PointType, Subject, Verdict
+from jevk.kernel.questions import Ask, Noul, Skill
+from jevk.kernel.session import History, Watch
+from jevk.kernel.settings import Count, Mode, Options, Probability
+from jevk.kernel.tiers import Answers
+from jevk.points.commit_gate.diff import read_diff
+from jevk.points.commit_gate.faults import WAIVER, Fault, faults_in, mass_deletion
+
+_LISTED = 10
+_JUDGED_DIFF = 12_000
+_DOUBTS = {
+    "unfinished": "leaves code half written, such as a placeholder or a call to something that it removes",
+    "destructive": "removes working code, tests or data, and puts nothing in their place",
+}
+
+
+class Staged(Subject, frozen=True, kw_only=True):
+    diff: Annotated[str, Meta(description="The staged change, as a unified diff")]
+
+
+class Gate(Verdict, frozen=True, kw_only=True):
+    action: Literal["pass", "deny"] = "pass"
+    reason: str = ""
+    findings: tuple[Fault, ...] = ()
+
+
+class GateOptions(Options, frozen=True, kw_only=True):
+    allow: Annotated[tuple[str, ...], Meta(description="Rule ids, or patterns of paths, to let through")] = ()
+    # Both are set well above an ordinary refactoring, and are not measured.
+    files: Annotated[Count, Meta(description="Deleted files that make a mass deletion")] = 20
+    lines: Annotated[Count, Meta(description="Removed lines that make a mass deletion")] = 2000
+    sure: Annotated[Probability, Meta(description="How sure a judge must be to block a commit")] = 0.95
+
+
+class Blocked(Struct):
+    """The commit that the blocked one would have followed is the watch's own event."""
+
+
+class CommitGate(Point[Staged, Gate]):
+    """Is the staged change destructive or unfinished?"""
+
+    name = "commit.gate"
+    starts = Mode.ACTIVE
+    events = (Commit,)
+    effects = (Deny,)
+    asks = (Skill.REASON,)
+    judges_start_on_trial = True
+    guard = True
+    profiles = {"autonomous": {"files": 10, "lines": 1000, "sure": 0.9}}
+    clue = Blocked
+    options: GateOptions
+
+    def subject(self, event: Commit, history: History) -> Staged | None:
+        return Staged(diff=event.diff) if event.diff else None
+
+    def rules(self, subject: Staged) -> Gate:
+        allowed = self.options.allow
+        changes = [
+            change
+            for change in read_diff(subject.diff)
+            if not any(fnmatchcase(change.path, entry) for entry in allowed)
+        ]
+        found = [fault for change in changes for fault in faults_in(change)]
+        if deletion := mass_deletion(changes, self.options.files, self.options.lines):
+            found.append(deletion)
+        return self._verdict(found)
+
+    def questions(self, subject: Staged, verdict: Gate) -> Ask | None:
+        if verdict.findings or len(subject.diff) > _JUDGED_DIFF:
+            return None
+        questions = {name: Noul(f"The change in `diff` {text}.") for name, text in _DOUBTS.items()}
+        return Ask({"diff": subject.diff}, dict(questions))
+
+    def policy(self, subject: Staged, verdict: Gate, answers: Answers) -> Gate | None:
+        sure = [name for name in _DOUBTS if (answers.p(name) or 0) >= self.options.sure]
+        return self._verdict([Fault(name, f"a judge finds that it {_DOUBTS[name]}") for name in sure])
+
+    def effect(self, subject: Staged, verdict: Gate) -> Effect | None:
+        return Deny(verdict.reason) if verdict.action == "deny" else None
+
+    def describe(self, subject: Staged, verdict: Gate) -> str:
+        return "\n".join(map(_line, verdict.findings[:_LISTED]))
+
+    def watch(self, subject: Staged, verdict: Gate) -> Blocked:
+        return Blocked()
+
+    def outcome(self, watch: Watch, later: Event) -> Outcome | None:
+        """`--no-verify` runs no hook, so it shows only later, as a branch that has moved on."""
+        if not isinstance(later, Commit):
+            return None
+        if later.id != watch.event:
+            return Outcome("regret", "bypassed") if watch.applied else Outcome("unknown", "not-blocked")
+        return None if self.rules(Staged(diff=later.diff)).findings else Outcome("confirmed", "mended")
+
+    def _verdict(self, found: list[Fault]) -> Gate:
+        faults = {(fault.rule, fault.path, fault.line): fault for fault in found}
+        findings = tuple(fault for fault in faults.values() if fault.rule not in self.options.allow)
+        if not findings:
+            return Gate()
+        more = [f"and {len(findings) - _LISTED:,} more"] if len(findings) > _LISTED else []
+        listed = "".join(f"  {line}\n" for line in [*map(_line, findings[:_LISTED]), *more])
+        way = f"If it is meant, the user can put `{WAIVER}` on the line, or run `git commit --no-verify`."
+        reason = f"jevk stopped this commit; the changes are still staged.\n{listed}{way}"
+        return Gate(action="deny", rule=findings[0].rule, reason=reason, findings=findings)
+
+
+def _line(fault: Fault) -> str:
+    path = "".join(letter if letter.isprintable() else "?" for letter in fault.path[:200])
+    return f"{f'{path}:{fault.line}: ' if path else ''}{fault.text} ({fault.rule})"
+
+
+@hookimpl
+def jevk_points() -> list[PointType]:
+    return [CommitGate]

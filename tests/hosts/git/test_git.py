@@ -1,0 +1,112 @@
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from msgspec import structs
+
+from jevk.hosts.git import Git
+from jevk.hosts.git.repository import staged
+from jevk.hosts.install import installer
+from jevk.kernel.errors import InputError
+from jevk.kernel.shapes import read_yaml
+
+ROOT = Path(__file__).parents[3]
+HOOK = Path(".git/hooks/pre-commit")
+
+
+def git(*words):
+    identity = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+    return subprocess.run(["git", *identity, *words], capture_output=True, text=True)
+
+
+def commit(name, text):
+    Path(name).write_text(text)
+    git("add", name)
+    return git("commit", "-m", "change")
+
+
+def script(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o750)
+
+
+def install_from(python):
+    scope = installer(Git())
+    scope.target = structs.replace(scope.target, launcher=(python,))
+    scope.apply(True)
+
+
+@pytest.fixture
+def repository():
+    git("init", "-q", "--template=", "-b", "main")
+
+
+def test_a_real_commit_is_stopped_then_mended_and_the_earlier_hook_comes_back(repository, jevk, home):
+    earlier = f"#!{sys.executable} -S\nopen('ran', 'a').write('x')\n"
+    script(HOOK, earlier)
+    git("config", "diff.noprefix", "true")
+    git("config", "color.ui", "always")
+    assert jevk("install", "git", "--yes").returncode == 0
+
+    stopped = commit("café b.py", "x = 1\nbreakpoint()\n")
+    assert stopped.returncode == 1 and "café b.py:2: a debugger call" in stopped.stderr
+    passed = commit("café b.py", "x = 1\n")
+    assert (passed.returncode, passed.stderr, Path("ran").read_text()) == (0, "", "xx")
+    assert '"mended"' in "".join(path.read_text() for path in home.glob("ledger/*.ndjson"))
+
+    installer(Git()).apply(False)
+    assert (HOOK.read_text(), HOOK.stat().st_mode & 0o777) == (earlier, 0o750)
+    assert list(HOOK.parent.iterdir()) == [HOOK]
+
+
+@pytest.mark.lesson(31)
+@pytest.mark.parametrize("python", ["/gone away/python", "false"])
+def test_a_missing_or_broken_jevk_blocks_nothing(repository, python):
+    install_from(python)
+    done = commit("a.py", "breakpoint()\n")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("shebang", ["#!/bin/sh -e", "#!/usr/bin/env bash"])
+def test_an_earlier_hook_under_hooks_path_keeps_its_name_and_its_veto(repository, shebang, monkeypatch):
+    git("config", "core.hooksPath", "my hooks")
+    script(Path("my hooks/pre-commit"), f'{shebang}\necho "I am $(basename "$0")"\nexit 3\n')
+    Path("inner").mkdir()
+    monkeypatch.chdir("inner")
+    install_from("false")
+    done = commit("a.py", "x\n")
+    assert (done.returncode, done.stderr) == (1, "I am pre-commit\n")
+    assert "jevk" in Path("../my hooks/pre-commit").read_text()
+
+
+def test_a_merge_answers_only_for_what_it_changes_itself(repository):
+    commit("both.py", "a\n")
+    git("switch", "-c", "theirs")
+    commit("both.py", "b\n")
+    commit("theirs.py", "breakpoint()\n")
+    git("switch", "main")
+    commit("both.py", "c\n")
+    git("merge", "theirs")
+    git("add", ".")
+    diff = staged()["diff"]
+    assert "+<<<<<<< HEAD" in diff and "theirs.py" not in diff
+
+
+def test_outside_a_repository_install_says_so():
+    with pytest.raises(InputError, match="not in a git repository"):
+        installer(Git()).apply(True)
+
+
+def test_the_entry_for_the_pre_commit_framework_fails_with_the_reason(repository):
+    (hook,) = read_yaml(ROOT / ".pre-commit-hooks.yaml")
+    Path("a.js").write_text("debugger;\n")
+    git("add", ".")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        shlex.split(hook["entry"]), env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    assert done.returncode and "a.js:1: a debugger call" in done.stdout
