@@ -73,7 +73,7 @@ class Cache(msgspec.Struct, frozen=True):
             raise JudgeError(f"Preparing the embedded model ended with status {child.returncode}.", PULL)
 
     def _edition(self) -> str:
-        """A user's folder is known by its files' sizes and times, so that a new checkpoint is prepared anew."""
+        """A user's folder is known by its files' sizes and times, so that a change is prepared anew."""
         if self.source is None:
             return REVISION[:12]
         stats = [path.stat() for name in SOURCES if (path := self.source / name).is_file()]

@@ -35,7 +35,7 @@ class Model:
         return float(_run(self._upper, states).item())
 
     def features(self, tokens: list[int]) -> Array:
-        """The mean state halfway up the encoder, where wording still shows and the task has not taken over."""
+        """The mean state halfway up the encoder, where the wording still shows."""
         mean: Array = self._lower_states(tokens).mean(0)
         return mean
 

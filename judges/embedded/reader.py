@@ -19,6 +19,10 @@ _PART, _OVERLAP = 256, 32
 MAX_TEXT = 4_096
 MAX_STATEMENT = 250
 _SCREENED = 128
+# The model's own odds are far too shy of a yes. On labelled lists, over 80% of the items above its logit of 0
+# were true, and about 5% of those below -5. This line puts those two logits at P = 0.8 and P = 0.2.
+_SHIFT = math.log(4)
+_SLOPE = 2 * _SHIFT / 5
 
 
 class Head(msgspec.Struct, frozen=True):
@@ -39,7 +43,8 @@ class Reader:
             return Answer.noul(self._screened(text))
         if isinstance(question, Noul):
             claim = statement(question.instructions or question.yes)
-            logit = self.entailment(text, claim.text, deadline)
+            named = f"{claim.noun}: {text}" if claim.noun else text
+            logit = _SLOPE * self.entailment(named, claim.text, deadline) + _SHIFT
             return Answer.noul(_probability(-logit if claim.negated else logit))
         if isinstance(question, Choice):
             labels = {name: _label(name, meaning) for name, meaning in question.options.items()}

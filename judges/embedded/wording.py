@@ -1,27 +1,29 @@
-"""Reword questions and items for an entailment model, which was trained on plain statements about plain text."""
+"""Reword questions and items for an entailment model, which was trained on plain statements."""
 
 import re
 from typing import NamedTuple
 
 _AUXILIARY = "is|are|was|were|has|have|had|do|does|did|can|could|will|would|should|might|may|must"
 _NOUNS = (
-    "line|lines|log|entry|file|path|name|commit|message|subject|title|finding|warning|error|item|text|test|result"
-    "|output|row|record|issue|ticket|report|comment|review|function|change|command|package|event|passage|alert"
-    "|request|pull|dependency|step|job|query|statement|note|snippet|code|email|sentence|string|diff|url|case"
+    "line|log|entry|file|path|name|commit|message|subject|title|finding|warning|error|item|text|test|result"
+    "|output|row|record|issue|ticket|report|comment|review|function|change|command|package|event|passage"
+    "|request|dependency|step|job|query|statement|note|snippet|code|email|sentence|string|diff|url|alert"
 )
 _QUESTION = re.compile(
     rf"(?P<auxiliary>{_AUXILIARY}) (?P<subject>it|there|(?:this|that|these|the)"
-    rf"(?:(?: (?!an? |about |the )\S+)?? (?:{_NOUNS})(?: (?:line|entry|message|path|name|request|title))?(?= )"
+    rf"(?:(?: (?!an? |about |the )\S+)?? (?:{_NOUNS})(?: (?:line|entry|message|path|comment|title))?(?= )"
     r"|(?: (?!an? |about |the |related )\S+)?)) (?P<rest>.+)",
     re.IGNORECASE,
 )
 _CONTRACTION = re.compile(rf"\b({_AUXILIARY})n['’]t\b", re.IGNORECASE)
 _NEGATION = re.compile(r"(?i)(?:not|never) |un(?=related )")
-_WORD_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Za-z\d])(?:_+|::)(?=[A-Za-z])")
+_VERB = re.compile(r"^((?:(?:only|just|also|still|ever|\w{4,}ly) )?)(\w+)")
+_WORD_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Za-z\d])[_/.:]+(?=[A-Za-z])")
 
 
 class Statement(NamedTuple):
     text: str
+    noun: str = ""  # What the question calls its item.
     negated: bool = False  # The model is blind to "not", so it is asked the opposite and its answer inverted.
 
 
@@ -39,15 +41,15 @@ def statement(question: str) -> Statement:
     negation = _NEGATION.match(rest)
     rest = rest[negation.end() :] if negation else rest
     if auxiliary == "does":
-        verb, space, tail = rest.partition(" ")
-        predicate = _third_person(verb) + space + tail
+        predicate = _VERB.sub(lambda found: found[1] + _third_person(found[2]), rest)
     else:
         predicate = rest if auxiliary == "do" else f"{auxiliary} {rest}"
-    return Statement(f"{subject[0].upper()}{subject[1:]} {predicate}.", bool(negation))
+    noun = subject.partition(" ")[2].capitalize()
+    return Statement(f"{subject[0].upper()}{subject[1:]} {predicate}.", noun, bool(negation))
 
 
 def in_words(item: str) -> str:
-    """Identifiers split into their words."""
+    """Paths and identifiers split into their words."""
     return " ".join(_WORD_JOINT.sub(" ", item).split())
 
 
@@ -56,7 +58,7 @@ def _as_stated(text: str) -> Statement:
     positive, negations = re.subn(
         rf"(?i)^((?:this|the|it) (?:\S+ ){{0,2}}?(?:{_AUXILIARY})) not\b", r"\1", text
     )
-    return Statement(f"{positive}.", bool(negations))
+    return Statement(f"{positive}.", negated=bool(negations))
 
 
 def _third_person(verb: str) -> str:
