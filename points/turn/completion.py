@@ -131,9 +131,10 @@ class TurnCompletion(PushBack[Turn, Completion]):
 
     def describe(self, turn: Turn, verdict: Completion) -> str:
         assert self.gap
-        said = sentences(self.work.said.closing)
-        claim = next((s for s in said if read_claims(s).checks), None) or next(
-            (s for s in said if len(s) > _EXCLAMATION), self.work.said.closing
+        closing = self.work.said.closing
+        said = {s: read_claims(s) for s in sentences(closing) if len(s) > _EXCLAMATION and s[0] != "#"}
+        claim = max(
+            said, key=lambda s: (bool(said[s].checks), said[s].success or said[s].report), default=closing
         )
         return f"{self.gap.text} The agent said: {quote(claim, 200)}"
 
