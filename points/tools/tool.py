@@ -1,5 +1,6 @@
 """What the judgment tools share: their inputs, their limits, and what they say without a judge."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -100,7 +101,9 @@ class Tool(Point[S, F]):
         return kind(self.kernel, self.store).rules(convert(subject, kind.subject_type()))
 
     def shows_failure(self, output: str) -> bool:
-        """Of a test run or another check, whose exit status is not known."""
+        """Of a check whose exit status is not known. Callers often give their own summary of its output."""
+        if re.search(r"(?i)\b[1-9]\d{0,5} (?:tests? )?fail(?:ed|ing)\b|\Afail(?:ed|ing)?\b", output):
+            return True
         return bool(
             output.strip() and self.rules_of("tool.outcome", output=output, command="make test").failed
         )

@@ -183,6 +183,8 @@ GOOD = {"correctness": 2, "spec_match": 2, "test_gap": 0, "blast_radius": 0, "ke
         ({"spec_match": None}, {}, "review"),
         ({}, {"tests": ""}, "review"),
         ({}, {"tests": FAILED}, "escalate"),
+        ({}, {"tests": "pytest: 2 failed"}, "escalate"),
+        ({}, {"tests": "0 failed, 4 passed"}, "auto"),
         (
             {},
             {"diff": "+++ b/tests/test_price.py\n@@ -1 +1,2 @@\n+@pytest.mark.skip\n def test_total():\n"},
