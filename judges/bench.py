@@ -10,6 +10,7 @@ from jevk.judges.budget import Budget, Budgeted
 from jevk.judges.cache import Cached
 from jevk.judges.consent import Consent, Consented, Purpose, stamp
 from jevk.judges.faults import Misconfigured
+from jevk.judges.keys import read_key
 from jevk.judges.layer import Layer
 from jevk.judges.pacing import Breaker, Line, Queued, Retried
 from jevk.judges.profiles import EMBEDDED
@@ -45,6 +46,9 @@ class Seat(Struct, frozen=True):
     for_ping: Judge  # For jevk's own fixed text: no cache, no breaker, and any scope but local.
     destination: str = ""
     budget: Budget | None = None
+
+    def key(self, env: Mapping[str, str]) -> str:
+        return read_key(self.source.settings, {**env, **self.source.env})
 
     def ready(self) -> bool:
         """False while asking would start a download."""

@@ -11,7 +11,7 @@ from msgspec import Struct
 from jevk.judges.bench import Failing, Seat, SiteBench
 from jevk.judges.consent import Scope
 from jevk.judges.database import database
-from jevk.judges.keys import key_source, read_key
+from jevk.judges.keys import key_source
 from jevk.kernel.errors import ConfigError, JudgeError
 from jevk.kernel.installation import Finding
 from jevk.kernel.judge import Deadline
@@ -53,12 +53,12 @@ class Status(Struct, frozen=True):
 
 
 def status(kernel: "Kernel") -> Status:
-    bench = _bench(kernel)
+    bench = bench_of(kernel)
     return Status(_consent(bench).detail, [_status(bench, seat) for seat in _seats(kernel)])
 
 
 def findings(kernel: "Kernel", ping: bool = False) -> Iterator[Finding]:
-    bench, seats = _bench(kernel), _seats(kernel)
+    bench, seats = bench_of(kernel), _seats(kernel)
     for seat in seats:
         yield _finding(bench, seat)
     yield _consent(bench)
@@ -92,7 +92,7 @@ def pinged(seat: Seat) -> Finding:
     return Finding(topic, "ok", detail)
 
 
-def _bench(kernel: "Kernel") -> SiteBench:
+def bench_of(kernel: "Kernel") -> SiteBench:
     return (
         kernel.bench if isinstance(kernel.bench, SiteBench) else SiteBench(kernel.site, kernel.plugins.judges)
     )
@@ -100,7 +100,7 @@ def _bench(kernel: "Kernel") -> SiteBench:
 
 def _seats(kernel: "Kernel") -> list[Seat]:
     """Every judge, and every name that a point's route gives, in case it is mistyped."""
-    bench = _bench(kernel)
+    bench = bench_of(kernel)
     routed = [name for each in kernel.site.options.values() for name in (*(each.judges or ()), *each.trial)]
     return [bench.seat(name) for name in dict.fromkeys([*bench.tiers, *bench.sources, *routed])]
 
@@ -139,7 +139,7 @@ def _finding(bench: SiteBench, seat: Seat) -> Finding:
         own: Finding = seat.bare.finding()
         return own
     try:
-        read_key(settings, {**bench.site.env, **seat.source.env})
+        seat.key(bench.site.env)
     except ConfigError as error:
         return Finding(topic, "broken", f"{seat.source.origin}: {error.message}", error.suggestion)
     now = _status(bench, seat)

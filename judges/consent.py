@@ -156,6 +156,8 @@ class Consent:
         if purpose is Purpose.PING:
             return Text.PUBLIC
         declared = self._site.env.get("JEVK_TEXT", "").strip().lower()
+        if declared not in ("", "public", "internal"):  # A mistyped word errs on the safe side.
+            return Text.RESTRICTED
         data = msgspec.to_builtins((ask.state, list(ask.questions.values())))
         words = [word.casefold() for word in self._site.config.restricted if word.strip()]
         for text in _strings(data):

@@ -11,7 +11,7 @@ from jevk.kernel.errors import ConfigError
 from jevk.kernel.settings import JudgeSettings
 
 _SERVICE = "jevk"
-_MAX_FILE_BYTES = 16_384
+MAX_BYTES = 16_384
 _VARIABLE = re.compile(r"[A-Za-z_]\w{0,63}", re.ASCII)
 _PLACEHOLDER = re.compile(
     r"[<>]|^\$|your[-_]|changeme|\b(?:replace|todo)(?:\b|_)|^(?:sk-)?x+$", re.IGNORECASE
@@ -52,7 +52,7 @@ def checked(key: str, source: str) -> str:
 def read_private(path: Path) -> bytes:
     try:
         status = path.stat()
-        if not path.is_absolute() or not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_FILE_BYTES:
+        if not path.is_absolute() or not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
             raise ConfigError(f"{path} is not the full path of a file of at most 16 KiB.")
         if status.st_mode & 0o077:
             raise ConfigError(f"{path} is open to other users.", f"Run `chmod 600 {path}`.")

@@ -10,6 +10,7 @@ from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Answer, Ask, Choice, Question, Reply
 from jevk.kernel.secrets import find_secrets, redact
 
+MAX_DEPTH = 64
 _LONGEST_NAMED = 200
 
 
@@ -17,6 +18,10 @@ class Sized(Layer):
     """Text is never cut to fit: an answer about part of it would pass for one about the whole."""
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
+        if depth(ask.state) > MAX_DEPTH:
+            raise TooLarge(
+                f"The state is nested more than {MAX_DEPTH} deep. Nothing was sent.", "Flatten it."
+            )
         size = len(str(ask.state)) + sum(len(repr(question)) for question in ask.questions.values())
         if size > self.traits.characters:
             raise TooLarge(
@@ -42,6 +47,15 @@ class Redacted(Layer):
                     answer.type, {names.get(k, k): p for k, p in answer.probabilities.items()}
                 )
         return structs.replace(reply, answers=answers)
+
+
+def depth(data: Any) -> int:
+    """Level by level, as recursion is what deep data breaks. It stops counting past the limit."""
+    level, count = [data], 0
+    while count <= MAX_DEPTH and (level := [each for each in level if isinstance(each, dict | list | tuple)]):
+        level = [inner for each in level for inner in (each.values() if isinstance(each, dict) else each)]
+        count += 1
+    return count
 
 
 def _question(question: Question) -> Question:

@@ -1,0 +1,1 @@
+"""`jevk judge serve`: a judge offered as a System One server on loopback."""
