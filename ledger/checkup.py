@@ -58,7 +58,7 @@ def findings(kernel: Kernel) -> Iterator[Finding]:
 
 def _probe(folder: Path) -> None:
     """Permissions do not show a full disk or a read-only mount. A write does."""
-    with tempfile.TemporaryFile(dir=private_folder(folder), buffering=0) as file:
+    with tempfile.TemporaryFile(dir=private_folder(folder)) as file:
         file.write(bytes(4096))
     if os.path.lexists(today := current(folder)):
         os.close(os.open(today, os.O_RDWR | os.O_APPEND))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec import structs
 
+from jevk.kernel.effects import Notice
 from jevk.kernel.point import PointType
 from jevk.ledger.reader import Entry
 from jevk.ledger.standing import IDLE_AFTER, Standing, State, weigh
@@ -35,7 +36,7 @@ class Evidence:
             standing = self._weigh("", ruled, start)
         verdicts = [group for group in self._groups if group.like.kind == "verdict"]
         count = sum(group.count for group in verdicts)
-        if not self._point.guard and count >= IDLE_AFTER and not any(g.ids for g in self._groups):
+        if not self._point.guard and count >= IDLE_AFTER and not any(map(_of_use, self._groups)):
             unable = any(group.like.unsupported for group in verdicts)
             cause = ", as the host cannot apply them" * unable
             return _as(standing, "idle", f"not worth having: no difference in {count:,} verdicts{cause}")
@@ -136,6 +137,11 @@ def of_recipe(lasting: Sequence[Entry], recipe: str, limit: float) -> list[Stand
         weigh(recipe, judge, limit, counts.total(), counts["confirmed"], counts["regret"])
         for judge, counts in outcomes.items()
     ]
+
+
+def _of_use(group: Group) -> bool:
+    """A notice that the host cannot show is still read in `jevk ledger`."""
+    return bool(group.ids) or group.like.action == Notice.action
 
 
 def _as(standing: Standing, state: State, detail: str) -> Standing:

@@ -43,6 +43,7 @@ class Group:
             self.saved += sum([row.saved for row in rows])
             self.ids += [row.id for row in rows]
             self.times.fromlist([row.at for row in rows])
+        if like.action != "pass" and like.source != "call":
             self.latest = (self.latest + rows[-LATEST:])[-LATEST:]
 
     def since(self, start: float) -> list[str]:
