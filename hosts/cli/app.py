@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -85,6 +86,8 @@ def build(wanted: str | None) -> typer.Typer:
 
 
 def run(arguments: list[str]) -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     wanted = (
         None if "_JEVK_COMPLETE" in os.environ else next((word for word in arguments if word != "--"), "")
     )

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from jevk.hosts.assembly import assemble, installed_plugins, site_at
 from jevk.hosts.replay.transcripts import Recording
-from jevk.kernel.events import Compaction, Event, ToolResult, as_messages
+from jevk.kernel.events import Compaction, Event, SessionEnd, ToolResult, as_messages
 from jevk.kernel.host import Request
 from jevk.kernel.records import Record
 from jevk.kernel.router import Driver, Kernel
@@ -62,6 +62,9 @@ class Replay:
                 session.add(event)
             else:
                 kernel.handle(event, recording.host.honoured(request, event), session)
+        if not isinstance(last := events[-1], SessionEnd):
+            # Without it, a regret would be counted and work that simply went on to its end would not.
+            kernel.handle(SessionEnd(host=last.host, session=last.session, at=last.at), (), session)
         return list(self._records)
 
     def _build(self, workspace: Path) -> Kernel:

@@ -34,8 +34,11 @@ def timed(line, payload, env):
     return time.perf_counter() - started, done.stdout
 
 
-def resident_megabytes(home):
-    pid = (Path(home) / "run" / "kernel.lock").read_text()
+def resident(home):
+    return int((Path(home) / "run" / "kernel.lock").read_text())
+
+
+def megabytes_of(pid):
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
     return {key: int(status[key].split()[0]) / 1000 for key in ("VmRSS", "VmHWM")}
 
@@ -66,7 +69,7 @@ def main(rounds=150):
                 seconds, reply = timed(line, payload.encode(), env)
                 assert name == BARE or bool(reply.strip()) == ("reset" in command), (name, reply)
                 times[name] += [seconds] * (n >= 0)
-        memory = resident_megabytes(env["JEVK_HOME"])["VmRSS"]
+        memory = megabytes_of(resident(env["JEVK_HOME"]))["VmRSS"]
         subprocess.run([JEVK, "stop"], env=env, check=True, capture_output=True)
     medians = {name: statistics.median(each) for name, each in times.items()}
     print(f"{'':22}{'median ms':>10}{'x the peer':>12}{'x bare':>8}")

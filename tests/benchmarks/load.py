@@ -4,7 +4,6 @@ python -m tests.benchmarks.load [EVENTS]
 """
 
 import os
-import random
 import statistics
 import subprocess
 import sys
@@ -14,7 +13,8 @@ import time
 from pathlib import Path
 
 from jevk.hosts.resident import launcher
-from tests.benchmarks.hook import resident_megabytes
+from tests.benchmarks.hook import megabytes_of, resident
+from tests.benchmarks.inputs import log
 from tests.hooks import about_to_run, edited, encoded, fire, prompt, ran, stop
 from tests.judges.server import Server
 
@@ -28,13 +28,6 @@ def send(payload, **env):
     header = "\0".join(["", "/", "claude-code", "", *pairs]).encode()
     return launcher.send(
         f"{os.environ['JEVK_HOME']}/run", b"%d\n%s%s" % (len(header), header, encoded(payload))
-    )
-
-
-def log(lines, seed):
-    chance = random.Random(seed)
-    return "".join(
-        f"[{n}] step {chance.randrange(10**6)} of target_{chance.randrange(999)} ok\n" for n in range(lines)
     )
 
 
@@ -65,7 +58,7 @@ def levels(home, count):
             rate = step / (time.perf_counter() - started)
             store, ledger = (megabytes(home / part) for part in ("store", "ledger"))
             print(
-                f"{number:8}{resident_megabytes(home)['VmRSS']:13.0f}{store:10.0f}{ledger:11.0f}{rate:10.0f}",
+                f"{number:8}{megabytes_of(resident(home))['VmRSS']:13.0f}{store:10.0f}{ledger:11.0f}{rate:10.0f}",
                 flush=True,
             )
             started = time.perf_counter()
@@ -99,7 +92,7 @@ def main(count=100_000):
         guard_beside("nothing", lambda: time.sleep(2))
         guard_beside("a slow judge", lambda: [send(each, SYSTEM_ONE_URL=slow.url) for each in (page, long)])
         guard_beside("a 10 MB result", lambda: send(huge))
-        print("\nresident: {VmRSS:.0f} MB, peak {VmHWM:.0f} MB".format(**resident_megabytes(home)))
+        print("\nresident: {VmRSS:.0f} MB, peak {VmHWM:.0f} MB".format(**megabytes_of(resident(home))))
         launcher.stop(f"{folder}/run")
 
 
