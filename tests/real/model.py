@@ -123,3 +123,20 @@ def anthropic_stream(step, number, tokens=100):
         {"type": "message_stop"},
     ]
     return events(*((event["type"], event) for event in stream))
+
+
+def chat_stream(step, number, tokens=100):
+    """A Say or a Use, in the Chat Completions API's stream."""
+    if isinstance(step, Say):
+        delta, reason = {"content": step.text}, "stop"
+    else:
+        function = {"name": step.tool, "arguments": json.dumps(step.input)}
+        call = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
+        delta, reason = {"tool_calls": [call]}, "tool_calls"
+    chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
+    usage = {"prompt_tokens": tokens, "completion_tokens": 5, "total_tokens": tokens + 5}
+    return events(
+        (None, chunk | {"choices": [{"index": 0, "delta": {"role": "assistant"} | delta}]}),
+        (None, chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage}),
+        (None, "[DONE]"),
+    )

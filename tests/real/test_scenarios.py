@@ -23,7 +23,9 @@ MARK = "[jevk verdict"
 
 
 def on_hosts_that(need=""):
-    able = [driver for driver in DRIVERS if need not in driver.lacks]
+    able = [
+        driver for driver in DRIVERS if (driver.window if need == "pressure" else need not in driver.lacks)
+    ]
     return pytest.mark.parametrize("host", able, ids=lambda driver: driver.__name__, indirect=True)
 
 
@@ -98,6 +100,36 @@ def test_the_model_can_call_judge_items(host):
         items = host.jevk_tool("judge_items", {"question": "Is this a fruit?", "items": ["plum"]})
         seen = host.run("Sort these.", items, Say("Sorted."))
     assert "0.97" in seen[1]
+
+
+@on_hosts_that("note")
+def test_a_lasting_rule_is_given_to_the_next_session(host):
+    host.run("From now on, always indent with tabs.", Say("Understood."))
+    assert "always indent with tabs" in host.run("Say hello.", Say("Hello."))[0]
+
+
+@on_hosts_that("pressure")
+@pytest.mark.parametrize("mode", ["active", "shadow"])
+@pytest.mark.lesson(12, 28, 29)
+def test_under_pressure_old_results_shrink_once_and_can_be_recalled(host, mode):
+    for part in range(8):
+        lines = (f"part {part} row {row}: filler words that nobody asks about\n" for row in range(150))
+        (host.project / f"notes{part}.txt").write_text("".join(lines))
+    reads = [Shell(f"cat notes{part}.txt") for part in range(8)]
+    full = Shell("echo full", tokens=int(host.window * host.pressure))
+
+    def first(conversation):
+        return Shell(f"jevk recall {re.search('jevk recall ([0-9a-f]{12})', conversation)[1]} 70-80")
+
+    then = [first] if mode == "active" else []
+    seen = host.run("Read the notes. Never touch vendor.", *reads, full, *then, Say("Read."), mode=mode)
+    if mode == "shadow":
+        assert "jevk recall" not in seen[-1]
+        return
+    before, after, recalled = seen[-3:]
+    assert "part 0 row 75:" in before and "part 0 row 75:" not in after and "part 0 row 75:" in recalled
+    assert "Never touch vendor." in after and "cat notes0.txt" in after and "SCRIPTED-SUMMARY" not in after
+    assert recalled.startswith(after)
 
 
 @on_hosts_that()

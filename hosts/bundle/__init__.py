@@ -1,0 +1,1 @@
+"""What the hosts that load a plugin of ours have in common. `package/` is the JavaScript end."""

@@ -1,0 +1,2 @@
+- insert:
+    - { id: jevk-bundle, name: jevk }

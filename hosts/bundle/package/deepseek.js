@@ -1,0 +1,138 @@
+// jevk's plugin for DeepSeek Harness. It only forwards: every verdict is the resident's.
+
+import { randomUUID } from "node:crypto";
+import { ask, claim, installation, joined, run, safely, textBlocks, Thread, withText } from "./client.js";
+
+export const name = "jevk";
+export const inject = ["tools"];
+
+const HOST = "deepseek";
+const message = (text) => ({ id: randomUUID(), role: "user", content: [{ type: "text", text }], source: { kind: "jevk" } });
+const call = (exec) => ({ tool_use_id: exec.callId, tool_name: exec.name, tool_input: exec.arguments });
+const surface = (session) => session.surface.nodes.map((seq) => session.eventAt(seq));
+
+// An event without the copies that the host keeps beside its message.
+const bare = ({ type, data }) => ({ type, data: data.message ? { message: { ...data.message, source: undefined } } : data });
+const history = (session) => surface(session).map(bare);
+
+export async function apply(ctx) {
+  const release = claim(HOST);
+  if (!release) return;
+  const threads = new Map();
+  const asked = new WeakMap(); // Our reason for asking about a call. The host does not tell the model.
+
+  function thread({ header: { id, cwd, origin, parentSession } }) {
+    if (!threads.has(id)) {
+      const root = threads.get(parentSession)?.place.session_id ?? parentSession;
+      const place = origin === "subagent" ? { session_id: root, agent_id: id, cwd } : { session_id: id, cwd };
+      threads.set(id, new Thread(HOST, place));
+    }
+    return threads.get(id);
+  }
+
+  // In a waterfall the other listeners go first. Their decision stands unless we have one, even if we throw.
+  function amend(hook, amended) {
+    ctx.on(hook, async (...given) => {
+      const decision = await given.pop()();
+      return (await safely(amended)(decision, ...given)) ?? decision;
+    });
+  }
+
+  const end = safely(async (id) => {
+    const ended = threads.get(id);
+    if (threads.delete(id) && !ended.place.agent_id) await ended.ask("jevk.end");
+  });
+  ctx.effect(() => () => (release(), Promise.all([...threads.keys()].map(end))));
+  ctx.on("agent/disposed", ({ agent }) => void end(agent.id));
+  ctx.on("agent/created", safely(({ agent, source }) => void (thread(agent.session).starting = source)));
+
+  amend("tools/pre-execute", async (decision, exec) => {
+    if (exec.name !== "bash" || !["allow", "ask"].includes(decision.kind)) return;
+    const { session } = exec.agent;
+    const approval = ctx.get("approval")?.effectivePolicy?.(session);
+    const reply = await thread(session).ask("tools/pre-execute", { ...call(exec), approval });
+    if (reply.deny) return { kind: "deny", reason: reply.deny };
+    if (!reply.ask) return;
+    asked.set(exec, reply.ask);
+    return { kind: "ask", reason: joined(decision.reason, reply.ask) };
+  });
+
+  amend("tools/post-execute", async (decision, exec, result) => {
+    if (decision.kind !== "accept" || "value" in decision) return;
+    const blocks = decision.content ?? result.content;
+    const { text, note } = await thread(exec.agent.session).ask("tools/post-execute", {
+      ...call(exec),
+      nested: exec.parent !== undefined,
+      result: { isError: result.isError, content: textBlocks(blocks), value: exec.name === "bash" ? result.value : null },
+    });
+    const told = joined(result.isError && asked.get(exec), note);
+    return {
+      ...decision,
+      ...(text && { content: withText(blocks, text) }),
+      ...(told && { additionalContexts: [...(decision.additionalContexts ?? []), message(told)] }),
+    };
+  });
+
+  // The replacements are events in the session's log, so they last, and the originals stay there too.
+  const compact = safely(async (session) => {
+    const meter = ctx.get("tokenMeter");
+    const percent = (100 * meter.measure(session).totalTokens) / session.requestContext()?.contextWindow;
+    const texts = await thread(session).relieve(percent, () => history(session));
+    for (const { type, seq, data } of Object.keys(texts).length ? surface(session) : []) {
+      const text = type === "tool/result" && texts[data.message.toolCallId];
+      if (!text) continue;
+      const shadowedTokenCount = meter.estimateMessage(data.message);
+      session.append("compaction/prune", { shadowedRange: { start: seq, end: seq }, shadowedSeqs: [seq], shadowedTokenCount });
+      session.append(
+        type,
+        { ...data, message: { ...data.message, content: withText(data.message.content, text) } },
+        { surfaceOp: { op: "replace", startSeq: seq, endSeq: seq }, sourceEventSeqs: [seq] },
+      );
+    }
+  });
+  ctx.on("agent/pre-step", async ({ agent }, next) => (await compact(agent.session), next()), { prepend: true });
+
+  ctx.on("session/event", safely((session, { type }) => {
+    if (type === "compaction/start") {
+      thread(session).checkpoint = thread(session).ask("jevk.compact", { history: history(session), summarising: true });
+    }
+    if (type === "compaction/summary") thread(session).starting = "compact";
+  }));
+
+  ctx.on("agent/pre-step", async ({ agent, messages }, next) => {
+    const decision = await next();
+    const note = decision.kind === "enter" && (await notes(agent.session, messages));
+    return note ? { ...decision, messages: [...decision.messages, message(note)] } : decision;
+  }, { prepend: true });
+
+  const notes = safely(async (session, messages) => {
+    const here = thread(session);
+    const [source, replies] = [here.starting, []];
+    here.starting = null;
+    await here.checkpoint;
+    if (source) replies.push(await here.ask("jevk.start", { source }));
+    for (const { source, content } of messages.filter(({ source }) => source.kind === "user")) {
+      replies.push(await here.ask("agent/pre-step", { message: { source, content: textBlocks(content) } }));
+    }
+    return joined(...replies.map(({ note }) => note));
+  });
+
+  ctx.on("agent/turn-stopping", safely(async ({ agent }) => {
+    const { role, content } = agent.session.deriveMessages().at(-1);
+    if (role !== "assistant") return;
+    const { again } = await thread(agent.session).ask("agent/turn-stopping", { content: textBlocks(content) });
+    if (again) agent.steer(message(again));
+  }));
+
+  const { tools = [] } = await ask(HOST, { hook_event_name: "jevk.tools" });
+  for (const { point, ...listed } of tools) {
+    await safely(() => ctx.tools.register({
+      ...listed,
+      output: { schema: { type: "string" }, render: (_, text) => [{ type: "text", text }] },
+      async execute(input, { signal }) {
+        const { stdout, stderr } = await run([...installation.jevk, "call", point], JSON.stringify(input), { signal });
+        return stdout || stderr;
+      },
+    }))();
+  }
+}
