@@ -1,8 +1,8 @@
 """Turn a DeBERTa-v3 entailment checkpoint into files that onnxruntime can run, without torch.
 
 The graphs take one text at a time, so there is no padding, and no score depends on a batch.
-The encoder is cut in two because screening needs only the lower half. Word vectors stay outside the graphs, in
-a file that is mapped into memory: only the rows that are used are ever read.
+The encoder is cut in two because screening needs only the lower half. Word vectors stay outside the graphs,
+in a file that is mapped into memory: only the rows that are used are ever read.
 """
 
 import math

@@ -37,20 +37,25 @@ def prepare(cache: Cache) -> None:
 
 
 def _download() -> Path:
-    from huggingface_hub import hf_hub_download
-
     for name, digest in SOURCES.items():
-        for again in (False, True):  # The hub's cache may hold a damaged copy.
-            try:
-                path = Path(hf_hub_download(REPOSITORY, name, revision=REVISION, force_download=again))
-            except Exception as error:  # The client raises its own errors, its transport's and OSError.
-                cause = getattr(error, "strerror", None) or type(error.__cause__ or error).__name__
-                raise NoJudge(f"The embedded model could not be downloaded ({cause}).", _OTHER_WAYS) from None
-            if sha256(path) == digest:
-                break
-        else:
+        path = _fetch(name, anew=False)
+        # The hub's cache may hold a damaged copy.
+        if sha256(path) != digest and sha256(_fetch(name, anew=True)) != digest:
             raise NoJudge(f"The hub's {name} is not the file that jevk was built for.", _OTHER_WAYS)
     return path.parent
+
+
+def _fetch(name: str, anew: bool) -> Path:
+    import huggingface_hub as hub
+
+    try:
+        if anew or not hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION):
+            # With no network this fails at once, where the download would retry for half a minute.
+            hub.get_hf_file_metadata(hub.hf_hub_url(REPOSITORY, name, revision=REVISION))
+        return Path(hub.hf_hub_download(REPOSITORY, name, revision=REVISION, force_download=anew))
+    except Exception as error:  # The client raises its own errors, its transport's and OSError.
+        cause = getattr(error, "strerror", None) or type(error).__name__
+        raise NoJudge(f"The embedded model could not be downloaded ({cause}).", _OTHER_WAYS) from None
 
 
 def _build(source: Path, draft: Path) -> None:

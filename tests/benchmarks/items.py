@@ -58,9 +58,7 @@ async def embedded(path):
             for index, item in enumerate(verdict.items):
                 answers[item.answer].append(index in case.yes)
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000
-    print(
-        f"mean AUC {mean(marks):.3f}, {mean(seconds[1:]) * 1000:.1f} ms an item once loaded, peak {peak:.0f} MB"
-    )
+    print(f"mean AUC {mean(marks):.3f}, {mean(seconds[1:]) * 1000:.1f} ms an item, peak {peak:.0f} MB")
     for answer, truths in answers.items():
         print(f"{answer}: {len(truths)} items, {sum(truths)} of them true")
 
