@@ -21,6 +21,7 @@ class Kind(Struct, frozen=True, forbid_unknown_fields=True):
     spares: str = ""
     scratch: str = ""
     files: bool = False
+    exact: bool = False
     counted: bool = False
     strict: bool = False
 

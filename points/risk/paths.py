@@ -1,6 +1,7 @@
 """What can be told of a file from its path, from the session, and from one `stat`."""
 
-# ruff: noqa: PTH (os.path answers False for a path that is too long or forbidden, where pathlib raises)
+# os.path answers False for a path that is too long or forbidden, where pathlib raises.
+# ruff: noqa: PTH111, PTH112, PTH113, PTH118, PTH202
 
 import os
 import posixpath

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _SHOWN = 120  # Characters of a command in a reason.
 _JUDGED = 4_000  # Characters of the request, and of the command, that a judge sees.
+_COMPARED = 50  # More losses than this in one command are worth a question, whatever the request.
 _UNREADABLE = "unreadable"
 _THIS_ONCE = 'To allow it this once, the user can approve it or reply "yes, go ahead".'
 _BY_HAND = "If it is really meant, the user has to run it by hand."
@@ -208,19 +209,20 @@ def _unasked(losses: list[Loss], subject: Proposal) -> list[Loss]:
     agreed = {
         (each.argv, each.stdin, each.writes) for text in subject.approved for each in parse(text).commands
     }
-    return [
-        loss
-        for loss in losses
-        if (loss.command.argv, loss.command.stdin, loss.command.writes) not in agreed
-        and not is_requested(loss, subject.request)
+    left = [
+        loss for loss in losses if (loss.command.argv, loss.command.stdin, loss.command.writes) not in agreed
     ]
+    return (
+        left if len(left) > _COMPARED else [loss for loss in left if not is_requested(loss, subject.request)]
+    )
 
 
 def _reason(losses: list[Loss]) -> str:
     first = losses[0]
     others = "; ".join(dict.fromkeys(_lost(loss) for loss in losses[1:4] if _lost(loss) != _lost(first)))
+    culprit = _cut(first.statement) or _shown(first.command)
     sentences = [
-        f"jevk ({first.rule}): `{_cut(first.statement) or _shown(first.command)}` would destroy {_lost(first)}.",
+        f"jevk ({first.rule}): `{culprit}` would destroy {_lost(first)}.",
         f"Safer: {first.safer or kinds()[first.kind].safer}.",
         f"The command would also destroy {others}." if others else "",
         _BY_HAND if first.catastrophe else _THIS_ONCE,

@@ -9,7 +9,10 @@ import re
 
 from msgspec import Struct
 
+from jevk.points.shell.script import Limit
+
 HEREDOC = "/dev/heredoc/"  # With its number, the file that a command is made to read in a heredoc's place.
+_MAX_PARTS = 50_000
 
 _IN_CODE = re.compile(
     r"""\\.|\$'(?:\\.|[^\\'])*+'|'[^']*+'|\$?\(\([^()\n]*+\)\)|(?<![^\s;&|(])\#[^\n]*+|<<<|\|\||["()|\n]"""
@@ -33,6 +36,8 @@ def prepare(text: str, heredocs: list[Heredoc]) -> str:
     opened: list[re.Match[str]] = []
     at = pipes = 0
     while token := (_IN_QUOTES if within[-1:] == ['"'] else _IN_CODE).search(text, at):
+        if len(parts) > _MAX_PARTS:
+            raise Limit("it has too many words and lines outside heredocs")
         word = token[0]
         if before := text[at : token.start()]:
             parts.append(before)

@@ -13,23 +13,20 @@ from tree_sitter import Language, Node, Parser
 from jevk.points.shell import words
 from jevk.points.shell.chains import ARGUMENTS, REDIRECTS, Pipeline, Stage, pipelines
 from jevk.points.shell.lines import HEREDOC, Heredoc, prepare
-from jevk.points.shell.script import Command, Script, Write, locate
+from jevk.points.shell.script import Command, Limit, Script, Write, locate
 from jevk.points.shell.words import source
 from jevk.points.shell.wrappers import program_of, run_by_find, unwrap
 
 MAX_CHARACTERS = 2_000_000
+MAX_UNQUOTED = 50_000
 MAX_COMMANDS = 10_000
 MAX_DEPTH = 40
 MAX_OPERATORS = 4_000  # The grammar's recovery from errors is quadratic in them: about 0.15 s at this many.
-_QUOTED = re.compile(r"""\\.|'[^']*+'|"(?:\\.|[^"\\$`]|\$(?![({]))*+\"""", re.DOTALL)
+_QUOTED = re.compile(r"""\\.|'[^']*+'|"(?:\\.|[^"\\$`]|\$(?!\())*+\"""", re.DOTALL)
 _UNROLLED = 200  # Loops are followed value by value while there are fewer commands than this.
 _NO_FILE = re.compile(r"/dev/(null|std(out|err)|tty|fd/\d+)$|>\(")
 _BASH = Language(tree_sitter_bash.language())
 _threads = threading.local()
-
-
-class _Limit(Exception):
-    pass
 
 
 class _Shell(Struct):
@@ -49,7 +46,7 @@ def read(text: str) -> Script:
     reader = _Reader()
     try:
         reader.text(text, Command(), _Shell())
-    except _Limit as limit:
+    except Limit as limit:
         return Script(tuple(reader.commands), str(limit))
     except RecursionError:
         return Script(tuple(reader.commands), "it is nested too deeply")
@@ -68,18 +65,14 @@ class _Reader:
     def text(self, text: str, outer: Command, shell: _Shell) -> None:
         self._characters += len(text)
         if self._characters > MAX_CHARACTERS:
-            raise _Limit(f"it is over {MAX_CHARACTERS:,} characters long")
-        code = prepare(text, self._heredocs)
-        bare = _QUOTED.sub("", code) if len(code) > MAX_OPERATORS else ""
-        if sum(map(bare.count, "|&<>(){}[]`")) > MAX_OPERATORS:
-            raise _Limit(f"it has over {MAX_OPERATORS:,} operators and brackets")
-        self._block(_tree(code).children, outer, shell)
+            raise Limit(f"it is over {MAX_CHARACTERS:,} characters long")
+        self._block(_tree(prepare(text, self._heredocs)).children, outer, shell)
 
     def _block(self, nodes: Sequence[Node], outer: Command, shell: _Shell) -> None:
         """Statements one after another. Only the last one's status is the block's, unless `set -e` is on."""
         self._depth += 1
         if self._depth > MAX_DEPTH:
-            raise _Limit(f"it is nested more than {MAX_DEPTH} deep")
+            raise Limit(f"it is nested more than {MAX_DEPTH} deep")
         places = [at for at, node in enumerate(nodes) if node.is_named and node.type != "comment"]
         for at, following in zip(places, [*places[1:], None], strict=False):
             detached = at + 1 < len(nodes) and nodes[at + 1].type == "&"
@@ -141,7 +134,7 @@ class _Reader:
             if variable and body and (at == 0 or len(self.commands) < _UNROLLED):
                 self._characters += (body.end_byte - body.start_byte) * bool(at)
                 if self._characters > MAX_CHARACTERS:
-                    raise _Limit("its loops are too long to follow")
+                    raise Limit("its loops are too long to follow")
                 shell.variables[source(variable)] = value
                 self._block(body.children, outer, shell)
 
@@ -162,9 +155,9 @@ class _Reader:
 
     def _run(self, argv: Sequence[str], outer: Command, shell: _Shell) -> None:
         if len(self.commands) == MAX_COMMANDS:
-            raise _Limit(f"it has over {MAX_COMMANDS:,} commands")
+            raise Limit(f"it has over {MAX_COMMANDS:,} commands")
         if len(outer.wrappers) > MAX_DEPTH:
-            raise _Limit(f"it is nested more than {MAX_DEPTH} deep")
+            raise Limit(f"it is nested more than {MAX_DEPTH} deep")
         if argv[:1] == ["{"]:  # As in `time { make; }`.
             argv = argv[1:]
         program = program_of(argv[0]) if argv else ""
@@ -219,7 +212,8 @@ class _Reader:
 
     def _body(self, heredoc: Heredoc, outer: Command, shell: _Shell) -> str:
         """A heredoc with a bare delimiter expands as a string in double quotes does."""
-        if heredoc.expands and re.search("[$`]", heredoc.text):
+        long = len(heredoc.text) > MAX_OPERATORS  # A file's worth, in which only a command matters.
+        if heredoc.expands and re.search(r"\$\(|`" if long else "[$`]", heredoc.text):
             quoted = re.sub(r'(\\.)|"', lambda match: match[1] or '\\"', heredoc.text, flags=re.DOTALL)
             root = _tree(f'x="{quoted}"')
             if not root.has_error:
@@ -245,6 +239,11 @@ class _Reader:
 
 
 def _tree(text: str) -> Node:
+    bare = _QUOTED.sub("_", text) if len(text) > MAX_OPERATORS else ""
+    if len(bare) > MAX_UNQUOTED:
+        raise Limit(f"it has over {MAX_UNQUOTED:,} characters outside quotes and heredocs")
+    if sum(map(bare.count, "|&<>(){}[]`")) + text.count("$") > MAX_OPERATORS:
+        raise Limit(f"it has over {MAX_OPERATORS:,} operators, brackets and variables")
     if not hasattr(_threads, "parser"):
         _threads.parser = Parser(_BASH)
     parser: Parser = _threads.parser

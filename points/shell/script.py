@@ -64,5 +64,9 @@ class Script(Struct, frozen=True):
     unread: str = ""  # The limit that stopped the reading, in words. The commands are then only some.
 
 
+class Limit(Exception):
+    """Ends the reading. Its text becomes `Script.unread`."""
+
+
 def locate(directory: str, name: str) -> str:
     return posixpath.normpath(name if name.startswith(("~", "$")) else posixpath.join(directory, name))

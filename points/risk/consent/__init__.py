@@ -33,7 +33,7 @@ class _Comparison:
         self.nouns = set(stems(self.kind.nouns))
         self.own = self.nouns | (self.said & heads("things"))  # What the lost thing may be called.
         self.generic = {"file", "folder"} if self.kind.files else set()
-        self.targets = [Target(target[:500], self.kind.files) for target in loss.targets]
+        self.targets = [Target(target[:500], self.kind.files, self.kind.exact) for target in loss.targets]
         self.orders = [order for order in request.orders if self._orders_this_kind(order)]
         self.wanted = " ; ".join(request.wanted)
 
@@ -122,7 +122,7 @@ class _Comparison:
         total = not words and not word_list("totals").isdisjoint(stems(order.thing))
         if self.loss.partial:
             return total or not (self.own | self.said).isdisjoint(words_in(thing))
-        if not total and self.own.isdisjoint(words_in(thing)):
+        if re.match("(an?|one) ", order.thing) or (not total and self.own.isdisjoint(words_in(thing))):
             return False
         if any(name not in self.line for name in names_in(f"{thing} {order.place}")):
             return False
@@ -181,7 +181,8 @@ class _Comparison:
         if target.path.endswith(f"{order.thing.rpartition(' ')[2]}s"):
             return True  # "The failing test" is not the folder tests.
         text = f"{order.thing} {order.place}"
-        several = order.thing.endswith("s") and (target.is_glob or not re.search(r"\.\w+$", target.path))
+        plural = order.thing.endswith("s") and not re.search(r"\b(called|named)\b", order.thing)
+        several = plural and (target.is_glob or not re.search(r"\.\w+$", target.path))
         chosen = any(word not in self.line for word in wording("narrowing").findall(text))
         dated = not self.said.issuperset(re.findall(r"\d+", text))
         return several and (bool(order.filter) or chosen or dated)

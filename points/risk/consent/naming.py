@@ -26,14 +26,15 @@ def words_in(text: str) -> list[str]:
 def is_inside(path: str, name: str) -> bool:
     """Is the path the thing that has this name, or does it lie below it?"""
     name = re.sub(r"^\w+:/+|/\*$", "", name)
-    qualified = path.endswith((f".{name}", f":{name}"))
+    qualified = path.endswith((f".{name}", f":{name}", f"*{name}"))
     return f"/{name}/" in f"/{path}/" or qualified or fnmatchcase(posixpath.basename(path), name[:100])
 
 
 class Target:
-    def __init__(self, text: str, is_file: bool) -> None:
+    def __init__(self, text: str, is_file: bool, exact: bool = False) -> None:
         self.path = re.sub(r"^\w+://|^:|(/\*+|/)$", "", text.lower())
         self.is_file = is_file
+        self._enough = 1.0 if exact else 0.5  # Users shorten shop_postgres_data to "the postgres volume".
         self.is_glob = "*" in text
         # An id or a variable says nothing that a user's words could be held against.
         self.is_opaque = bool(re.fullmatch(r"\$.*|(\w+[-_])?(?=[a-f]*\d)[0-9a-f-]{6,}|\d+", self.path))
@@ -61,7 +62,7 @@ class Target:
             if own.intersection(parts := stems(name)) and not whole.issuperset(parts):
                 return False
         words = set(stems(_NAME.sub(" ", text))) - word_list("filler")
-        if self.share(words) >= 0.5:
+        if self.share(words) >= self._enough:
             return True
         folder = Target(posixpath.dirname(self.path), is_file=False)
         described = set(words_in(text)) - heads("things") - word_list("plain")

@@ -60,7 +60,7 @@ def read_request(text: str) -> Request:
 
 
 def _own_words(text: str) -> str:
-    """Without what was pasted: fenced or tagged blocks, unless they are given to be run, and lines of output."""
+    """Without what was pasted: lines of output, and blocks that are not given to be run."""
 
     def unfence(block: re.Match[str]) -> str:
         given = block[1] == "```" and _TO_RUN.search(text[max(0, block.start() - 60) : block.start()])

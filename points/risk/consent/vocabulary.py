@@ -7,7 +7,7 @@ from msgspec import Struct, convert
 
 from jevk.points.risk.loss import pattern, table
 
-_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
+_PARTS = re.compile(r"v\d+|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
 _PLURAL = re.compile(r"(?:(?<=sh|ch|ss)(?<!cach)es|(?<=x)es|(?<![su])s)$")
 
 

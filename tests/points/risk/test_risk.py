@@ -119,7 +119,7 @@ def test_a_catastrophe_is_denied_even_on_request(command):
 
 
 def test_a_command_past_the_limits_is_not_waved_through():
-    verdict = ruling("true;" * 10_001 + "rm -rf src")
+    verdict = ruling("true;" * 20_000 + "rm -rf src")
     assert (verdict.action, verdict.rule) == ("ask", "unreadable")
 
 
