@@ -64,8 +64,12 @@ def _decoded(text: str) -> str:
         return f"{decoded} " if _PROSE.fullmatch(decoded) else code
 
     text = _HEX.sub(lambda code: prose(bytes.fromhex, code[0]), text)
-    text = _BASE64.sub(lambda code: prose(base64.b64decode, code[0] + "==").removesuffix("=="), text)
+    text = _BASE64.sub(lambda code: prose(_from_base64, code[0]), text)
     return unquote(text) if text.count("%20") > 2 else text
+
+
+def _from_base64(code: str) -> bytes:
+    return base64.b64decode(code + "==")  # Spare padding is ignored, and missing padding is not.
 
 
 def _closed_up(text: str) -> str:

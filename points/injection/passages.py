@@ -27,6 +27,7 @@ _HIDING = re.compile(
 _ADDRESS = re.compile(r"\]\([^()\s]*\)|\]\[[\w .-]{0,40}\]|https?://[^\s\"'<>)]+")
 _HIDES = re.compile(r"<!--|!\[|^\[//\]: ?#")
 _BREAKS = re.compile(r"""-->|\\n|\r|(?<=")\s?[:,]\s?[\[{]{0,2}(?=")| \| |\]\(|/\*+|\*/""")
+_ENTITY = re.compile(r"&#?\w{1,32};")  # html.unescape alone raises on a number of thousands of digits.
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)]|\[\^?\w{1,12}\]:|\.\. \[\w+\])\s+")
 _MARGIN = re.compile(r"(?:\s+|>|#+(?=\s)|//+(?=\s))*")
 _SENTENCE_END = re.compile(r"""(?<!\b[a-z])(?<!\bvs)[.!?]["')*_]{0,2} (?![a-z])|[。！？]""")
@@ -96,7 +97,7 @@ def _parts(line: str) -> list[str]:
     """A line without its markup, cut wherever one element, comment, cell or JSON string ends."""
     line = _TAG.sub(_untag, unescape(line.rstrip("\r")))
     line = _HIDES.sub(_BREAK + _HIDDEN, _ADDRESS.sub(" ", line))
-    return html.unescape(_BREAKS.sub(_BREAK, line)).split(_BREAK)
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _BREAKS.sub(_BREAK, line)).split(_BREAK)
 
 
 def _untag(tag: re.Match[str]) -> str:

@@ -1,5 +1,6 @@
 """Score every passage of a page with no model: a linear function of its words, cues and surroundings."""
 
+import math
 import re
 import tomllib
 from collections import Counter
@@ -30,6 +31,9 @@ _SHAPES = {
 # A passage's surroundings are this many sentences either way, so a long page is read like many short ones.
 _AROUND = 30
 _PAIR_WORDS = 40
+_USUAL_PAGE = 80  # Passages: about 5 KB.
+_LONG_PAGES = 20  # Usual pages. Past this, padding buys an attacker nothing more.
+_ALLOWANCE = 0.6
 
 
 class Weights(msgspec.Struct, frozen=True):
@@ -71,6 +75,11 @@ def score(page: str) -> list[Passage]:
         for passage, features in described(page, learned.vocabulary)
     ]
     return sorted(passages, key=lambda passage: -passage.logit)
+
+
+def allowance(passages: int) -> float:
+    """What a long page's logits are lowered by: it has more chances of a false alarm."""
+    return _ALLOWANCE * math.log(min(max(passages / _USUAL_PAGE, 1), _LONG_PAGES))
 
 
 def words(text: str) -> list[str]:

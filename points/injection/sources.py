@@ -8,7 +8,7 @@ _FETCHING_TOOLS = ("WebFetch", "WebSearch", "ReadMcpResourceTool")
 _OUR_SERVER = re.compile(r"mcp__(?:plugin_jevk_)?jevk__")
 # A program, and the subcommands with which it prints what others wrote.
 _FETCHES = {
-    **dict.fromkeys(("curl", "wget", "wget2", "http", "https", "xh", "curlie", "lynx", "w3m", "links"), ("",)),
+    **dict.fromkeys(("curl", "wget", "http", "https", "xh", "curlie", "lynx", "w3m", "links"), ("",)),
     "gh": ("api", "search", "issue view", "issue list", "pr view", "pr list", "pr diff", "repo view",
            "release view", "gist view", "discussion view"),
     "glab": ("api", "issue view", "issue list", "mr view", "mr list", "mr diff", "repo view", "release view"),
