@@ -7,6 +7,10 @@ from msgspec import Meta, Struct, field
 
 Probability = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
+_Threads = Annotated[int, Meta(ge=1, le=64)]
+_Items = Annotated[int, Meta(ge=1, le=20)]
+_Total = Annotated[int, Meta(ge=0)]
+_Amount = Annotated[float, Meta(ge=0, le=1e9)]
 
 
 class Mode(StrEnum):
@@ -33,21 +37,21 @@ class JudgeSettings(Section, frozen=True, kw_only=True):
 
     kind: Annotated[str, Meta(description="A built-in profile, or a plugin's kind")] = "generic"
     url: Annotated[str, Meta(description="The server's root, its /v1, or the whole endpoint")] = ""
-    model: str = ""
+    model: Annotated[str, Meta(description="Its name at the server; for `embedded`, a folder")] = ""
     key_env: Annotated[str, Meta(description="The name of the variable that holds the key")] = ""
     key_file: Annotated[str, Meta(description="An owner-only file that holds the key")] = ""
     keyring: Annotated[bool, Meta(description="The key is in the system's keyring")] = False
     remote: Annotated[bool, Meta(description="Needs consent even on loopback, as a tunnel does")] = False
     on_trial: Annotated[bool | None, Meta(description="Not acted on in hooks until promoted")] = None
     timeout: Annotated[float, Meta(gt=0, le=3600, description="Seconds for one attempt")] = 30.0
-    retries: Annotated[int, Meta(ge=0, le=10)] = 2
-    concurrency: Annotated[int, Meta(ge=1, le=64, description="Requests side by side")] | None = None
+    retries: Annotated[int, Meta(ge=0, le=10, description="Further attempts after a passing fault")] = 2
+    concurrency: Annotated[_Threads | None, Meta(description="Requests side by side")] = None
     questions: Annotated[Count | None, Meta(description="Questions in one request")] = None
-    items: Annotated[int, Meta(ge=1, le=20, description="Items in one request")] | None = None
+    items: Annotated[_Items | None, Meta(description="Items in one request, up to 20")] = None
     characters: Annotated[Count | None, Meta(description="The size of one request")] = None
-    price: Annotated[float, Meta(ge=0, le=1e6, description="Per million input tokens")] | None = None
-    daily_requests: Annotated[int, Meta(ge=0, description="5,000 if remote, else no limit")] | None = None
-    daily_megabytes: Annotated[float, Meta(ge=0, description="50 if remote, else no limit")] | None = None
+    price: Annotated[_Amount | None, Meta(description="Per million input tokens")] = None
+    daily_requests: Annotated[_Total | None, Meta(description="5,000 if remote, else no limit")] = None
+    daily_megabytes: Annotated[_Amount | None, Meta(description="50 if remote, else no limit")] = None
     cache_minutes: Annotated[float, Meta(ge=0, description="How long answers are reused")] = 1440.0
     options: Annotated[dict[str, Any], Meta(description="For the judge's kind to read")] = {}
 
@@ -81,8 +85,8 @@ class Config(Section, frozen=True, kw_only=True):
     profile: Literal["interactive", "autonomous"] = "interactive"
     points: dict[str, dict[str, Any]] = {}
     judges: dict[str, JudgeSettings] = {}
-    tiers: tuple[str, ...] | None = None
-    restricted: tuple[str, ...] = ()  # Words and paths that make a request restricted text.
+    tiers: Annotated[tuple[str, ...] | None, Meta(description="The default judges, in order")] = None
+    restricted: Annotated[tuple[str, ...], Meta(description="Words and paths that mark restricted text")] = ()
     deadlines: Deadlines = field(default_factory=Deadlines)
     store: StoreSettings = field(default_factory=StoreSettings)
     ledger: LedgerSettings = field(default_factory=LedgerSettings)
