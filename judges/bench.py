@@ -75,23 +75,13 @@ class SiteBench:
 
     def seat(self, name: str) -> Seat:
         if name not in self._seats:
-            unknown = (
-                ConfigError("There is no judge of that name.", nearest(name, self.sources))
-                if name not in self.sources
-                else None
-            )
-            source = self.sources.get(name) or Source(str(self.site.home.config), problem=unknown)
+            source = self.sources.get(name, Source(str(self.site.home.config)))
             try:
                 self._seats[name] = self._build(name, source)
+            except JevkError as error:
+                self._seats[name] = _failing(name, source, error)
             except Exception as error:
-                known = (
-                    error
-                    if isinstance(error, JevkError)
-                    else ConfigError(f"Its plugin raised {locate(error)}.")
-                )
-                message = f"The {name} judge ({source.origin}) cannot be used. {known.message}"
-                failing = Failing(Traits(name=name), message, known.suggestion)
-                self._seats[name] = Seat(source, failing, failing, failing, failing)
+                self._seats[name] = _failing(name, source, ConfigError(f"Its plugin raised {locate(error)}."))
         return self._seats[name]
 
     def _read(self, now: object) -> None:
@@ -104,6 +94,8 @@ class SiteBench:
 
     def _build(self, name: str, source: Source) -> Seat:
         settings = source.settings
+        if name not in self.sources:
+            raise ConfigError("There is no judge of that name.", nearest(name, self.sources))
         if source.problem:
             raise source.problem
         if settings.kind not in self._kinds:
@@ -122,10 +114,8 @@ class SiteBench:
         judge = Layer(bare)
         judge.traits = traits = _traits(name, bare.traits, settings)
         destination = address.origin(settings.url) or f"{settings.kind}:{name}"
-        budget, line = (
-            Budget.of(settings, home, destination, traits.remote),
-            _line(repr((home, settings)), key),
-        )
+        budget = Budget.of(settings, home, destination, traits.remote)
+        line = _line(repr((home, settings)), key)
         judge = direct = Budgeted(judge, budget, settings.price)
         if settings.kind == EMBEDDED:  # It runs in this process: it is never down, and asking again is free.
             judge = Queued(judge, line)
@@ -139,6 +129,12 @@ class SiteBench:
 
         faces = seated(judge, Purpose.CALL), seated(judge, Purpose.HOOK), seated(direct, Purpose.PING)
         return Seat(source, bare, *faces, destination, budget)
+
+
+def _failing(name: str, source: Source, error: JevkError) -> Seat:
+    message = f"The {name} judge ({source.origin}) cannot be used. {error.message}"
+    judge = Failing(Traits(name=name), message, error.suggestion)
+    return Seat(source, judge, judge, judge, judge)
 
 
 def _traits(name: str, declared: Traits, settings: JudgeSettings) -> Traits:

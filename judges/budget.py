@@ -21,7 +21,6 @@ _RESERVE = """
 insert into spent select ?1, ?2, 1, ?3 where 1 <= ?4 and ?3 <= ?5
 on conflict (day, judge) do update set requests = requests + 1, bytes = bytes + ?3
 where requests < ?4 and bytes + ?3 <= ?5
-returning requests
 """
 
 
@@ -63,10 +62,8 @@ class Budget(Struct, frozen=True):
         requests = math.inf if self.requests is None else float(self.requests)
         room = math.inf if self.megabytes is None else self.megabytes * 1e6
         run, today = database(self.home).run, str(date.today())
-        counted = run(_RESERVE, today, self.destination, size, requests, room)
-        if counted == [(1,)]:
-            run("delete from spent where day < ?", today)
-        return bool(counted)
+        run("delete from spent where day < ?", today)
+        return run(_RESERVE, today, self.destination, size, requests, room) == [(1,)]
 
 
 class Budgeted(Layer):

@@ -34,13 +34,14 @@ class Database:
         self._inode = 0
 
     def run(self, statement: str, *values: object) -> list[Any] | None:
-        """The rows, or None if the statement could not be run."""
+        """The rows, or for a change their count. None if the statement could not be run."""
         import sqlite3
 
         with self._lock:
-            for _ in range(2):
+            for _ in range(3):
                 try:
-                    return self._connected().execute(statement, values).fetchall()
+                    cursor = self._connected().execute(statement, values)
+                    return cursor.fetchall() if cursor.description else [(cursor.rowcount,)]
                 except sqlite3.Error as error:
                     self.problem = str(error)
                     if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):

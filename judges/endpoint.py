@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import urlsplit
 
@@ -25,6 +25,7 @@ from jevk.kernel.settings import Count, JudgeSettings, Section
 if TYPE_CHECKING:
     import httpx
 
+_KEYRING_SECONDS = 60
 _MAX_REPLY_BYTES = 8_000_000
 _OVER_CONTEXT = re.compile(rb"max_tokens_exceeded|context[ _](?:size|length|window)|too (?:long|large)", re.I)
 _MODEL_NAME = re.compile(r"[\w./:@~+-]{1,100}", re.ASCII)
@@ -61,6 +62,7 @@ class Endpoint:
             raise ConfigError("Its extra headers set the key, the host or the length.", "Remove that header.")
         self.name, self.model = name, settings.model
         self._settings, self._env, self._options = settings, env, options
+        self._key, self._key_until = "", 0.0
         self._route = options.path.strip("/") or route
         # People write the root, its /v1 or the whole route, perhaps below a proxy's prefix.
         self._root = settings.url.rstrip("/").removesuffix(f"/{self._route}")
@@ -108,17 +110,17 @@ class Endpoint:
             return False
         return bool(_MODEL_NAME.fullmatch(name))
 
-    @cached_property
-    def _key(self) -> str:
-        return read_key(self._settings, self._env)
-
     def _headers(self) -> dict[str, str]:
         headers = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "jevk"}
         try:
-            if self._key:
-                headers[self._options.auth_header] = f"{self._options.auth_scheme} {self._key}".strip()
+            # A key may be replaced at any time, but a keyring is too slow to ask for every request.
+            if not self._settings.keyring or time.monotonic() > self._key_until:
+                self._key = read_key(self._settings, self._env)
+                self._key_until = time.monotonic() + _KEYRING_SECONDS
         except ConfigError as error:
             raise Refused(f"The {self.name} judge needs its key. {error.message}", error.suggestion) from None
+        if self._key:
+            headers[self._options.auth_header] = f"{self._options.auth_scheme} {self._key}".strip()
         return headers | self._options.headers
 
     def _exchange(

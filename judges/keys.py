@@ -20,9 +20,9 @@ _PLACEHOLDER = re.compile(
 
 def key_source(settings: JudgeSettings) -> str:
     if settings.key_env:
-        # People paste the key itself here, and a variable's name is nearly always short or in capitals.
+        # People paste the key itself here, and a variable's name is nearly always short or LIKE_THIS.
         name = settings.key_env
-        shown = _VARIABLE.fullmatch(name) and (name.isupper() or len(name) < 12)
+        shown = _VARIABLE.fullmatch(name) and ((name.isupper() and "_" in name) or len(name) < 12)
         return f"${name}" if shown else "the variable named by key_env"
     return settings.key_file or ("the keyring" if settings.keyring else "")
 

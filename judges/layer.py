@@ -4,7 +4,7 @@ from jevk.kernel.errors import Late
 from jevk.kernel.judge import Deadline, Judge
 from jevk.kernel.questions import Ask, Reply
 
-CANCEL_POLL = 0.1  # Seconds for which a wait may overlook that its deadline was cancelled.
+_CANCEL_POLL = 0.1  # Seconds for which a wait may overlook that its deadline was cancelled.
 
 
 class Layer:
@@ -19,4 +19,4 @@ class Layer:
         """How long to wait before looking again."""
         if not deadline.left():
             raise Late(f"The {self.traits.name} judge did not answer in time.")
-        return min(deadline.left(), CANCEL_POLL)
+        return min(deadline.left(), _CANCEL_POLL)

@@ -105,7 +105,10 @@ class Queued(_OnLine):
 
 
 class Retried(_OnLine):
-    """Retry-After holds back every request to the judge, not just the one that was told."""
+    """Retry-After holds back every request to the judge, not just the one that was told.
+
+    A timeout is not retried: what is left of the deadline is better spent on the next tier.
+    """
 
     def __init__(self, inner: Judge, line: Line, retries: int) -> None:
         super().__init__(inner, line)
@@ -124,7 +127,7 @@ class Retried(_OnLine):
                 asked = error.seconds if isinstance(error, Wait) else None
                 if asked is not None:
                     self.line.held_until = time.monotonic() + min(asked, _LONGEST_HOLD)
-                if not error.retryable or isinstance(error, Closed) or attempt == self._retries:
+                if not error.retryable or isinstance(error, Closed | Late) or attempt == self._retries:
                     raise
                 if asked is None:
                     # A short deadline means that someone is waiting, so the pause shrinks with it.

@@ -21,6 +21,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     protocol: str  # A module beside this one, with a `build`.
     settings: dict[str, Any]
     aliases: tuple[str, ...] = ()
+    forwards: tuple[str, ...] = ()  # Endings of model names that a local server passes on to a hosted one.
 
     def build(self, name: str, settings: JudgeSettings, site: Site) -> Judge:
         protocol = import_module(f"{__package__}.{self.protocol.replace('-', '_')}")
@@ -45,4 +46,6 @@ def completed(settings: JudgeSettings) -> JudgeSettings:
     elsewhere = settings.url and origin(settings.url) != origin(defaults.get("url", ""))
     if elsewhere or settings.key_file or settings.keyring:
         missing.pop("key_env", None)  # A provider's usual key goes to that provider only.
+    if settings.model.endswith(profiles()[settings.kind].forwards):
+        missing["remote"] = True
     return structs.replace(settings, **missing, options=defaults.get("options", {}) | settings.options)

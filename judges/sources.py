@@ -1,7 +1,7 @@
 """Which judges a site has, and in which order: from the environment, the config and the provider record."""
 
+import os
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -93,7 +93,7 @@ def _system_one(env: Env) -> Source | None:
             *(f"{t}_temperature" for t in ("noul", "choice", "score")),
         )
         given = {name: _number(env, f"SYSTEM_ONE_SHISA_{name.upper()}") for name in numbers}
-        options = {name: value for name, value in given.items() if value is not None}
+        options = {name: int(n) if n.is_integer() else n for name, n in given.items() if n is not None}
         options["backend"] = _value(env, "SYSTEM_ONE_SHISA_BACKEND") or "vllm"
     source = _source(
         kind=kind,
@@ -134,15 +134,8 @@ def _openrouter(env: Env) -> Source | None:
 
 def _provider(env: Env) -> Source | None:
     path = Path(record_path(env)).expanduser().absolute()
-    if not env.get("JEV_SKILL_CONFIG"):
-        with suppress(OSError):
-            if path.exists():
-                return _recorded(path)
+    if not env.get("JEV_SKILL_CONFIG") and not os.path.lexists(path):
         return None
-    return _recorded(path)
-
-
-def _recorded(path: Path) -> Source:
     record = convert(read_json(read_private(path)), _Record)
     source = _source(
         kind="prompted" if record.protocol == "chat" else "generic",
@@ -176,6 +169,6 @@ def _first_set(env: Env, *names: str) -> str:
 
 def _number(env: Env, name: str, unit: float = 1) -> float | None:
     try:
-        return convert(read_json(text.encode()), int | float) * unit if (text := _value(env, name)) else None
-    except JevkError:
+        return float(text) * unit if (text := _value(env, name)) else None
+    except ValueError:
         raise ConfigError(f"{name} is not a number.", "Correct or unset it.") from None

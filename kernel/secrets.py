@@ -14,7 +14,7 @@ from msgspec import Struct
 
 _SAMPLE = r"(?i)example|x{6}|placeholder|dummy|fake"
 _STAND_IN = (
-    r"(?i)^(?:[$%<{\[*.…(]|\W*$|x+$|(?:none|null|nil|true|false|undefined|string|required|optional)\b)"
+    r"(?i)^(?:\$(?:\(|[a-z_:]+\d?$)|%(?:\(|\w+%?$)|[<{\[…]|\W*$|x+$|(?:none|null|nil|true|false|undefined|string|required|optional)\b)"
     r"|\$\{|\{\{|\.\.\.|\*\*\*|your[\W_]|^change[\W_]?me|placeholder|redacted"
     r"|^(?:my|the|some|new|old)?[\W_]?(?:pass(?:word|wd)?|pwd|secret|token|(?:api[\W_]?)?key)$"
 )
@@ -57,30 +57,32 @@ def redact(text: str) -> str:
 
 
 def _is_secret(match: re.Match[str], group: int, guess: str) -> bool:
-    """Given: whatever stands there. Chosen: unless it reads as code or prose. Random: not made of words."""
-    value = match[group][:200]
+    value, lead = match[group][:200], match.string[match.start() : match.start(group)]
     if re.search(_STAND_IN, value):
         return False
-    if guess in ("", "given"):
-        return True
-    lead = match.string[match.start() : match.start(group)]
-    quoted, exported = (
-        lead.endswith(("'", '"')),
-        lead.isupper() and lead.rstrip("'\"").endswith("=") and " " not in lead,
-    )
-    has_digit, worded = any(map(str.isdigit, value)), re.fullmatch(_WORDS, value)
+    quoted, exported = lead.endswith(("'", '"')), bool(re.fullmatch(r"[A-Z_]+=.?", lead))
     if guess == "chosen":
-        if quoted or exported:
-            return " " not in value and not (worded and re.search(r"(?i)^[~.]*/|_password$", value))
-        return (
-            not (worded and re.search(r"(?i)[./]|pass|^\D+$", value)) and not value.rstrip(".:!?").isalpha()
-        )
-    if worded:
-        jumbled = len(re.findall(r"[A-Z]|\d+", value)) * 3 > len(value) and not value.isupper()
-        return jumbled or (
-            not re.search("[./]", value) and (exported or (quoted and has_digit and len(value) > 11))
-        )
-    return has_digit and any(map(str.isalpha, value)) and "://" not in value
+        return _is_chosen(value, quoted or exported)
+    return _is_random(value, quoted, exported) if guess == "random" else True
+
+
+def _is_chosen(value: str, literal: bool) -> bool:
+    """A person's password can be any word, so outside a literal it must not read as code or prose."""
+    worded = re.fullmatch(_WORDS, value)
+    if literal:
+        return " " not in value and not (worded and re.search(r"(?i)^[~.]*/|_password$", value))
+    return not (worded and re.search(r"(?i)[./]|pass|^\D+$", value)) and not value.rstrip(".:!?").isalpha()
+
+
+def _is_random(value: str, quoted: bool, exported: bool) -> bool:
+    has_digit = any(map(str.isdigit, value))
+    if not re.fullmatch(_WORDS, value):
+        return has_digit and any(map(str.isalpha, value)) and "://" not in value
+    # Random letters and digits start a run of capitals or of digits about every third character.
+    jumbled = len(re.findall(r"[A-Z]+|\d+", value)) * 4 > len(value) and not value.isupper()
+    return jumbled or (
+        not re.search("[./]", value) and (exported or (quoted and has_digit and len(value) > 11))
+    )
 
 
 @cache
@@ -102,5 +104,7 @@ def _pattern(start: str, shape: _Shape) -> re.Pattern[str]:
     """The literal comes first, as the engine then skips ahead to it. The look back comes after."""
     literal = re.escape(start)
     inside_words = shape.any_case or not start[0].isalnum()
-    boundary = "" if inside_words else rf"(?:(?<![A-Za-z0-9]{literal})|(?<=\\[nrt]{literal}))"
+    # A word also begins after \n written out, a colour code or a URL escape.
+    begins = rf"(?:(?<![A-Za-z0-9]{literal})|(?<=(?:\\[nrt]|\dm){literal})|(?<=%\w\w{literal}))"
+    boundary = "" if inside_words else begins
     return re.compile(literal + boundary + shape.then, re.ASCII)

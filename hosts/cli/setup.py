@@ -63,7 +63,7 @@ def command(
     if judge:
         key = keys.checked(_secret() if sys.stdin.isatty() else _piped(), "stdin") if key_stdin else ""
         wish = _with_judge(kernel, wish, judge, name, fields, key)
-    _carry_out(kernel, wish, pull or judge == EMBEDDED)
+    _carry_out(kernel, wish, pull or wish.name == EMBEDDED)
     return None
 
 

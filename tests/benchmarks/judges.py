@@ -64,9 +64,7 @@ def redaction(folder):
         megabytes, started = sum(map(len, files)) / 1e6, time.process_time()
         hits = Counter(secret.certain for text in files for secret in secrets.find_secrets(text))
         each = (time.process_time() - started) / megabytes * 1000
-        print(
-            f"{len(files)} files, {megabytes:.0f} MB: {each:.0f} ms/MB, {hits[True]} certain, {hits[False]} guesses"
-        )
+        print(f"{megabytes:.0f} MB: {each:.0f} ms/MB, {hits[True]} certain, {hits[False]} guesses")
 
 
 if __name__ == "__main__":

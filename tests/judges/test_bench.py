@@ -107,6 +107,22 @@ def test_the_provider_record_is_read_and_its_changes_noticed():
     assert {"x-key": KEY, "x-team": "a"}.items() <= server.requests[0].headers.items()
 
 
+def test_a_model_that_ollama_forwards_is_remote(configure):
+    configure(
+        "judges: {a: {kind: ollama-chat, model: 'big:120b-cloud'}, b: {kind: ollama-chat, model: small}}"
+    )
+    assert names(explicit=False) == ["b"]
+
+
+def test_a_replaced_key_is_used_at_once(configure, tmp_path):
+    with Server() as server:
+        configure(judge(server.url, key_file=tmp_path / "key"))
+        kernel = kernel_with()
+        for key in ("first-key", "second-key"):
+            private(tmp_path / "key", key)
+            assert ask(one(key), kernel=kernel) and server.requests[-1].headers["authorization"].endswith(key)
+
+
 def test_a_key_file_must_be_private(tmp_path):
     path = private(tmp_path / "key", f"\ufeff{KEY}\r\n")
     with Server() as server:

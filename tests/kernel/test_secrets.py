@@ -29,7 +29,7 @@ SHAPED = {
 
 
 @pytest.mark.parametrize("kind", SHAPED)
-@pytest.mark.parametrize("around", ["{}", "use {} here", '"line\\n{}"'])
+@pytest.mark.parametrize("around", ["{}", "use {} here", '"line\\n{}"', "\x1b[32m{}", "a%3D{}"])
 def test_a_known_shape_goes_whole(kind, around):
     text = around.format(SHAPED[kind])
     assert redact(text) == around.format("[redacted]")
@@ -51,6 +51,7 @@ def test_a_known_shape_goes_whole(kind, around):
         ("export AWS_SECRET_ACCESS_KEY={}", "wJalr/K7MDENG+bPxRfi" + NOISE[:20]),
         ("API_TOKEN={}", "abcdefghijkl"),
         ("  password: {}", "Tr0ub4dor"),
+        ("password='{}'", "$ecr3t!"),
         ('{{"password": "{}"}}', "opensesame"),
         ('{{\\"api_key\\": \\"{}\\"}}', NOISE),
         ("apiKey = '{}'", "0123456789abcdef0123456789abcdef"),
@@ -81,6 +82,9 @@ def test_a_value_goes_by_its_place(around, secret):
         '"password": "Enter your password"',
         "token = tokenizer.next_token",
         "token: CancellationToken",
+        "token = b64encode(pair)",
+        "client_secret=constants.OAUTH_CLIENT_SECRET",
+        "mysql -u root -p$MYSQL_PASSWORD",
         "max_token = 40960000",
         "secret: ${{ secrets.DEPLOY_KEY }}",
         'api_key = os.environ["API_KEY"]',
