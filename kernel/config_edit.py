@@ -15,7 +15,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+from ruamel.yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode
 
 from jevk.kernel.errors import ConfigError, InputError
 from jevk.kernel.files import private_folder, write_atomically
@@ -146,7 +146,7 @@ def _add_lines(text: str, after: int, lines: Sequence[str]) -> str:
 def _end(text: str, key: Node, value: Node) -> int:
     """Where an entry's own text stops. The parser's marks run on over the comments that follow."""
     after_key = text.index(":", key.end_mark.index) + 1
-    if isinstance(value, ScalarNode) or value.flow_style:
+    if not isinstance(value, CollectionNode) or value.flow_style:
         empty = _is_null(value) and not value.value
         return after_key if empty else max(after_key, len(text[: value.end_mark.index].rstrip()))
     last = value.value[-1]

@@ -59,6 +59,11 @@ class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
         return self.applied and self.source == "live"
 
     @property
+    def at_stake(self) -> bool:
+        """A replay tries compactions that the host never made, so their bytes are no saving."""
+        return not (self.source == "replay" and self.action == "rewrite")
+
+    @property
     def differs(self) -> bool:
         """A verdict or trial in a session that did something, or would have."""
         acts = self.kind in JUDGMENTS and self.action != "pass"

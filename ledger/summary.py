@@ -131,7 +131,7 @@ def _figures(tally: Tally, groups: Sequence[Group]) -> dict[str, Any]:
         results, put_back = tally.settled(group)
         outcomes += results
         latencies.update(group.ms)
-        if group.saved:
+        if group.saved and group.like.at_stake:
             net[group.like.took_effect] += group.saved - put_back
             spent += put_back
     differed, known = sum(len(group.ids) for group in groups), outcomes["regret"] + outcomes["confirmed"]
@@ -191,7 +191,7 @@ def _advice(kernel: Kernel, tally: Tally, name: str, summary: PointSummary) -> I
     elif shadow and standing.ready:
         yield Advice(name, f"ready: {standing.detail}", f"jevk promote {name}")
     elif shadow and (standing.differed or standing.judge):
-        yield Advice(name, standing.detail)
+        yield Advice(name, f"with the {standing.judge} judge, " * bool(standing.judge) + standing.detail)
     elif active and (live := Evidence(tally, point).in_service()).past_limit:
         if point.guard:
             text = (

@@ -7,12 +7,15 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 from jevk.kernel.point import Points
 from jevk.ledger.reader import EVERYTHING, JUDGMENTS, Filter, Ledger, Placed, Row
 
 LATEST = 5
+_OF_AND_RESULT = attrgetter("of", "result")
 
 
 class Group:
@@ -32,7 +35,11 @@ class Group:
     def add(self, rows: list[Row]) -> None:
         like = self.like
         self.count += len(rows)
-        self.first, self.last = min(self.first, rows[0].at), max(self.last, rows[-1].at)
+        # Only a replay writes out of order.
+        times = (
+            [row.at for row in rows] if like.differs or like.source == "replay" else [rows[0].at, rows[-1].at]
+        )
+        self.first, self.last = min(self.first, min(times)), max(self.last, max(times))
         self.ms.update([row.ms for row in rows])
         if like.judge or like.fallback:
             self.tokens += sum([row.tokens for row in rows])
@@ -42,7 +49,7 @@ class Group:
         if like.differs:
             self.saved += sum([row.saved for row in rows])
             self.ids += [row.id for row in rows]
-            self.times.fromlist([row.at for row in rows])
+            self.times.fromlist(times)
         if like.action != "pass" and like.source != "call":
             self.latest = (self.latest + rows[-LATEST:])[-LATEST:]
 
@@ -65,6 +72,7 @@ class Tally:
             if chosen != EVERYTHING:
                 rows = [row for row in rows if row.kind not in JUDGMENTS or chosen.admits(row)]
             self._take(rows)
+        self._unclaimed = self.results.copy()
 
     @cached_property
     def points(self) -> dict[str, list[Group]]:
@@ -76,13 +84,15 @@ class Tally:
     def settled(self, group: Group) -> tuple[Counter[str], int]:
         """A group's outcomes, and the bytes that recalls and reruns put back."""
         if group not in self._settled:
-            spent = sum(map(self.spent.__getitem__, _among(self.spent, group.ids)))
-            self._settled[group] = self.outcomes(group.ids), spent
+            # Taking each outcome out of a copy finds it and counts it once, in a single look-up.
+            outcomes = Counter(filter(None, map(self._unclaimed.pop, group.ids, repeat(""))))
+            spent = sum(map(self.spent.get, group.ids, repeat(0))) if group.saved else 0
+            self._settled[group] = outcomes, spent
         return self._settled[group]
 
     def outcomes(self, ids: Collection[str]) -> Counter[str]:
         """An id counts once, so that a copied file adds no evidence."""
-        return Counter(map(self.results.__getitem__, _among(self.results, ids)))
+        return Counter(self.results[name] for name in self.results.keys() & ids)
 
     def _take(self, rows: Iterable[Row]) -> None:
         alike: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
@@ -98,14 +108,10 @@ class Tally:
                     self._groups[key] = Group(members[0])
                 self._groups[key].add(members)
             elif key[0] in ("outcome", "label"):
-                self.results.update({row.of: row.result for row in members})
+                self.results.update(map(_OF_AND_RESULT, members))
                 self.spent.update({row.of: row.spent for row in members if row.spent})
 
 
 def superseded(row: Row, points: Points) -> bool:
     """A point's new version replays the same transcripts, which must not be added up twice."""
     return row.source == "replay" and row.point in points and row.version != points[row.point].version
-
-
-def _among(known: dict[str, Any], ids: Collection[str]) -> set[str]:
-    return set(filter(known.__contains__, ids)) if known else set()

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 from xml.etree import ElementTree
 
-import pygal
+import pygal  # type: ignore[import-untyped]
 from markupsafe import Markup
 from msgspec import Struct
 
@@ -99,7 +99,12 @@ def calibration(series: Series) -> Chart | None:
     if not series.certainty:
         return None
     chart = _chart(
-        pygal.XY, xrange=(0.5, 1), range=(0, 1), value_formatter=percent, x_value_formatter=percent
+        pygal.XY,
+        width=2 * _WIDTH,
+        xrange=(0.5, 1),
+        range=(0, 1),
+        value_formatter=percent,
+        x_value_formatter=percent,
     )
     chart.x_labels, chart.y_labels = [0.5, 0.6, 0.7, 0.8, 0.9, 1], _SHARES
     chart.add("as sure as it is right", [(0.5, 0.5), (1, 1)], show_dots=False)
@@ -119,7 +124,7 @@ def _chart(kind: Any, **options: Any) -> Any:
 def _dated(kind: Any, series: Series, **options: Any) -> Any:
     starts = series.periods()[0]
     chart = _chart(
-        kind, show_minor_x_labels=False, x_labels_major_count=min(5, len(starts)), margin_right=36, **options
+        kind, show_minor_x_labels=False, x_labels_major_every=-(-len(starts) // 5), margin_right=36, **options
     )
     chart.x_labels = [start.isoformat() for start in starts]
     return chart

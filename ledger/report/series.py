@@ -8,7 +8,7 @@ from jevk.kernel.point import Points
 from jevk.ledger.reader import Entry, Ledger
 from jevk.ledger.tally import Tally, superseded
 
-_MOST_BARS = 45
+_FEWEST_BARS, _MOST_BARS = 7, 45
 _CERTAINTY_BANDS = 10
 
 
@@ -28,9 +28,10 @@ class Series:
     def periods(self) -> tuple[list[date], int]:
         """The first day of each bar, and the days in a bar."""
         days = [day for counts in self.verdicts.values() for day in counts]
-        span = (max(days) - min(days)).days + 1
+        first = min(*days, max(days) - timedelta(_FEWEST_BARS - 1))
+        span = (max(days) - first).days + 1
         width = 1 if span <= _MOST_BARS else 7 * -(-span // (7 * _MOST_BARS))
-        return [min(days) + timedelta(start) for start in range(0, span, width)], width
+        return [first + timedelta(start) for start in range(0, span, width)], width
 
     def by_period(self, counts: Counter[date]) -> list[int]:
         starts, width = self.periods()
@@ -43,7 +44,7 @@ class Series:
         result, day = self._tally.results.get(entry.id, "unknown"), date.fromtimestamp(entry.at)
         if entry.kind == "verdict":
             self.verdicts[result][day] += 1
-            if entry.saved:
+            if entry.saved and entry.at_stake:
                 name = "saved" if entry.took_effect else "would have saved"
                 self.saved[name][day] += entry.saved - self._tally.spent.get(entry.id, 0)
         if entry.answered and entry.probabilities and result != "unknown":

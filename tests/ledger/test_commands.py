@@ -137,7 +137,7 @@ def test_the_report_draws_every_chart_offline(cli, week, tmp_path, scheme, backg
         page.goto(path.as_uri())
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") == f"rgb({background})"
         for chart in ("verdicts", "savings", "regret", "latency", "calibration"):
-            assert page.locator(f".{chart} .series :is(.rect, .dot)").last.is_visible()
+            assert page.locator(f".{chart} .series :is(.rect, .dot)").first.is_visible()
         page.set_viewport_size({"width": 390, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert requests == [path.as_uri()]
