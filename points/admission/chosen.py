@@ -9,14 +9,16 @@ from jevk.points.shell import Command, parse
 
 # Each is matched against a command's program and arguments.
 _FILTERS = re.compile(
-    r"(?:head|tail|[efz]?grep|rg|ag|ack|ast-grep|[gm]?awk|sed|cut|jq|yq|xq)(?: |$)|git (?:-\S+ (?:\S+ )?)*grep\b"
+    r"(?:head|tail|[efz]?grep|rg|ag|ack|ast-grep|[gm]?awk|sed|cut|jq|yq|xq)(?: |$)"
+    r"|git (?:-\S+ (?:\S+ )?)*grep\b"
 )
 _READERS = re.compile(
-    r"(?:z?cat|bat|nl|tac|less|more|xxd|od|hexdump|strings|base64|man|curl|wget|pdftotext|diff|delta|comm)(?: |$)"
+    r"(?:z?cat|bat|nl|tac|less|more|xxd|od|hexdump|strings|base64)(?: |$)"
+    r"|(?:man|curl|wget|pdftotext|diff|delta|comm)(?: |$)"
     r"|(?:git|hg|svn|jj) (?:-\S+ (?:\S+ )?)*(?:diff|show|blame|cat-file|format-patch|range-diff|stash show)\b"
     r"|git .*\blog\b.* (?:-p|-u|-[LSG]\S*|--patch|--grep\S*)(?: |$)"
     r"|gh (?:pr|issue|repo) (?:diff|view)\b|gh api\b|find .* -i?(?:name|path|regex) |fd \S|jevk "
-    r"|.* --help$"
+    r"|.* --(?:help|collect-only|list|listTests)(?: |$)"
 )
 _INTERPRETERS = frozenset({"python", "node", "ruby", "perl", "php", "deno", "bun"})
 _CONDUITS = frozenset({"sort", "uniq", "tee", "cat", "nl", "tr", "column", "less", "more", "fold"})

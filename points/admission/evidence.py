@@ -1,4 +1,4 @@
-"""The lines that stay whatever they cost, by rule: failures, diagnostics, the ending, and what was asked for."""
+"""The lines that stay whatever they cost: failures, diagnostics, the ending, and what was asked for."""
 
 import re
 
@@ -9,7 +9,7 @@ from jevk.points.omission.columns import Column, highest, numbered, ordinals, si
 
 _WHOLE_REPORTS = 5
 _LEAD_LINES, _PREAMBLE_LINES = 3, 12
-_DIAGNOSTICS = 60
+_DIAGNOSTICS, _PROBES = 60, 40
 _PARTICULARS = re.compile(r"""(?<!\S)[^\s/]*+/\S*|'[^']*'|"[^"]*"|`[^`]*`|‘[^’]*’|\b[^\W_]*+[_.]\w+""")
 
 
@@ -59,6 +59,12 @@ def ending(layout: Layout) -> Column:
     last = top(~layout.blank * lateness, 3) & (layout.sheet.bytes < 1000)
     summaries, exits = top(layout.roles["summary"] * lateness, 6), top(layout.roles["exit"] * lateness, 3)
     required: Column = last | summaries | exits
+    return required
+
+
+def probes(layout: Layout) -> Column:
+    """A few debug lines are probably the agent's own, and the reason for the run. Many are a log level."""
+    required: Column = layout.roles["probe"] & (layout.roles["probe"].sum() <= _PROBES)
     return required
 
 

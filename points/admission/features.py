@@ -55,7 +55,8 @@ def features(layout: Layout) -> dict[str, Column]:
 def _nearness(flags: Column) -> Column:
     """1 on a flagged row, falling to 0 over the 400 rows after it."""
     last = since(flags)
-    return np.where(last < 0, 0, np.maximum(0, 1 - np.log1p(np.arange(len(flags)) - last) / 6))
+    nearness: Column = np.maximum(0, 1 - np.log1p(np.arange(len(flags)) - last, dtype=np.float32) / 6)
+    return nearness * (last >= 0)
 
 
 def _of_form(layout: Layout) -> dict[str, Column]:

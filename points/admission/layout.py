@@ -4,12 +4,23 @@ import re
 import tomllib
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from jevk.points.omission.columns import Column, Sheet, Words, column, highest, matching, numbered, since
+from jevk.points.omission.columns import (
+    Column,
+    Sheet,
+    Words,
+    blocks,
+    column,
+    highest,
+    matching,
+    numbered,
+    since,
+)
 from jevk.points.omission.gaps import note, size
 
 UNIT_LINES = 40  # A block up to this long stays or goes as one.
@@ -52,17 +63,21 @@ def _roles() -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{'|'.join(cue.patterns)})()" for cue in cues().cue))
 
 
+def _plain(text: str) -> str:
+    """As a terminal would show it, and without what a CI runner puts before each line."""
+    text = _SPELT_COLOUR.sub("", _COLOUR.sub("", text))
+    return _PREFIX.sub("\n", _STAMP.sub("\n", _OVERWRITTEN.sub("\n", text) if "\r" in text else text))
+
+
 class Layout:
     """Lines that differ only in their numbers share a template, which is read once for all of them."""
 
     def __init__(self, output: str) -> None:
         self.lines = output.split("\n")
         self.sheet = Sheet([output], size(note("0" * 12)) + 1)
-        text = _SPELT_COLOUR.sub("", _COLOUR.sub("", "\n" + output))
-        text = _STAMP.sub("\n", _OVERWRITTEN.sub("\n", text) if "\r" in text else text)
-        text = _PREFIX.sub("\n", text)
-        self.plain = text.split("\n")[1:]
-        indented, places = numbered(_NUMBER.sub("1", text).split("\n")[1:])
+        self.plain = [line for block in blocks(self.lines) for line in _plain(block).split("\n")[1:]]
+        rounded = (_NUMBER.sub("1", block).split("\n")[1:] for block in blocks(self.plain))
+        indented, places = numbered(chain.from_iterable(rounded))
         self.indent = (column(map(len, indented)) - column(map(len, map(str.lstrip, indented))))[places]
         self.templates, merged = numbered([line.strip()[:_READ] for line in indented])
         self.template = merged[places]
@@ -72,6 +87,8 @@ class Layout:
         matches = map(_roles().match, self.templates)
         found = self.by_template((match and match.lastindex) or 0 for match in matches)
         self.roles = {cue.role: found == group for group, cue in enumerate(cues().cue, 1)}
+        framed = np.roll(self.roles["frame"] & (self.indent > 0), -1)
+        self.roles["error"] |= self.roles["message"] & (self.indent == 0) & framed  # A logged exception.
         self.head = self._heads()
         self.block_lines = np.bincount(self.head)[self.head]
         self.parent = self._parents()
@@ -84,7 +101,8 @@ class Layout:
         return spread
 
     def having(self, *roles: str) -> Column:
-        return np.any([self.roles[role] for role in roles], axis=0)
+        rows: Column = np.any([self.roles[role] for role in roles], axis=0)
+        return rows
 
     def blocks_with(self, flags: Column) -> Column:
         """The rows of each block that has a flagged row."""

@@ -1,7 +1,7 @@
 """Choose the lines of one output: first what must stay, then what is likely enough for its bytes."""
 
 import re
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from jevk.kernel.tiers import Answers
 from jevk.points.admission import evidence
 from jevk.points.admission.features import features
 from jevk.points.admission.layout import UNIT_LINES, Layout
-from jevk.points.omission.columns import Column, Words, highest, score, top
+from jevk.points.omission.columns import SPELLING, Column, Words, blocks, highest, score, top
 from jevk.points.omission.gaps import Gap
 from jevk.points.omission.passages import Passages
 from jevk.points.omission.pointing import pointed
@@ -19,14 +19,19 @@ from jevk.points.omission.pointing import pointed
 WEIGHTS = Path(__file__).with_name("lines.json")
 
 # Chosen on the development sets, cross-validated by project.
-_OPTIONAL_SHARE = {"failure": 0.1, "clean-run": 0.2, "search": 0.2, "listing": 1.0}  # For lines not required.
+_OPTIONAL_SHARE = {
+    "failure": 0.075,
+    "clean-run": 0.2,
+    "search": 0.2,
+    "listing": 1.0,
+}  # For lines not required.
 _ODD_BYTES = 600  # For unusual lines beside a failure, in case it has a form that nothing here knows.
 _ASKED_LINES = 12
 _RARE_USES, _RARE_SHARE = 3, 0.01
 
 _REPEAT_BYTES = 24  # That the marker of a repeat adds.
 _FAILED_REQUEST = re.compile(r" [45]0\d\b")
-_DIGITS = bytes.maketrans(b"0123456789", b"1" * 10)
+_DIGITS = SPELLING.translate(bytes.maketrans(b"0123456789", b"1" * 10))
 
 
 class Plan:
@@ -42,6 +47,7 @@ class Plan:
             evidence.failures(layout)
             | evidence.diagnostics(layout, self.failed)
             | evidence.ending(layout)
+            | evidence.probes(layout)
             | evidence.records(layout, asked, listing=self.kind in ("search", "listing"))
         )
         self._worth = self._for_each_byte(self._need(pointing)) * layout.fresh
@@ -131,8 +137,10 @@ class Plan:
 
     def _odd(self) -> Column:
         """Above zero for a line with a word, or a number of a length, that few other lines have."""
-        text = _FAILED_REQUEST.sub(" status", "\n".join(self.layout.plain))
-        words = Words(text.encode().translate(_DIGITS).decode().split("\n"))
+        marked = (
+            _FAILED_REQUEST.sub(" status", block).split("\n")[1:] for block in blocks(self.layout.plain)
+        )
+        words = Words(list(chain.from_iterable(marked)), _DIGITS)
         hashes = words.each(lambda word: len(word) > 6 and not word.strip("1abcdef") and not word.isdigit())
         rare = words.counts <= max(_RARE_USES, _RARE_SHARE * len(self._sheet.rows))
         return words.total(rare * (1 - hashes) / words.counts)

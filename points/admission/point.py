@@ -22,15 +22,15 @@ if TYPE_CHECKING:
     from jevk.points.admission.plan import Plan
 
 MAX_BYTES, MAX_LINES = 16_000_000, 400_000  # More could not be read within a hook's deadline.
-_WORTHWHILE = 0.75  # A view that keeps more of the bytes than this is not worth a possible recall.
-_PATIENCE = 15
+_SAVED_SHARE, _SAVED_BYTES = 0.25, 2500  # A view that saves less is not worth a possible recall.
+_PATIENCE, _RECENT_EVENTS = 15, 200
 
 
 class AdmissionOptions(Options, frozen=True, kw_only=True):
     min_bytes: Annotated[int, Meta(ge=0, description="Shorter output passes whole")] = 4000
     strictness: Annotated[
         float, Meta(gt=0, description="Higher keeps fewer of the lines that no rule requires")
-    ] = 1.4
+    ] = 1.2
 
 
 class Output(Subject, frozen=True, kw_only=True):
@@ -104,7 +104,8 @@ class Admission(Point[Output, View]):
     def watch(self, subject: Output, verdict: View) -> regret.Trail:
         lines = subject.output.split("\n")
         dropped = "\n".join(line for first, last in verdict.gaps for line in lines[first - 1 : last])
-        earlier = [regret.text_of(event) for event in self._history.events if event.agent == self._agent]
+        own = [event for event in self._history.events if event.agent == self._agent]
+        earlier = map(regret.text_of, own[-_RECENT_EVENTS:])
         seen = "\n".join([verdict.text, subject.command, *self._history.requests, *earlier])
         runs = [regret.run_of("Bash", {"command": subject.command})]
         return regret.trail(dropped, seen, [verdict.original], runs, _PATIENCE)
@@ -132,8 +133,11 @@ class Admission(Point[Output, View]):
         lines = plan.layout.lines
         text = excerpt(lines, gaps, repeats=repeats)
         whole = size(subject.output)
-        # Where the host cuts output itself, only a failure that its cut might hide is worth more bytes.
-        limit = _WORTHWHILE * whole if plan.failed else min(_WORTHWHILE * whole, subject.shown or whole)
+        limit = whole - max(_SAVED_SHARE * whole, min(_SAVED_BYTES, self.options.min_bytes))
+        if (
+            not plan.failed
+        ):  # Only a failure, which the host's own cut might hide, may cost more than that cut.
+            limit = min(limit, subject.shown or whole)
         if not gaps or gaps[0] == (1, len(lines)) or size(note("0" * 12)) + size(text) >= limit:
             return View(text=subject.output, rule="dense")
         try:

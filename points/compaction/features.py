@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -48,6 +49,7 @@ class Features:
         self.distinct, self.ids = numbered(self.lines)
         self.words = Words(self.lines)
         self._lengths = column(map(len, self.lines))
+        self._by_result = {name: values[sheet.text] for name, values in self._of_results().items()}
         self._heat = self._mentioned()
         self._openers = {
             kind: self.words.first(self.words.each(set(words.split()).__contains__))
@@ -62,9 +64,7 @@ class Features:
         )
 
     def of_lines(self) -> dict[str, Column]:
-        sheet = self._sheet
-        by_result = {name: values[sheet.text] for name, values in self._of_results().items()}
-        return by_result | self._of_form() | self._of_attention()
+        return self._by_result | self._of_form() | self._of_attention()
 
     def of_names(self, chances: Column) -> dict[str, Column]:
         """`chances` are those of the lines."""
@@ -86,9 +86,23 @@ class Features:
             "age": np.log(len(self._exchanges) - best(sheet.text)),
             "spread": np.log1p(best(sheet.text) + best(sheet.text[-1] - sheet.text) - sheet.text[-1]),
             "short_result": best(1 / np.log(2 + sheet.bottom - sheet.top)),
+            "short_line": best(1 / np.log(3 + self._lengths)),
+            "listed": best(self._by_result["listing"]),
+            "viewed": best(self._by_result["view"]),
+            "parts": self._familiar(),
             "imported": best(self._openers["imports"]),
             "defined": best(self._openers["defines"]),
         }
+
+    def _familiar(self) -> Column:
+        """By name, how many of the parts between its underscores the user or the agent has written."""
+        said = words_of("\n".join(self._said).lower().replace("_", " "))
+        names = "\n".join(compress(self.words.vocabulary, self.open_names))
+        parts = Words(names.lower().replace("_", " ").split("\n"))
+        familiar = np.zeros(len(self.open_names))
+        shares = parts.total(parts.each(said.__contains__)) / (parts.total(np.ones(len(parts.counts))) + 0.5)
+        familiar[self.open_names] = shares[: self.open_names.sum()]
+        return familiar
 
     def _mentioned(self) -> dict[str, Column]:
         """By word: is it in the user's words, how often in the agent's, and how recently?"""
@@ -162,7 +176,7 @@ class Features:
         sheet, words = self._sheet, self.words
         telling = np.minimum(words.each(len), 12) / 12 / words.counts**0.3
         definition = np.maximum(since(self._openers["defines"] > 0), sheet.top)
-        features = {}
+        features: dict[str, Column] = {}
         for name, heat in self._heat.items():
             best = words.best(heat * telling)
             features |= {

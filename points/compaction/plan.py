@@ -20,13 +20,12 @@ LINE_WEIGHTS = Path(__file__).with_name("lines.json")
 NAME_WEIGHTS = Path(__file__).with_name("names.json")
 
 # Values, where a line that is sure to be used has 1. Chosen on cross-validated runs.
-_NAME, _ANY_NAME = 2.0, 0.002
+_NAME, _ANY_NAME = 3.0, 0.0005
+_RESULT_NAMES = 0.01  # Shared by the names of a result, so that its only one is not lost.
 _CLOSING, _REPORT = 0.02, 0.02
 _REQUEST, _FOCUS = 0.01, 10.0
 _JUDGED = 1.0
-_SMOOTH = 0.0
-_PAD = 8
-_ISO = 0
+_MARKER_BYTES = 12
 _BRIEF = 600  # Characters. The words of a longer request point everywhere, and only the scorer weighs them.
 
 
@@ -46,7 +45,6 @@ class Plan:
         self._task = "\n".join(dict.fromkeys([*requests[:1], *requests[-2:], focus]))
         brief = [text for text in requests[-1:] + requests[:1] if len(text) <= _BRIEF]
         chances = score(LINE_WEIGHTS, features.of_lines())
-        chances = (1 - _SMOOTH) * chances + _SMOOTH * self._sheet.around(chances, 3, 3)
         reports = self._spread([one.call.tool in ("Agent", "Task") for one in exchanges])
         self._value = self._once((chances + _REPORT * reports) * features.open_lines * self._live)
         self._value += self._of_names(chances) + _CLOSING * self._closing()
@@ -54,8 +52,13 @@ class Plan:
         self._value += _FOCUS * self._sheet.around(self._pointed(focus), 1, 1) * (self._live + 0.01)
 
     def gaps(self, budget: float) -> list[list[Gap]]:
-        self._kept = self._sheet.fill(self._fixed, self._value / (self._sheet.bytes + _PAD), budget)
-        return self._sheet.gaps(self._kept)
+        """Choose twice: the first choice shows which lines would cost a marker, and which would save one."""
+        sheet = self._sheet
+        first = sheet.fill(self._fixed, self._value / (sheet.bytes + _MARKER_BYTES // 2), budget)
+        markers = 1 - np.roll(first, 1).astype(int) - np.roll(first, -1)
+        costs = np.maximum(sheet.bytes + _MARKER_BYTES * markers, _MARKER_BYTES // 2)
+        self._kept = sheet.fill(self._fixed, self._value / costs, budget)
+        return sheet.gaps(self._kept)
 
     def ask(self, latest: str) -> Ask:
         """About the best of what was dropped. `latest` is the agent's last word on what it is doing."""
@@ -88,6 +91,10 @@ class Plan:
         worth = (score(NAME_WEIGHTS, features.of_names(chances)) + _ANY_NAME) * features.open_names
         fitness = (chances + words.total(worth)) * self._live / (self._sheet.bytes + 20) + 1000 * self._fixed
         rows = words.rows[winners(fitness[words.rows], words.ids, len(worth))]
+        results = self._sheet.text[rows]
+        worth += (
+            _RESULT_NAMES * features.open_names / np.bincount(results, features.open_names)[results].clip(1)
+        )
         value: Column = _NAME * np.bincount(rows, worth, len(chances)) * self._live
         return value
 

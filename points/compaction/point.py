@@ -21,7 +21,7 @@ from jevk.points.omission.gaps import former_size, size
 if TYPE_CHECKING:
     from jevk.points.compaction.plan import Plan
 
-_LEAST = 0.35  # Of their usual budget, which old results get however large the ones that stay whole are.
+_LEAST = 0.25  # Of their usual budget, which old results get however large the ones that stay whole are.
 _SLACK = 1.1  # A history this near its budget has been compacted already.
 _PATIENCE = 40
 
@@ -101,7 +101,7 @@ class Compact(Point[Conversation, Compacted]):
     def effect(self, subject: Conversation, verdict: Compacted) -> Rewrite | None:
         if verdict.rule != "compacted":
             return None
-        excerpt = checkpoint(exchanges(verdict.messages), verdict.originals)
+        excerpt = checkpoint(exchanges(subject.messages), verdict.originals, self.store)
         return Rewrite(verdict.reason, verdict.messages, Checkpoint(excerpt))
 
     def describe(self, subject: Conversation, verdict: Compacted) -> str:
@@ -149,7 +149,7 @@ class Compact(Point[Conversation, Compacted]):
             reduction=round(reduction, 4),
             originals=originals,
             rule="compacted" if reduction >= self.options.min_reduction else "too-little",
-            reason=f"Shortened {len(texts):,} of {len(before):,} results: the history is {reduction:.0%} smaller.",
+            reason=f"Shortened {len(texts):,} of {len(before):,} results: {reduction:.0%} less history.",
         )
 
     @staticmethod

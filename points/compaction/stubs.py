@@ -1,7 +1,9 @@
 """What the model reads in place of a result, and where the whole of it is kept."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
+from jevk.kernel.errors import StoreError
 from jevk.kernel.events import Result
 from jevk.kernel.store import Store
 from jevk.points.compaction.exchanges import Exchange
@@ -9,7 +11,7 @@ from jevk.points.omission.gaps import Gap, excerpt, note, size, stub
 
 EXPLANATION_BYTES = size(note("0" * 12)) + 1
 _MAX_FILES = 200  # A file costs about 0.5 ms to write, so past this number results share them.
-_CHECKPOINT_CHARACTERS = 1800  # They are paid for in every request until the next compaction.
+_CHECKPOINT_CHARACTERS = 1600  # They are paid for in every request until the next compaction.
 
 
 def shorten(
@@ -38,15 +40,16 @@ def shorten(
     return texts, recalls
 
 
-def checkpoint(exchanges: Sequence[Exchange], recalls: Mapping[str, str]) -> str:
+def checkpoint(exchanges: Sequence[Exchange], recalls: Mapping[str, str], store: Store) -> str:
     """For a host that writes its own summary: the latest results that it loses, and how to read each."""
     text = "Some tool results from before the summary, newest first. jevk has stored them whole:"
-    for one in reversed(exchanges):
-        if recall := recalls.get(one.result.id):
-            last = one.result.text.rstrip().rpartition("\n")[2].strip()[:120]
-            ending = f" Its last line: {last}" if one.runs_a_program and not last.startswith("[… ") else ""
-            row = f"\n- {one.title} (jevk recall {recall}){ending}"
-            if len(text) + len(row) > _CHECKPOINT_CHARACTERS:
+    with suppress(StoreError):
+        for one in reversed(exchanges):
+            if len(text) > _CHECKPOINT_CHARACTERS:
                 break
-            text += row
+            if one.result.id in recalls or not one.stays_whole:
+                recall = recalls.get(one.result.id) or store.keep(one.result.text)
+                last = one.result.text.rstrip().rpartition("\n")[2].strip()[:120]
+                text += f"\n- {one.title} (jevk recall {recall})"
+                text += f" Its last line: {last}" if one.runs_a_program else ""
     return text

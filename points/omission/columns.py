@@ -3,9 +3,10 @@
 This imports numpy, so points import it only when they have something to score.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,17 +19,25 @@ from jevk.points.omission.gaps import Gap, marker, size
 Column = NDArray[Any]
 K = TypeVar("K", bound=Hashable)
 
-_SPACED = bytes(c if c > 127 or chr(c).isalnum() or chr(c) in "_\n" else 32 for c in range(256))
+_BLOCK = 4096
+# What each byte is read as: all that is no part of a word is a space.
+SPELLING = bytes(c if c > 127 or chr(c).isalnum() or chr(c) in "_\n" else 32 for c in range(256))
 
 
 def column(values: Iterable[float], kind: type = np.float32) -> Column:
     return np.fromiter(values, kind)
 
 
-def numbered(items: Sequence[K]) -> tuple[list[K], Column]:
+def numbered(items: Iterable[K]) -> tuple[list[K], Column]:
     """The distinct items, and each item's place among them."""
-    places = dict(zip(dict.fromkeys(items), count()))
-    return list(places), np.fromiter(map(places.__getitem__, items), np.int32, len(items))
+    places: dict[K, int] = defaultdict(count().__next__)
+    ids = np.fromiter(map(places.__getitem__, items), np.int32)
+    return list(places), ids
+
+
+def blocks(lines: Sequence[str]) -> Iterator[str]:
+    """Lines joined a block at a time, each after a line end. This bounds memory and lets other threads in."""
+    return ("\n" + "\n".join(lines[start : start + _BLOCK]) for start in range(0, len(lines), _BLOCK))
 
 
 def _encoded(texts: Sequence[str]) -> tuple[Column, Column]:
@@ -47,8 +56,8 @@ def matching(test: Callable[[str], object], texts: Iterable[str]) -> Column:
     return column(map(bool, map(test, texts)), bool)
 
 
-def _split(text: str) -> list[bytes]:
-    return text.encode().translate(_SPACED).replace(b"\n", b" . ").split()
+def _split(text: str, spelling: bytes = SPELLING) -> list[bytes]:
+    return text.encode().translate(spelling).replace(b"\n", b" . ").split()
 
 
 def words_of(text: str) -> set[str]:
@@ -58,8 +67,8 @@ def words_of(text: str) -> set[str]:
 class Words:
     """Each word of some lines, as its place in `vocabulary` (`ids`) and the row that it stands in."""
 
-    def __init__(self, lines: Sequence[str]) -> None:
-        distinct, ids = numbered(_split("\n" + "\n".join(lines)))
+    def __init__(self, lines: Sequence[str], spelling: bytes = SPELLING) -> None:
+        distinct, ids = numbered(chain.from_iterable(_split(block, spelling) for block in blocks(lines)))
         self.vocabulary = b" ".join(distinct).decode().split(" ")[1:]  # The first is the line end.
         self.ids, self.rows = ids[ids > 0] - 1, np.cumsum(ids == 0, dtype=np.int32)[ids > 0] - 1
         self.counts = np.bincount(self.ids, minlength=len(self.vocabulary))
@@ -135,7 +144,7 @@ class Sheet:
         """The mean over a window that stays within the row's own text."""
         sums = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
         low, high = np.maximum(self.rows - before, self.top), np.minimum(self.rows + after + 1, self.bottom)
-        means: Column = (sums[high] - sums[low]) / (before + after + 1)
+        means: Column = (sums[high] - sums[low]).astype(np.float32) / (before + after + 1)
         return means
 
     def overall(self, values: Column) -> Column:
@@ -203,8 +212,12 @@ class Scorer(msgspec.Struct, frozen=True):
 def score(weights: Path, features: Mapping[str, Column]) -> Column:
     """A probability for each row."""
     names, inputs, bias, output, offset = _load(weights)
-    hidden = np.array([features[name] for name in names], np.float32).T @ inputs + bias
-    chances: Column = 1 / (1 + np.exp(-np.clip(np.maximum(hidden, 0) @ output + offset, -30, 30)))
+    logits = np.zeros(len(features[names[0]]))
+    for start in range(0, len(logits), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        hidden = np.array([features[name][rows] for name in names], np.float32).T @ inputs + bias
+        logits[rows] = np.maximum(hidden, 0) @ output + offset
+    chances: Column = 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
     return chances
 
 

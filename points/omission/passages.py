@@ -34,7 +34,7 @@ class Passages:
         """A passage may have a heading that says where it is from."""
         questions: dict[str, Question] = {}
         for number, rows in enumerate(self.rows):
-            text = "\n".join([*headings[number : number + 1], *(lines[row][:200] for row in rows)])
+            text = "\n".join([*headings[number : number + 1], *(lines[row][:200] for row in rows.tolist())])
             questions[f"passage-{number}"] = Choice(_QUESTION, _OPTIONS, item=text[:_CHARACTERS])
         clipped: dict[str, Any] = {name: _ends(text) for name, text in state.items()}
         return Ask(clipped, questions)

@@ -1,14 +1,14 @@
 """Did the agent turn out to need something that was left out?"""
 
+import builtins
 import re
 from collections.abc import Iterable, Mapping
-from itertools import islice
 from typing import Any
 from zlib import crc32
 
 from msgspec import Struct
 
-from jevk.kernel.events import Compaction, Event, Prompt, SessionEnd, ToolResult, TurnEnd
+from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart, ToolResult, TurnEnd
 from jevk.kernel.point import Outcome
 from jevk.kernel.session import Watch
 from jevk.points.omission import mentions
@@ -18,6 +18,7 @@ from jevk.points.shell import parse
 EDITORS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
 
 _MAX_MARKS = 4000  # Of names, and of lines. It holds a clue under 100 KB in the session's journal.
+_MAX_CHARACTERS = 1_000_000  # Of dropped text, from its end.
 _LOOKERS = frozenset(
     {
         "cd",
@@ -52,17 +53,18 @@ class Trail(Struct):
 
 
 def trail(dropped: str, seen: str, originals: Iterable[str], runs: Iterable[int], patience: int) -> Trail:
-    """`seen` is all else that the agent has before it."""
-    names = sorted(mentions.names(dropped) - mentions.names(seen), key=_mark)
-    lines = sorted(mentions.lines(dropped) - mentions.lines(seen), key=_mark)
-    marks = [_marks(islice(pieces, _MAX_MARKS)) for pieces in (names, lines)]
+    """`seen` is all else that the agent has before it. It knows names like ImportError without being shown."""
+    marks = []
+    for pieces in (mentions.names, mentions.lines):
+        lost = pieces(dropped[-_MAX_CHARACTERS:])
+        marks.append(set(sorted(_marks(lost and lost - pieces(seen) - vars(builtins).keys()))[:_MAX_MARKS]))
     return Trail(list(dict.fromkeys(originals)), marks[0], marks[1], set(runs), patience)
 
 
 def text_of(event: Event) -> str:
     """What an event put before the agent."""
     if isinstance(event, ToolResult):
-        return f"{mentions.written(event.input)}\n{event.output}"
+        return f"{_own_words(event)}\n{event.output}"
     return event.text if isinstance(event, Prompt | TurnEnd) else ""
 
 
@@ -91,18 +93,23 @@ def follow(watch: Watch, later: Event) -> Outcome | None:
         return (
             None if later.id and later.id == watch.event else _step(clue, later, later.agent == watch.agent)
         )
-    if isinstance(later, SessionEnd | Compaction):
+    if isinstance(later, SessionStart) and later.source == "compact" and not watch.applied:
+        # The host's summary has taken the text away too, so a quiet stretch would prove nothing.
+        return Outcome("unknown", "summarised")
+    if isinstance(later, SessionEnd):
         return Outcome("confirmed", "went-on") if clue.steps else Outcome("unknown", "no-further-work")
     if isinstance(later, Prompt):
         _shown(clue, later.text)
         clue.runs.clear()  # The user may have changed anything, or asked for the run.
     if isinstance(later, TurnEnd) and later.agent == watch.agent:
-        return _used(clue, later.text) or _went_on(clue, last=bool(watch.agent))
+        # A subagent has no next turn. On the main thread, one that was mostly done may still come back to it.
+        last = bool(watch.agent) or 3 * clue.steps >= clue.patience
+        return _used(clue, later.text) or _went_on(clue, last)
     return None
 
 
 def _step(clue: Trail, step: ToolResult, own: bool) -> Outcome | None:
-    asked = mentions.written(step.input)
+    asked = _own_words(step)
     spent = size(step.output) if step.shown is None else step.shown
     recalls = step.tool.endswith("recall") or RECALL.search(step.command)
     if recalls and any(original in asked for original in clue.originals):
@@ -116,6 +123,10 @@ def _step(clue: Trail, step: ToolResult, own: bool) -> Outcome | None:
     used = _used(clue, asked)
     _shown(clue, step.output)
     return used or _went_on(clue)
+
+
+def _own_words(step: ToolResult) -> str:
+    return f"{step.said}\n{mentions.written(step.input)}"
 
 
 def _used(clue: Trail, text: str) -> Outcome | None:

@@ -155,6 +155,14 @@ def test_trouble_in_an_unknown_form_stays(exit_code):
     assert lines[444] in view.text
 
 
+def test_the_agents_own_debug_lines_stay():
+    probes = [f"DEBUG: basket={number}" for number in range(20)]
+    lines = [line for number, probe in enumerate(probes) for line in (probe, *passing(20, 20 * number))]
+    view = thin("\n".join([*lines, *failure("test_sum", 7), SUMMARY]))
+    assert view.gaps
+    assert set(probes) <= set(view.text.split("\n"))
+
+
 def test_a_clean_run_keeps_its_summary_and_less_than_a_red_one():
     view = thin("\n".join([*passing(400), "==== 400 passed in 1s ===="]), exit_code=0)
     assert view.text.endswith("==== 400 passed in 1s ====")

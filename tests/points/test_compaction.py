@@ -245,6 +245,13 @@ def test_what_follows_a_compaction_gives_its_outcome():
     assert outcome(Prompt(text=FACT), edit, reread) == [("confirmed", "went-on")]
 
 
+def test_in_shadow_a_quiet_stretch_after_the_hosts_own_summary_proves_nothing():
+    rig = Rig()
+    step = ToolResult(tool="Read", input={"file_path": "new.py"})
+    rig.send(Compaction(messages=tuple(history())), SessionStart(source="compact"), step, SessionEnd())
+    assert [record.result for record in rig.outcomes(POINT)] == ["unknown"]
+
+
 def test_the_exam_counts_only_what_was_written_without_being_shown_again():
     told = exchange("told", "first_secret, second_secret\n12: a line that is long enough to count")
     ending = Message("assistant", "first_secret second_secret\n  a line that is long enough to count")

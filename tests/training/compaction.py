@@ -22,7 +22,7 @@ from jevk.points.omission.columns import column, score
 from tests.training.scorer import FOLDS, fit, sample, sandbox
 
 CUTS = np.arange(0.25, 0.9, 0.07)
-AGAIN = 0.3  # The weight of a line that the agent wrote only after it was shown again.
+AGAIN = 0.5  # The weight of a line that the agent wrote only after it was shown again.
 
 
 def sessions(folder, hosts):
@@ -48,7 +48,7 @@ def examples(messages, rng):
 
 
 def train(chosen, rng):
-    fit([lines for *_, lines in chosen], plan.LINE_WEIGHTS, hidden=8, alpha=2.0, lift=30, epochs=8)
+    fit([lines for *_, lines in chosen], plan.LINE_WEIGHTS, hidden=8, alpha=12.0, lift=30, epochs=8)
     names = []
     for run, features, of_lines, _ in chosen:
         used = features.words.each(run.names.__contains__) > 0
@@ -73,9 +73,8 @@ def report(table):
         kept, whole = np.array(rows, float).transpose(1, 0, 2)
         means = np.nanmean(kept / np.where(whole, whole, np.nan), 0)
         print(f"{source}, {len(rows)} runs, {whole.sum(0)[1:]} later-used names and lines")
-        print(
-            f"  bytes, names, lines kept: pooled {(kept.sum(0) / whole.sum(0)).round(3)}, mean {means.round(3)}"
-        )
+        pooled = kept.sum(0) / whole.sum(0)
+        print(f"  bytes, names, lines kept: pooled {pooled.round(3)}, mean {means.round(3)}")
 
 
 def main(folder):

@@ -2,8 +2,8 @@
 
     python -m tests.training.tool_outputs OUT.jsonl NODE_MODULES
 
-PATH must have go, javac, g++, cmake, ruby, prove, shellcheck, ruff, pylint, flake8, sqlite3, npm and git.
-NODE_MODULES must hold typescript, jest, vitest, mocha and eslint.
+PATH must have go, javac, g++, cmake, ruby, prove, shellcheck, ruff, pylint, flake8, coverage, sqlite3,
+npm, apt-get and git. NODE_MODULES must hold typescript, jest, vitest, mocha and eslint.
 """
 
 import json
@@ -69,8 +69,8 @@ def runners():
     table = [
         ("jest", "jest --verbose -i", "AREA.test.js", js, expect, {"package.json": "{}"},
          r"● mail|Expected: |Received: |at .*mail.test.js", r"^Tests:"),
-        ("vitest", "vitest run --globals --reporter=verbose --no-isolate --no-color", "AREA.test.js", js, expect, {},
-         r"FAIL .*late_fee|^AssertionError|❯ mail.test.js:", r"^ +Tests "),
+        ("vitest", "vitest run --globals --reporter=verbose --no-isolate --no-color", "AREA.test.js",
+         js, expect, {}, r"FAIL .*late_fee|^AssertionError|❯ mail.test.js:", r"^ +Tests "),
         ("mocha", "mocha", "test/AREA.js", "const assert = require('assert');\n" + js,
          "  it('NAME', () => {\n    assert.strictEqual(4200, WANT);\n  });\n", {},
          r"late_fee:|AssertionError|4200 !== 4317|at Context|\d+ failing", r"\d+ passing"),
@@ -79,17 +79,18 @@ def runners():
          "    def test_NAME(self):\n        self.assertEqual(4200, WANT)\n", {},
          r"^FAIL: |test_mail.py\", line|^AssertionError", r"^Ran \d+|^OK|^FAILED"),
         ("go", "go test -v ./...", "AREA_test.go", 'package shop\nimport "testing"\nTESTS',
-         'func Test_NAME(t *testing.T) {\n if got := 4200; got != WANT { t.Errorf("total = %d, want WANT", got) }\n}\n',
+         'func Test_NAME(t *testing.T) {\n if got := 4200; '
+         'got != WANT { t.Errorf("total = %d, want WANT", got) }\n}\n',
          {"go.mod": "module shop\ngo 1.20\n"}, r"--- FAIL|want 4317", r"^(ok|FAIL)\s+shop"),
         ("minitest", "ruby -e 'Dir[\"./*_test.rb\"].each { require _1 }' -- -v --seed 1", "AREA_test.rb",
          "require 'minitest/autorun'\nclass TestAREA < Minitest::Test\nTESTS end\n",
          "  def test_NAME\n    assert_equal WANT, 4200\n  end\n", {},
          r"late_fee \[|Expected: |Actual: ", r"\d+ runs, "),
-        ("prove", "prove -v t", "t/AREA.t", "use Test::More;\nTESTS done_testing;\n", "is(4200, WANT, 'NAME');\n", {},
+        ("prove", "prove -v t", "t/AREA.t", "use Test::More;\nTESTS done_testing;\n",
+         "is(4200, WANT, 'NAME');\n", {},
          r"^not ok|got: |expected: |at t/mail.t line", r"^Result: "),
         ("ctest", "ctest --test-dir build --output-on-failure", "AREA.cmake", "TESTS",
-         "add_test(NAME_ COMMAND sh -c \"test 4200 = WANT || { echo total is 4200, should be WANT; exit 1; }\")\n"
-         .replace("NAME_ COMMAND", "NAME"),
+         'add_test(NAME sh -c "test 4200 = WANT || { echo total is 4200, should be WANT; exit 1; }")\n',
          {"build/CTestTestfile.cmake": "".join(f"include(../{area}.cmake)\n" for area in AREAS)},
          r"\*\*\*Failed|should be 4317", r"tests passed"),
     ]  # fmt: skip
@@ -99,20 +100,22 @@ def runners():
         )
         yield Case(f"{tool}-pass", GREEN, command, summary, suite(path, frame, test, False) | extra)
         if tool in ("jest", "unittest", "go"):
-            files = {name: text.replace(", 4200)", ", 4100)").replace("Be(4200", "Be(4100").replace("!= 4200", "!= 1")
-                     if name.startswith(("user", "test_user")) else text
-                     for name, text in suite(path, frame, test, False).items()}  # fmt: skip
+            files = suite(path, frame, test, False) | extra
+            broken = path.replace("AREA", "user")
+            files[broken] = re.sub(r"(?<=, |e\(|!=)( ?)4200", r"\g<1>4100", files[broken])
             needed = r"● user|Expected: |^FAIL: |^AssertionError|--- FAIL|total = 4200|" + summary
-            yield Case(f"{tool}-many", RED, command, needed, files | extra)
+            yield Case(f"{tool}-many", RED, command, needed, files)
 
 
 def checkers():
-    python = sources("shop/AREA.py", "import os\nBODY", "def NAME(x):\n    unused = 1\n    return x == None\n",
+    python = sources("shop/AREA.py", "import os\nBODY",
+                     "def NAME(x):\n    unused = 1\n    return x == None\n",
                      "shop/payout.py", "def pay(total):\n    return totl * 2\n", 4)  # fmt: skip
     script = sources("src/AREA.js", "BODY", "export function NAME(x) { var spare = 1; return x == 2; }\n",
                      "src/payout.js", "export function pay(total) { return totl * 2; }\n", 4)  # fmt: skip
     script["eslint.config.mjs"] = (
-        "export default [{rules: {'no-var': 'error', eqeqeq: 'warn', 'no-unused-vars': 'error', 'no-undef': 'error'}}]"
+        "export default [{rules: {'no-var': 'error', eqeqeq: 'warn',"
+        " 'no-unused-vars': 'error', 'no-undef': 'error'}}]"
     )
     typed = sources("src/AREA.ts", "BODY", "export function NAME(x) { return x; }\n", "src/payout.ts",
                     "export function pay(o: {sum: number} | null) { return o.sum; }\n", 10)  # fmt: skip
@@ -127,15 +130,18 @@ def checkers():
         ("flake8", "flake8 shop", python, r"payout.py:2", crash),
         ("pylint", "pylint shop", python, r"payout.py:2", crash),
         ("eslint", "eslint src", script, r"payout.js|'totl'", crash),
-        ("tsc", "tsc -p .", typed, r"payout.ts", "Checkout blows up when the basket is missing. Find where."),
-        ("shellcheck", "shellcheck bin/*.sh", shell, r"payout.sh line|SC2164 \(", "One script works in the wrong place."),
+        ("tsc", "tsc -p .", typed, r"payout.ts",
+         "Checkout blows up when the basket is missing. Find where."),
+        ("shellcheck", "shellcheck bin/*.sh", shell, r"payout.sh line|SC2164 \(",
+         "One script works in the wrong place."),
     ]:  # fmt: skip
         yield Case(f"{tool}-file", mine, command, needed, files)
         yield Case(f"{tool}-meaning", vague, command, needed, files)
 
 
 def builds():
-    java = sources("src/AREA.java", "import java.util.*;\nclass AREA {\nBODY}\n", " void NAME() { List l = null; }\n",
+    java = sources("src/AREA.java", "import java.util.*;\nclass AREA {\nBODY}\n",
+                   " void NAME() { List l = null; }\n",
                    "src/payout.java", "class payout {\n int f() { return totl; }\n}\n")  # fmt: skip
     yield Case("javac-error", BUILD, "javac -Xlint:all -d out src/*.java", r"error:|totl|1 error", java)
     cpp = sources("AREA.cpp", "BODY", "int NAME(int x) { int spare; return x; }\n", "payout.cpp",
@@ -148,9 +154,11 @@ def builds():
     needed = r"predefined_ops.h:45:\d+: error|payout.cpp:4.*required from here"
     yield Case("cmake-template", BUILD, "cmake -B b && cmake --build b -- -k", needed, cpp)
     job = (
-        "import logging, random\nlogging.basicConfig(level=10, format='%(asctime)s %(levelname)s %(message)s')\n"
+        "import logging, random\n"
+        "logging.basicConfig(level=10, format='%(asctime)s %(levelname)s %(message)s')\n"
         "random.seed(1)\nfor n in range(600):\n"
-        "    logging.info(random.choice(['GET /api/cart/%d 200', 'POST /api/order/%d 201', 'cache hit %d']), 7000 + n)\n"
+        "    form = random.choice(['GET /api/cart/%d 200', 'POST /api/order/%d 201', 'cache hit %d'])\n"
+        "    logging.info(form, 7000 + n)\n"
         "    if n % 40 == 0: logging.warning('slow query took %d ms', 300 + n)\n    if n == 333: EVENT\n"
     )
     for name, task, event, needed in [
@@ -212,6 +220,57 @@ def listings(node_modules):
     )
 
 
+def sundries():
+    tree = {f"app/{a}/{v}_{t}.txt": a for a in AREAS for v in VERBS[:4] for t in THINGS}
+    check = "sha256sum app/*/* > sums; echo x >> app/queue/saves_defaults.txt"
+    yield Case("sha256sum-fail", "Is the copy intact?", "sha256sum -c sums", "FAILED|WARNING", tree, check)
+    staged = "git init -q; echo k > app/user/id_rsa; git add ."
+    yield Case(
+        "status-meaning", "Am I about to commit anything secret?", "git status", "id_rsa", tree, staged
+    )
+    pack = "echo k > app/user/LICENSE; python3 -m zipfile -c a.zip app"
+    yield Case(
+        "zipfile-name", "Does it ship a license?", "python3 -m zipfile -l a.zip", "LICENSE", tree, pack
+    )
+    steps = "set -ex\nfor f in app/*/*; do cp $f /dev/null; done\nmkdir out/logs\necho done\n"
+    yield Case("bash-trace", "The deploy script stops early.", "bash go.sh", "mkdir", tree | {"go.sh": steps})
+    rows = [f"insert into t values({n});" for n in range(900)]
+    rows[500] = "insert into t values(17);"
+    load = {"d.sql": "\n".join([".echo on", "create table t(id primary key);", *rows])}
+    yield Case("migrate-fail", "Apply the migration.", "sqlite3 d.db < d.sql", "UNIQUE", load)
+    java = (
+        "class Job { public static void main(String[] a) { for (int n = 0; n < 500; n++) {\n"
+        'System.out.println("INFO  [main] c.shop.Job - priced basket " + n);\n'
+        'if (n == 222) try { Integer.parseInt("12,5"); } catch (Exception e) { e.printStackTrace(); } } } }'
+    )
+    task = "One basket never gets a price."
+    yield Case("java-swallowed", task, "java Job.java", "NumberFormatException:|Job.main", {"Job.java": java})
+    node = "for (let n = 0; n < 600; n++) console.log(`GET /items/${n} ${n == 380 ? 503 : 200} ${n % 9}ms`)"
+    yield Case("access-status", "A customer saw a blank page once.", "node s.js", " 503 ", {"s.js": node})
+    node = node.replace("503", "200").replace("n % 9", "n == 77 ? 8421 : n % 9")
+    yield Case("access-slow", "Which request is the slow one?", "node s.js", "8421", {"s.js": node})
+    frame, test = "import time, unittest\nclass T(unittest.TestCase):\nTESTS", " def test_NAME(s): pass\n"
+    files = suite("test_AREA.py", frame, test, False)
+    files["test_mail.py"] += " @unittest.skip('no SMTP host')\n def test_bounce(s): pass\n"
+    yield Case("skip-reason", "Is any test not being run?", "python3 -m unittest -v", "SMTP|^OK", files)
+    files = {f"{a}_{v}.py": "x = 1\n" for a in AREAS for v in VERBS} | {
+        "refund.py": "if 0 > 1 + x:\n  y = 1\n"
+    }
+    measure = "echo 'x = 1' > all.py; cat refund.py >> all.py; mv all.py refund.py; "
+    measure += "for f in *.py; do echo import ${f%.py}; done > .all; coverage run .all"
+    yield Case(
+        "coverage-meaning", "What is not fully covered?", "coverage report", "refund|TOTAL", files, measure
+    )
+    frame, piece = 'package AREA\nimport "fmt"\nBODY', 'func NAME() { fmt.Printf("%d", "x") }\n'
+    dead = "package payout\nfunc f() int { return 1; println() ; return 2 }\n"
+    files = sources("AREA/a.go", frame, piece, "payout/a.go", dead)
+    files["go.mod"] = "module shop\ngo 1.20\n"
+    yield Case("vet-meaning", "Is there any dead code?", "go vet ./...", "unreachable", files)
+    yield Case(
+        "apt-plan", "Would this pull in ghostscript?", "apt-get -s install gimp", "^Inst ghostscript", {}
+    )
+
+
 def run(case, node_modules, cache):
     with tempfile.TemporaryDirectory() as folder:
         for name, text in case.files.items():
@@ -244,7 +303,7 @@ def run(case, node_modules, cache):
 
 def main(target, node_modules):
     with target.open("w") as file, tempfile.TemporaryDirectory() as cache:
-        for case in [*runners(), *checkers(), *builds(), *listings(node_modules)]:
+        for case in [*runners(), *checkers(), *builds(), *listings(node_modules), *sundries()]:
             row = run(case, node_modules, cache)
             print(case.name, row["exit_code"], len(row["output"]), len(row["needed"]), flush=True)
             if row["needed"] and len(row["output"]) >= 4000:
