@@ -48,7 +48,7 @@ def findings(kernel: Kernel) -> Iterator[Finding]:
         detail = f"{ledger.newer:,} recent record(s) are from a newer jevk, and are skipped"
         yield Finding(_TOPIC, "warning", detail, "Upgrade jevk.")
     yield from _fallbacks(tally)
-    last = {(each.point, each.judge): each for each in tally.lasting if each.kind == "change"}
+    last = {(each.point, each.judge): each for each in tally.changes}
     for change in last.values():
         if change.why == "regret" and change.at > week:
             who = f"the {change.judge} judge at {change.point}" if change.judge else change.point

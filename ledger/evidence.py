@@ -22,7 +22,7 @@ class Evidence:
         self._tally, self._point = tally, point
         groups = tally.points.get(point.name, [])
         self._groups = [g for g in groups if g.like.version == point.version and g.like.source != "call"]
-        self._changes = [each for each in tally.lasting if (each.kind, each.point) == ("change", point.name)]
+        self._changes = [each for each in tally.changes if each.point == point.name]
 
     def of_point(self, tiers: Sequence[str]) -> Standing:
         """For whichever would decide once it is active: its tiers where they answer, else its rules."""

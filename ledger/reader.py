@@ -143,6 +143,10 @@ class Ledger:
     def lasting(self) -> list[Entry]:
         return [entry for block in blocks(self.folder / LASTING) for entry in self.decode(block, Entry)]
 
+    def changes(self) -> list[Entry]:
+        """Promotions and demotions, oldest first."""
+        return [entry for entry in self.lasting() if entry.kind == "change"]
+
     def selected(self, chosen: Filter) -> Iterator[tuple[bytes, Entry]]:
         """Each record with its line, in the order written."""
         followed: set[str] = set()

@@ -12,7 +12,7 @@ from jevk.kernel.settings import Mode
 from jevk.ledger.evidence import Evidence
 from jevk.ledger.interval import wilson
 from jevk.ledger.promotion import names_of_judges
-from jevk.ledger.reader import EVERYTHING, Filter, Ledger
+from jevk.ledger.reader import EVERYTHING, Entry, Filter, Ledger
 from jevk.ledger.standing import Standing
 from jevk.ledger.tally import LATEST, Group, Tally, superseded
 
@@ -76,6 +76,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     points: dict[str, PointSummary]
     next: list[Advice]  # Only of the whole ledger, as that is what `jevk promote` weighs.
     followups: list[Followup]
+    changes: list[Entry]  # The latest promotions and demotions.
 
 
 def summarise(kernel: Kernel, chosen: Filter = EVERYTHING) -> Summary:
@@ -96,6 +97,7 @@ def summary_of(kernel: Kernel, tally: Tally) -> Summary:
         last=max((group.last for group in groups), default=None),
         points=points,
         next=sorted(advice, key=_urgency) if whole else [],
+        changes=[each for each in tally.changes if tally.chosen.admits(each)][-LATEST:],
         followups=[Followup(r.id, r.at, r.subject) for r in sorted(told, key=lambda r: -r.at)[:LATEST]],
     )
 

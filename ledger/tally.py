@@ -67,7 +67,7 @@ class Tally:
         self.spent: dict[str, int] = {}
         self._groups: dict[tuple[Any, ...], Group] = {}
         self._settled: dict[Group, tuple[Counter[str], int]] = {}
-        self.lasting = Ledger(ledger.folder).lasting()
+        self.changes = Ledger(ledger.folder).changes()
         for rows in ledger.batches(Placed if chosen.host or chosen.workspace else Row):
             if chosen != EVERYTHING:
                 rows = [row for row in rows if row.kind not in JUDGMENTS or chosen.admits(row)]

@@ -23,7 +23,7 @@ def expire(folder: Path, bounds: LedgerSettings) -> None:
     expired = list(_expired(ledger, bounds))
     if not expired:
         return
-    last = {(each.point, each.judge): each for each in ledger.lasting() if each.kind == "change"}
+    last = {(each.point, each.judge): each for each in ledger.changes()}
     promotions = [change for change in last.values() if change.action == "promote"]
     kept: set[str] = set()
     for path, status in reversed(expired):

@@ -35,11 +35,18 @@ def headlines(summary: Summary) -> Iterator[str]:
     applied = sum(point.applied for point in points)
     held = sum(point.differed for point in points) - applied
     saved, would_save = sum(point.saved for point in points), sum(point.would_save for point in points)
-    kept = f", and kept {size(saved)} out of the context, net of recalls" if saved else ""
-    yield f"jevk acted {_times(applied)}{kept}." if applied else "jevk has not acted in a live session."
+    yield (
+        f"jevk acted {_times(applied)}{_kept(saved)}." if applied else "jevk has not acted in a live session."
+    )
     if held:
-        kept = f", and kept {size(would_save)} out" if would_save else ""
-        yield f"In shadow and in replays it would have acted {_times(held)}{kept}."
+        yield f"In shadow and in replays it would have acted {_times(held)}{_kept(would_save)}."
+
+
+def changes(summary: Summary) -> Iterator[str]:
+    for each in summary.changes:
+        who = f"{each.judge} at {each.point}" if each.judge else each.point
+        counts = f", at {each.regrets:,} regrets in {each.regrets + each.confirmed:,}" * (each.why != "asked")
+        yield f"{moment(each.at)}  {who} {each.action}d ({each.why}){counts}"
 
 
 def regret(figures: Figures) -> str:
@@ -73,3 +80,9 @@ def skipped(damaged: int, newer: int) -> str:
 
 def _times(count: int) -> str:
     return "once" if count == 1 else f"{count:,} times"
+
+
+def _kept(net: int) -> str:
+    if net < 0:
+        return f", and added a net {size(-net)} to the context"
+    return f", and kept a net {size(net)} out of the context" if net else ""

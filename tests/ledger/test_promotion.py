@@ -30,7 +30,7 @@ def mode(kernel, point="test.thin"):
 
 
 def changes(home):
-    return [(each.action, each.why) for each in Ledger(home / "ledger").lasting() if each.kind == "change"]
+    return [(each.action, each.why) for each in Ledger(home / "ledger").changes()]
 
 
 def test_evidence_promotes_and_the_users_comments_stay(cli, kernel, history, configure, home):
@@ -78,6 +78,7 @@ def test_force_is_recorded_and_an_override_is_named(cli, home, tmp_path):
     (tmp_path / "project/.jevk/config.yaml").write_text("points: {thin: shadow}")
     assert ".jevk/config.yaml still makes it shadow" in cli("promote", "thin", "--force").out
     assert changes(home) == [("promote", "forced")]
+    assert "test.thin promoted (forced)" in cli("ledger").out
 
 
 def test_a_label_overrules_the_outcome(cli, history):

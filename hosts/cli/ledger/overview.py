@@ -48,6 +48,10 @@ def overview(
     else:
         out.print("The ledger is empty. `jevk replay --record` fills it from your past sessions,")
         out.print("and `jevk install claude-code` from new ones.")
+    if summary.changes:
+        out.print("\nChanges", style="bold")
+    for line in wording.changes(summary):
+        out.print(f"  {plain(line)}")
     if skipped := wording.skipped(summary.damaged, summary.newer):
         out.print(f"\n{skipped}", style="yellow")
 
