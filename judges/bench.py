@@ -1,7 +1,6 @@
 """The judges of one site, each inside everything that wraps a judge."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 from msgspec import Struct, structs
 
@@ -11,7 +10,7 @@ from jevk.judges.cache import Cached
 from jevk.judges.consent import Consent, Consented, Purpose, stamp
 from jevk.judges.faults import Misconfigured
 from jevk.judges.keys import read_key
-from jevk.judges.layer import Layer
+from jevk.judges.layer import Layer, shared
 from jevk.judges.pacing import Breaker, Line, Queued, Retried
 from jevk.judges.profiles import EMBEDDED
 from jevk.judges.screening import Redacted, Sized
@@ -148,7 +147,7 @@ def _traits(name: str, declared: Traits, settings: JudgeSettings) -> Traits:
     return structs.replace(declared, name=name, remote=remote, **limits)
 
 
-@lru_cache(maxsize=256)
+@shared
 def _line(settings: str, key: int) -> Line:
     """A corrected key or setting gets a fresh line, and so is tried at once."""
     return Line()

@@ -5,12 +5,11 @@ import os
 import threading
 import time
 from contextlib import suppress
-from functools import cache
 
 import msgspec
 
 from jevk.judges.database import database
-from jevk.judges.layer import Layer
+from jevk.judges.layer import Layer, shared
 from jevk.judges.rendering import answer_to, described
 from jevk.kernel.files import write_atomically
 from jevk.kernel.judge import Deadline, Judge
@@ -74,7 +73,7 @@ class Cached(Layer):
         return reply
 
 
-@cache
+@shared
 def _key(home: Home) -> bytes:
     """Kept apart from the cache, so that a copy of that cannot confirm a guess at what was asked."""
     path, key = home.settings / "cache.key", os.urandom(32)

@@ -3,10 +3,10 @@
 import os
 import threading
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from jevk.judges.layer import shared
 from jevk.kernel.files import open_to_append
 from jevk.kernel.site import Home
 
@@ -86,6 +86,6 @@ class Database:
                 Path(f"{self.path}{suffix}").unlink()
 
 
-@cache
+@shared
 def database(home: Home) -> Database:
     return Database(home.state / "cache" / "judges-v1.sqlite")

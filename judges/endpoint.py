@@ -7,7 +7,6 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import urlsplit
 
@@ -17,6 +16,7 @@ from msgspec import Meta
 from jevk.judges import address
 from jevk.judges.faults import Barred, Closed, Wait
 from jevk.judges.keys import read_key
+from jevk.judges.layer import shared
 from jevk.kernel.errors import BadAnswer, ConfigError, JudgeError, Late, Refused, TooLarge, Unreachable
 from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Usage
@@ -189,7 +189,7 @@ class Endpoint:
         return Refused(f"{judge} rejected the request {code}", "Check its model with `jevk doctor --ping`.")
 
 
-@cache
+@shared
 def transport(proxy: str | None, trust: tuple[str, str] | None) -> "httpx.BaseTransport":
     """A pool of connections for the life of the process. A bare transport keeps no cookies and no log."""
     import ssl

@@ -1,10 +1,31 @@
-"""A judge that wraps a judge."""
+"""A judge that wraps a judge, and the state that such judges share in a process."""
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import ParamSpec, TypeVar
 
 from jevk.kernel.errors import Late
 from jevk.kernel.judge import Deadline, Judge
 from jevk.kernel.questions import Ask, Reply
 
 _CANCEL_POLL = 0.1  # Seconds for which a wait may overlook that its deadline was cancelled.
+
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def shared(make: Callable[P, T]) -> Callable[P, T]:
+    """One result for each set of arguments. A bare `lru_cache` gives racing threads one each."""
+    lock, cached = threading.Lock(), lru_cache(maxsize=256)(make)
+
+    @wraps(make)
+    def get(*arguments: P.args, **named: P.kwargs) -> T:
+        with lock:
+            return cached(*arguments, **named)  # type: ignore[arg-type]
+
+    return get
 
 
 class Layer:
