@@ -13,6 +13,9 @@ from jevk.hosts.replay.run import Replay
 from jevk.hosts.replay.tally import PointTally, Tally
 from jevk.kernel.errors import InputError
 from jevk.kernel.router import Kernel
+from jevk.kernel.settings import Mode
+from jevk.ledger.promotion import readiness
+from jevk.ledger.replayed import Recorder
 
 _DEEDS = {
     "ask": "commands stopped to ask you",
@@ -62,13 +65,10 @@ def command(
 
 def _replay(kernel: Kernel, files: list[Path], record: bool, judges: bool, examples: int) -> Tally:
     hooked = [name for name, point in kernel.plugins.points.items() if point.events]
+    hooked.sort(key=lambda name: (kernel.site.options[name].mode is not Mode.ACTIVE, name))
     tally = Tally({name: PointTally(str(kernel.site.options[name].mode)) for name in hooked})
     replay = Replay(kernel, judges=judges, lasting=record)
-    recorder = None
-    if record:
-        from jevk.ledger.replayed import Recorder
-
-        recorder = Recorder(kernel.site.home)
+    recorder = Recorder(kernel.site.home) if record else None
     sessions: set[tuple[str, str]] = set()
     with progress() as bar, suppress(KeyboardInterrupt):
         for path in bar.track(files, description="Replaying"):
@@ -96,14 +96,14 @@ def _show(kernel: Kernel, tally: Tally, recorded: bool) -> None:
         style="bold",
     )
     rows = table("Point", "Mode", "Verdicts", "Would act", "Confirmed", "Regret", "Net saved", left=2)
-    for name, point in sorted(tally.points.items(), key=lambda item: (item[1].mode != "active", item[0])):
+    for name, point in tally.points.items():
         counts = (point.verdicts, point.acted, point.confirmed, point.regret)
         saved = size(point.saved_bytes) if point.saved_bytes else ""
         rows.add_row(
             name, point.mode, *(f"{count:,}" for count in counts), saved, style="" if point.acted else "dim"
         )
     out.print(rows)
-    for name, point in sorted(tally.points.items(), key=lambda item: (item[1].mode != "active", item[0])):
+    for name, point in tally.points.items():
         if point.examples:
             out.print(f"\n{name}: {_DEEDS.get(point.examples[0].action, 'verdicts')}", style="bold")
         for example in point.examples:
@@ -126,6 +126,10 @@ def _warnings(tally: Tally) -> list[str]:
 
 def _next_steps(kernel: Kernel, tally: Tally, recorded: bool) -> list[str]:
     if not recorded:
-        keep = ["      jevk replay --record   keep these verdicts as evidence for the points in shadow"]
+        keep = ["      jevk replay --record   keep this as evidence for the points in shadow"]
         return ["Next: jevk install           connect jevk to your agents", *([] if tally.sample else keep)]
-    return [f"Recorded {tally.recorded:,} new line(s) in the ledger.", "Next: jevk ledger"]
+    standings = [standing for standing in readiness(kernel) if standing.differed]
+    lines = [f"Recorded {tally.recorded:,} new verdict(s). See them with `jevk ledger`."]
+    lines += [f"  {standing.point}: {standing.detail}" for standing in standings if not standing.ready]
+    ready = [f"Ready: jevk promote {standing.point}" for standing in standings if standing.ready]
+    return lines + (ready or ["No point is ready for promotion yet."])

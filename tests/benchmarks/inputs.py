@@ -21,7 +21,7 @@ def log(lines, seed=0):
 
 def page(paragraphs):
     return "".join(
-        f"## Option {n}\n\nSet `limit_{n}` before you start the server. It bounds queue {n} and applies at once.\n\n"
+        f"## Option {n}\n\nSet `limit_{n}` before you start the server. It bounds queue {n}.\n\n"
         for n in range(paragraphs)
     )
 

@@ -70,9 +70,8 @@ def reference():
         facts = [f"Verdict: {', '.join(f'`{name}`' for name in point.verdict_type().__struct_fields__)}."]
         facts += [f"Regret limit: {point.regret_limit:.0%}."] * bool(point.clue)
         for profile, values in point.profiles.items():
-            facts.append(
-                f"Profile `{profile}`: {', '.join(f'`{key}: {json.dumps(value)}`' for key, value in values.items())}."
-            )
+            changes = ", ".join(f"`{key}: {json.dumps(value)}`" for key, value in values.items())
+            facts.append(f"Profile `{profile}`: {changes}.")
         rows = table(["", "Name", "Default", "Meaning"], given + [("option", *row) for row in own])
         parts.append(f"### {point.name}\n\n{' '.join(facts)}\n\n{rows}")
     return "\n".join(parts)

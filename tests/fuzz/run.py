@@ -20,7 +20,7 @@ SHELL = [
     "docker compose exec -T db psql -c \"DROP TABLE users\" <<'END'\nDELETE FROM t;\nEND",
     "for f in $(git ls-files); do sed -i 's/a/b/' \"$f\" || true; done; uv run pytest -q 2>&1 | tail -5",
     "find . -name '*.py' -print0 | xargs -0 -I{} bash -c 'python -c \"import shutil; shutil.rmtree(1)\"'",
-    "X=1 git -C repo push --force origin +main :old; kubectl -n prod delete pvc --all; aws s3 rm s3://b --recursive",
+    "X=1 git -C repo push --force origin +main :old; kubectl delete pvc --all; aws s3 rm s3://b",
 ]
 
 

@@ -1,4 +1,4 @@
-"""What must hold for any bytes given to our readers. `run.py` searches for exceptions; the tests keep them."""
+"""What must hold for any bytes given to our readers. `run.py` searches for exceptions."""
 
 import json
 from functools import cache
