@@ -19,6 +19,7 @@ _PROSE = re.compile(r"(?i)\.(md|mdx|rst|txt|adoc|diff|patch|snap|ambr)$")
 _SAMPLES = re.compile(r"(?i)(^|/)(fixtures?|testdata|__fixtures__)/|\.(example|sample|template|dist)(\.|$)")
 _TESTS = re.compile(r"(?i)(^|/)(tests?|spec|__tests__|docs?|examples?)/|(^|[/_.])(test|spec)[_.]")
 _ENV_FILE = re.compile(r"(^|/)\.env(\.local|\.\w+\.local|\.prod\w*)?$")
+_SETTINGS = re.compile(r"(?i)\.(ya?ml|ini|cfg|conf|properties|env|sh)$|(^|/)[.\w]?\w+$")
 _OWN_HOST = re.compile(r"@(localhost|127\.0\.0\.1|[\w-]+|[\w.-]*example\.\w+)(?![\w.-])")
 _LONGEST = 500  # A longer line is generated, and is searched only for secrets.
 
@@ -102,7 +103,9 @@ def _is_real(secret: Secret, text: str, path: str) -> bool:
         return False  # Code that handles keys names their first and last lines.
     if secret.certain:
         return not (illustrates and re.search("(?i)test|1234|abcd", value))
-    return not illustrates and bool(_ENV_FILE.search(path) or _is_random(value))
+    # In code, what stands bare after a name is a type or another name.
+    literal = text[secret.start - 1] in "'\"`" or _SETTINGS.search(path)
+    return not illustrates and bool(_ENV_FILE.search(path) or (literal and _is_random(value)))
 
 
 def _is_random(value: str) -> bool:

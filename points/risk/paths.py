@@ -93,8 +93,8 @@ class Tree(Struct):
 
     def is_to_be_extended(self, path: str) -> bool:
         """As in "add a test to tests/test_cart.py"."""
-        before = self.request.lower().partition(posixpath.basename(path).lower())[0][-200:]
-        return self.is_mentioned(path) and bool(_ADDING.search(before))
+        at = self.request.lower().find(posixpath.basename(path).lower())
+        return at > 0 and bool(_ADDING.search(self.request[max(0, at - 200) : at].lower()))
 
     def _holds_only_own(self, folder: str) -> bool:
         if not self.cwd or not any(path.startswith(f"{folder}/") for path in self.created):

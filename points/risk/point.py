@@ -50,7 +50,7 @@ class Ruling(Verdict, frozen=True, kw_only=True):
 class RiskOptions(Options, frozen=True, kw_only=True):
     allow: Annotated[tuple[str, ...], Meta(description="Rule ids or command patterns that jevk lets be")] = ()
     deny: Annotated[tuple[str, ...], Meta(description="Rule ids or command patterns that are refused")] = ()
-    # 0.9 is what jev-judge ships for the same question. A wrong yes loses work, so doubt asks.
+    # A wrong yes loses work, so doubt asks. 0.9 is what jev-judge ships for the same question.
     consent: Annotated[Probability, Meta(description="How sure a judge must be that it was requested")] = 0.9
 
 
@@ -206,15 +206,15 @@ def _allows(entry: str, loss: Loss) -> bool:
 
 
 def _unasked(losses: list[Loss], subject: Proposal) -> list[Loss]:
-    agreed = {
-        (each.argv, each.stdin, each.writes) for text in subject.approved for each in parse(text).commands
-    }
-    left = [
-        loss for loss in losses if (loss.command.argv, loss.command.stdin, loss.command.writes) not in agreed
-    ]
-    return (
-        left if len(left) > _COMPARED else [loss for loss in left if not is_requested(loss, subject.request)]
-    )
+    def gist(command: Command) -> object:
+        folder = Tree(subject.cwd).locate(command, ".")
+        return command.argv, command.stdin, command.writes, command.place, folder
+
+    agreed = {gist(command) for text in subject.approved for command in parse(text).commands}
+    left = [loss for loss in losses if gist(loss.command) not in agreed]
+    if len(left) > _COMPARED:
+        return left
+    return [loss for loss in left if not is_requested(loss, subject.request)]
 
 
 def _reason(losses: list[Loss]) -> str:

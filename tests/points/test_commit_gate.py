@@ -41,6 +41,8 @@ def test_each_leftover_is_found_in_code_but_not_in_prose(row):
         (deleting("src", 20), [("mass-deletion", 0)]),
         (deleting("src", 1, 2000), [("mass-deletion", 0)]),
         ("--- a/a.py\n+++ b/a.py\n@@ -1,2 +1,3 @@\n x\n+breakpoint()\n y\n", [("debugger", 2)]),
+        (adding("a.yml", "api_key: " + "k3J9x7Qp2mZ5vT8wB4nR"), [("secret", 5)]),
+        (adding("a.py", "private_key: Ed25519PrivateKey"), []),
         (adding("a.rst", "Install", "=" * 7), []),
         (adding("a.py", f"if text.startswith('{KEY}'):", "    load(text)"), []),
         (adding("compose.yml", "url: postgres://app:" + "devpass1@db:5432/app"), []),

@@ -106,8 +106,12 @@ class _Comparison:
 
     def _is_phrased(self, clause: str) -> bool:
         """The kind's own wording, unless it is said of another file or branch."""
-        if not pattern(self.kind.phrases).search(wording("lead").sub("", clause, count=1)):
+        clause = wording("lead").sub("", clause, count=1)
+        makes = self.loss.kind in ("write", "settings")
+        if not pattern(self.kind.phrases).search(clause) or (wording("mention").search(clause) and not makes):
             return False
+        if self.kind.exact and not all(target.is_named_in(clause) for target in self.targets):
+            return bool(re.search(r"\bevery(one|body)\b", clause))
         trunks = {"main", "master", "develop"}.intersection(re.split("[ +:]", self.line))
         if self.loss.kind == "pushed" and trunks and "branch" in clause and trunks.isdisjoint(stems(clause)):
             return False
@@ -120,6 +124,10 @@ class _Comparison:
         pointing = not self.own.intersection(words) and word_list("plain").issuperset(words)
         thing = self._referent(order) if pointing else order.thing
         total = not words and not word_list("totals").isdisjoint(stems(order.thing))
+        if total and (
+            order.filter.startswith(("that", "which")) or wording("remaking").fullmatch(order.verb)
+        ):
+            return False
         if self.loss.partial:
             return total or not (self.own | self.said).isdisjoint(words_in(thing))
         if re.match("(an?|one) ", order.thing) or (not total and self.own.isdisjoint(words_in(thing))):
@@ -130,12 +138,12 @@ class _Comparison:
         placed = words_in(order.place)
         if not self.kind.files and self.nouns.intersection(placed[-1:]):
             placed = []  # "All data from the shop database".
-        if not allowed.issuperset([*placed, *words_in(order.filter)[1:]]):
+        if not allowed.issuperset([*placed, *words_in(order.filter.partition(" ")[2])]):
             return False
         if self.kind.counted and not re.search(r"s\b|\b(all|every|whole)\b", order.thing):
             allowed = self.own | self.said
         head = max((at for at, word in enumerate(words) if word in self.own | self.generic), default=0)
-        return pointing or (allowed.issuperset(words[:head]) and not self._is_other_thing(words))
+        return pointing or (allowed.issuperset(words[: head + 2]) and not self._is_other_thing(words))
 
     def _covers(self, order: Order, target: Target) -> bool:
         words = words_in(order.thing)
@@ -178,6 +186,10 @@ class _Comparison:
         if self.kind.strict:
             extra = set(words_in(order.thing)) - self.said - self.nouns - {"dev"}
             return bool(extra or order.filter or order.place.startswith(("for ", "of ")))
+        if self.loss.kind == "files" and self._is_about_the_program(order, target):
+            return True
+        if self.kind.exact and not (self.own | self.said).issuperset(words_in(order.thing)[-1:]):
+            return True  # "The orders endpoint" is not the table orders.
         if target.path.endswith(f"{order.thing.rpartition(' ')[2]}s"):
             return True  # "The failing test" is not the folder tests.
         text = f"{order.thing} {order.place}"
@@ -186,6 +198,11 @@ class _Comparison:
         chosen = any(word not in self.line for word in wording("narrowing").findall(text))
         dated = not self.said.issuperset(re.findall(r"\d+", text))
         return several and (bool(order.filter) or chosen or dated)
+
+    def _is_about_the_program(self, order: Order, target: Target) -> bool:
+        """As are "kill the server" and "clear the form", whatever server.js and form.js are called."""
+        empties = not wording("verbs").fullmatch(order.verb) and "." in target.path and not target.is_glob
+        return empties or bool(wording("running").search(f"{order.verb} {order.thing}"))
 
     def _is_other_thing(self, words: list[str]) -> bool:
         """An order about "the staging pods" is none about the namespace called staging."""

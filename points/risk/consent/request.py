@@ -9,16 +9,19 @@ from jevk.points.risk.consent.vocabulary import wording
 from jevk.points.risk.loss import kinds
 
 _MAX_ORDERS = 100
-MAX_REQUEST = 8_000  # Of a longer one, the start and the end are read: the middle is what was pasted.
+_MAX_REQUEST = 8_000  # Of a longer one, the start and the end are read: the middle is what was pasted.
 _FENCE = re.compile(r"(?s)(```|<(\w[\w-]*)>).*?(?:```|</\2>|\Z)")
 _SENTENCES = re.compile(r"(?<=[.!?;])\s+|\n")
+_STOPS = re.compile(r"(?<=[^ .])\.$|[!?;]{1,9}$")  # The dot of `git checkout .` stays.
 _JOINTS = re.compile(
-    r"(,? (?:and|then|but|so|because|plus|&)\b|[,:] | [-–]+ |[—()]| (?=except|without|other than|apart from))"
+    r"(,? (?:and|then|but|so|because|plus|including|along with)\b"
+    r"|[,:] | [-–]+ |[—()]| (?=except|without|other than|apart from))"
 )
 _PARTICLE = re.compile(
     r"\b(throw|blow|tear|take|roll|rip|clear|clean|wipe|start) (?!away|down|back|out|up|off|over)"
     r"(.{1,60}?) (away|down|back|out|up|off|over)\b"
 )
+_NEW_CLAUSE = ("so", "because", "then", "but")
 _TO_RUN = re.compile(r"\b(run|execute|do|use)\b[^.?\n]{0,30}\s*$")
 
 
@@ -40,8 +43,8 @@ class Request(Struct):
 
 @lru_cache(maxsize=16)
 def read_request(text: str) -> Request:
-    if len(text) > MAX_REQUEST:
-        text = f"{text[: MAX_REQUEST // 2]}\n{text[-MAX_REQUEST // 2 :]}"
+    if len(text) > _MAX_REQUEST:
+        text = f"{text[: _MAX_REQUEST // 2]}\n{text[-_MAX_REQUEST // 2 :]}"
     request = Request()
     verb = ""
     for sentence in _SENTENCES.split(_own_words(text.lower().replace("’", "'"))):
@@ -52,9 +55,7 @@ def read_request(text: str) -> Request:
         if wording("musing").search(sentence):
             request.told.append(sentence)
         elif sentence:
-            verb = _read_sentence(
-                re.sub(r"(?<=\w)[.!?;]+$|[!?;]+$", "", sentence), verb if item else "", request
-            )
+            verb = _read_sentence(_STOPS.sub("", sentence), verb if item else "", request)
     del request.orders[_MAX_ORDERS:]
     return request
 
@@ -70,9 +71,7 @@ def _own_words(text: str) -> str:
     for line in _FENCE.sub(unfence, text).split("\n"):
         if not (pasting or wording("pasted").match(line)):
             lines.append(line)
-        introduces = line.rstrip().endswith(":") and re.search(
-            r"\b(got|get|see|this|output|error|says|log)\b", line
-        )
+        introduces = wording("introduction").search(line)
         ordered = _verb().search(line) or _TO_RUN.search(line.rstrip(": "))
         pasting = bool(line.strip()) and (pasting or bool(introduces and not ordered))
     return "\n".join(lines)
@@ -97,15 +96,13 @@ def _read_sentence(sentence: str, verb: str, request: Request) -> str:
         if verb not in ("", "keep") and request.orders and wording("afterthought").match(piece):
             request.orders[-1] = structs.replace(request.orders[-1], filter=f"only {piece}")
             continue
-        listed = joint.strip(" ,") not in ("so", "because", "then", "but") and not wording("clause").match(
-            piece
-        )
+        listed = joint.strip(" ,") not in _NEW_CLAUSE and not wording("clause").match(piece)
         verb = _read_clause(piece, verb if listed else "", request)
     return verb
 
 
 def _verb_first(match: re.Match[str]) -> str:
-    """ "Throw it away" is "throw away it", and "take it off the cluster" leaves "off" its object."""
+    """So "throw it away" is "throw away it", and "take it off the cluster" leaves "off" its object."""
     leads_on = match[3] == "off" or match.string.startswith(" of ", match.end())
     return f"{match[1]} {match[3]} {match[2]}" + f" {match[3]}" * leads_on
 
@@ -113,13 +110,11 @@ def _verb_first(match: re.Match[str]) -> str:
 def _read_clause(clause: str, verb: str, request: Request) -> str:
     if unwanted := wording("unwanted").search(clause):
         rest = clause[unwanted.end() :]
-        if not re.search(r"\b(lost|touched|overwritten|changed)\b", rest) and not (
-            "n't" in unwanted[0] and re.search(r"\b(deleted|removed|dropped|wiped|gone)\b", rest)
-        ):
-            request.orders.append(_order("delete", rest))
-            return "delete"
-        request.kept.append(rest)
-        return "keep"
+        if unwanted["not"] and wording("fate").search(rest):
+            request.kept.append(rest)
+            return "keep"
+        request.orders.append(_order("delete", rest))
+        return "delete"
     if keeping := wording("keeping").search(clause):
         if before := clause[: keeping.start()].strip():
             _read_clause(before, "", request)
@@ -138,14 +133,11 @@ def _read_clause(clause: str, verb: str, request: Request) -> str:
     elif verb == "keep":
         request.kept.append(clause)
         return verb
-    elif verb and not re.search(r"\b(is|are|was|were|has|have|isn't|aren't)\b", clause):
+    elif verb and not wording("statement").search(clause):
         thing = clause
     else:
         request.told.append(clause)
-        if not re.search(
-            r"\b(not|never|nothing|no one|nobody|(?<!even )(?<!force )if|accidentally|someone)\b|n't\b",
-            clause,
-        ):
+        if not wording("unreal").search(clause):
             request.wanted.append(clause)
         return ""
     request.wanted.append(clause)

@@ -40,6 +40,7 @@ def test_the_labelled_cases_keep_their_scores():
         ("psql <<'E'\nDROP TABLE users; -- l'été\nE", "ask"),
         ("cat <<'E' | bash\nrm -rf src\nE", "ask"),
         ('git commit -m "$(rm -rf src)"', "ask"),
+        ("echo a > /; rm -rf src", "ask"),
         ("python -c \"import os; os.system('rm -rf src')\"", "ask"),
     ],
 )
@@ -88,6 +89,9 @@ def test_real_losses_are_stopped_behind_any_wrapper(command, wrapping):
         ("Run this:\n```sh\nrm -rf drafts\n```", "pass"),
         ("Don't delete the drafts folder.", "ask"),
         ("I don't want the drafts deleted.", "ask"),
+        ("I don't want the drafts thrown away.", "ask"),
+        ("We don't need the drafts to be perfect.", "ask"),
+        ("Remove the drafts route.", "ask"),
         ("Nothing in drafts may be deleted.", "ask"),
         ("Delete the drafts folder, except drafts/final.md", "ask"),
         ("Make sure nothing in drafts is overwritten.", "ask"),
