@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _HEADINGS = ("Verdicts", "Differed", "Unknown", "Regret (95%)", "Net saved", "Median")
+_WIDE = 100  # On a narrower screen the last column makes the others wrap.
 
 
 def overview(
@@ -60,14 +61,15 @@ def _figures(out: "Console", summary: Summary, detailed: bool) -> None:
     out.print(wording.period(summary), style="bold")
     for line in wording.headlines(summary):
         out.print(line)
-    rows = table("Point", "Mode", *_HEADINGS, left=2)
-    rows.columns[0].no_wrap = rows.columns[5].no_wrap = True
+    shown = slice(None if out.width >= _WIDE else -1)
+    rows = table("Point", "Mode", *_HEADINGS[shown], left=2)
+    rows.padding = (0, 1, 0, 0) if out.width < _WIDE else rows.padding
     for name, point in sorted(summary.points.items(), key=lambda item: (-item[1].differed, item[0])):
         rows.add_row(
-            plain(name), point.mode or "call", *_cells(point), style=None if point.differed else "dim"
+            plain(name), point.mode or "call", *_cells(point)[shown], style=None if point.differed else "dim"
         )
         for each in point.evidence if detailed else ():
-            rows.add_row(plain(f"  v{each.version} {each.judge or 'rules'}"), "", *_cells(each))
+            rows.add_row(plain(f"  v{each.version} {each.judge or 'rules'}"), "", *_cells(each)[shown])
     out.print("", rows)
     if any(point.would_save for point in summary.points.values()):
         out.print("(In brackets: would have been saved, by verdicts that were not applied.)", style="dim")
@@ -93,9 +95,8 @@ def _steps(out: "Console", kernel: Kernel, summary: Summary) -> None:
     if summary.followups:
         out.print("\nSessions that needed you", style="bold")
     for each in summary.followups:
-        out.print(
-            f"  {wording.moment(each.at)}  {plain(each.id)}  {one_line(described(kernel, each.subject), 70)}"
-        )
+        start = f"  {wording.moment(each.at)}  {plain(each.id)}  "
+        out.print(start + one_line(described(kernel, each.subject), max(20, out.width - len(start))))
     if summary.next:
         out.print("\nNext", style="bold")
         steps = table("", "", left=2)
@@ -103,6 +104,6 @@ def _steps(out: "Console", kernel: Kernel, summary: Summary) -> None:
         for step in summary.next:
             text = Text(plain(step.text))
             if step.command:
-                text.append(f"  {plain(step.command)}", style="bold green")
+                text.append(f"\n{plain(step.command)}", style="bold green")
             steps.add_row(f"  {step.point}", text)
         out.print(steps)
