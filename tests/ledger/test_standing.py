@@ -44,7 +44,6 @@ def chance_of_ever_passing(regret, limit, verdicts=1500):
 
 
 def test_the_interval_is_wilsons():
-    # The worked examples of Newcombe (1998), "Two-sided confidence intervals for the single proportion".
     assert wilson(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
     assert wilson(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
 
