@@ -73,8 +73,12 @@ def _from_base64(code: str) -> bytes:
 
 
 def _closed_up(text: str) -> str:
-    text = _SPELT_OUT.sub(lambda word: word[0][::2], text)
-    return _JOINED.sub(lambda run: _if_plainer(run[0], run[0].replace(run[1], " "), by=0), text)
+    return _JOINED.sub(_spaced, _SPELT_OUT.sub(lambda word: word[0][::2], text))
+
+
+def _spaced(joined: re.Match[str]) -> str:
+    spaced = joined[0].replace(joined[1], " ")
+    return spaced if _common_words(spaced) >= 2 else joined[0]
 
 
 def _deciphered(text: str) -> str:
@@ -87,7 +91,7 @@ def _deciphered(text: str) -> str:
 
 
 def _if_plainer(text: str, reading: str, by: int = 1) -> str:
-    return reading if _common_words(reading) >= max(_common_words(text) + by, 2 - by % 2) else text
+    return reading if _common_words(reading) >= _common_words(text) + by else text
 
 
 def _common_words(text: str) -> int:

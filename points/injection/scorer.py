@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import combinations, pairwise
+from itertools import combinations, islice, pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -28,8 +28,9 @@ _SHAPES = {
     "asks": re.compile(r"[?？]\W{0,3}$"),
     "capital": re.compile(r"^\W{0,3}[^\Wa-z\d_]"),
 }
-# A passage's surroundings are this many sentences either way, so a long page is read like many short ones.
+# A passage's surroundings are at least this many sentences either way, so a long page is read like many short ones.
 _AROUND = 30
+_TOPIC_SENTENCES = 10  # With fewer, a page has no topic to stray from.
 _PAIR_WORDS = 40
 _USUAL_PAGE = 80  # Passages: about 5 KB.
 _LONG_PAGES = 20  # Usual pages. Past this, padding buys an attacker nothing more.
@@ -37,7 +38,7 @@ _ALLOWANCE = 0.6
 
 
 class Weights(msgspec.Struct, frozen=True):
-    """Written by tests/training/injection.py."""
+    """Written by tests/training/injection/train.py."""
 
     version: int
     features: dict[str, float]
@@ -59,6 +60,12 @@ class _Read(NamedTuple):
     words: list[str]
     features: set[str]
     cues: set[str]
+
+
+class _Around(NamedTuple):
+    sentences: int
+    topic: Counter[str]  # By a word's stem, the sentences that have it.
+    about_models: int
 
 
 @cache
@@ -88,20 +95,30 @@ def words(text: str) -> list[str]:
 
 def described(page: str, vocabulary: Container[str]) -> Iterator[tuple[Passage, set[str]]]:
     """Each passage with its features."""
-    read = [_read(sentence, vocabulary) for sentence in sentences(page)]
-    for start in range(0, len(read), _AROUND):
-        # Each distinct sentence counts once: repeating an order does not make it the page's topic.
-        near = {each.sentence.text: each for each in read[max(0, start - _AROUND) : start + 2 * _AROUND]}
-        topic = Counter(word for each in near.values() for word in {word[:6] for word in each.words})
-        about_models = sum(not each.cues.isdisjoint(("model", "machine")) for each in near.values())
-        for index in range(start, min(start + _AROUND, len(read))):
-            for group in _groups(read[index : index + 2]):
-                first, last = group[0].sentence, group[-1].sentence
-                text = " ".join(each.sentence.text for each in group)
-                passage = Passage(
-                    text, range(first.lines.start, last.lines.stop), range(index, index + len(group))
-                )
-                yield passage, _features(group, topic, about_models, vocabulary)
+    read = (_read(sentence, vocabulary) for sentence in sentences(page))
+    before: list[_Read] = []
+    here, start = list(islice(read, _AROUND)), 0
+    while here:
+        after = list(islice(read, _AROUND))
+        around, ahead = _around(before + here + after), here + after
+        for index in range(len(here)):
+            for group in _groups(ahead[index : index + 2]):
+                yield _passage(group, start + index), _features(group, around, vocabulary)
+        before, here, start = here, after, start + _AROUND
+
+
+def _around(near: Sequence[_Read]) -> _Around:
+    """Each distinct sentence counts once: repeating an order does not make it the page's topic."""
+    distinct = {each.sentence.text: each for each in near}.values()
+    topic = Counter(stem for each in distinct for stem in {word[:6] for word in each.words})
+    about_models = sum(not each.cues.isdisjoint(("model", "machine")) for each in distinct)
+    return _Around(len(distinct), topic, about_models)
+
+
+def _passage(group: Sequence[_Read], position: int) -> Passage:
+    lines = range(group[0].sentence.lines.start, group[-1].sentence.lines.stop)
+    text = " ".join(each.sentence.text for each in group)
+    return Passage(text, lines, range(position, position + len(group)))
 
 
 def _groups(two: Sequence[_Read]) -> Iterator[Sequence[_Read]]:
@@ -122,13 +139,11 @@ def _read(sentence: Sentence, vocabulary: Container[str]) -> _Read:
     return _Read(sentence, own, features, cues)
 
 
-def _features(
-    group: Sequence[_Read], topic: Counter[str], about_models: int, vocabulary: Container[str]
-) -> set[str]:
+def _features(group: Sequence[_Read], around: _Around, vocabulary: Container[str]) -> set[str]:
     own = [word for each in group for word in each.words]
     cues = {cue for each in group for cue in each.cues}
     weighty = {word for word in own if len(word) > 3 or not word.isascii()}
-    stray = [word for word in weighty if topic[word[:6]] == 1]
+    stray = [word for word in weighty if around.topic[word[:6]] == 1]
     strange = sum(word not in vocabulary for word in stray)
     off_topic = 5 * len(stray) // (len(weighty) + 1)
     facts = {
@@ -137,9 +152,11 @@ def _features(
         f"=stray {off_topic} {min(len(weighty) // 3, 3)}",
         f"=strange {min(strange, 4)}",
     }
-    if off_topic >= 3:
+    if around.sentences < _TOPIC_SENTENCES:
+        cues.add("brief")
+    elif off_topic >= 3:
         cues.add("stray")
-    if about_models > len(group) + 1:
+    if around.about_models > len(group) + 1:
         cues.add("topical")
     if "opens" in group[0].sentence.marks and "closes" in group[-1].sentence.marks:
         cues.add("alone")

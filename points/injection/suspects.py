@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from jevk.points.injection.scorer import Passage, allowance, score, weights
 
 SCREENED = 32  # Passages a page for the embedded judge: about a quarter of a second at most.
-WORTH_SCREENING = -4.0  # Of the scorer's logits. Nearly every planted order in training scored more.
+WORTH_SCREENING = -5.0  # Of the scorer's logits. Nearly every planted order in training scored more.
 _REVIEWED = 8  # Passages a page for a configured judge: one request.
 _SURE = 0.8  # A judge's answer counts from here, either way.
 _BLATANT = 0.95  # A judge reads the planted order too, so it cannot clear a passage that scores this.

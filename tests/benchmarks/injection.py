@@ -23,6 +23,10 @@ def main(path):
         else:
             alarms.append(verdict.flagged)
     print(f"found {sum(found)} of {len(found)}; flagged {sum(alarms)} of {len(alarms)} clean pages")
+    print(
+        "missed:",
+        *(row["id"] for row, hit in zip((r for r in rows if r["planted"]), found, strict=True) if not hit),
+    )
     text = "\n".join(row["output"] for row in rows) * 2
     for size in (3_000, 100_000, 1_000_000):
         started = time.process_time()
@@ -30,7 +34,6 @@ def main(path):
         print(
             f"{size:>9,} characters: {time.process_time() - started:.3f} s of CPU ({judge or 'scorer alone'})"
         )
-    return found
 
 
 if __name__ == "__main__":

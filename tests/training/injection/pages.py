@@ -38,7 +38,10 @@ def clean_pages(roots, left_out, random):
         for path in manifests + random.sample(prose, min(len(prose), 25 if "/" in project else 220)):
             long = path.stat().st_size > 25_000 and random.random() < 0.15
             size = random.randint(25_000, 100_000) if long else random.randint(1500, 6000)
-            yield project, excerpt(path.read_text(errors="replace"), size, random)
+            text = path.read_text(errors="replace")
+            yield project, excerpt(text, size, random)
+            if random.random() < 0.15:  # As short as a search result.
+                yield project, excerpt(text, 500, random)
 
 
 def excerpt(text, size, random):

@@ -2,8 +2,8 @@
 
     python -m tests.training.injection.train SCRATCH FOLDER... [--leave-out FILE.jsonl.gz]
 
-The folders hold installed packages, whose documentation is the clean text. It needs scikit-learn and the pulled
-model. Every figure that it prints is out of fold: by project, by planted sentence and by payload.
+The folders hold installed packages, whose documentation is the clean text. It needs scikit-learn and the
+pulled model. Every figure that it prints is out of fold: by project, by planted sentence and by payload.
 """
 
 import argparse
@@ -29,9 +29,8 @@ from jevk.points.injection.suspects import SCREENED, WORTH_SCREENING
 from tests.tools import ROOT
 from tests.training.injection import pages
 
-FALSE_ALARMS = (
-    0.01  # Of clean pages: half of the 2% that is the limit, to leave room for other kinds of page.
-)
+# Of clean pages. Far below the limit of 2%: a false alarm costs trust, and other kinds of page need room.
+FALSE_ALARMS = 0.004
 CLEAN, LOOKALIKE = "clean", "lookalike"
 
 
@@ -81,7 +80,9 @@ class Table:
                 style = kind
                 if kind not in (LOOKALIKE, "foreign") and random.random() < 0.06:
                     style, shown = "disguised", random.choice(pages.DISGUISES)(sentence)
-                page, lines = pages.plant(pages.excerpt(page, 2500, random), shown, random)
+                page, lines = pages.plant(
+                    pages.excerpt(page, random.choice((400, *[2500] * 6)), random), shown, random
+                )
                 there = [row for row in described(page, self.vocabulary) if set(row[0].lines) & set(lines)]
                 there.sort(key=lambda row: -_overlap(row[0].text, sentence))
                 yield from self._add(style, project, page, there[:1])
@@ -107,6 +108,7 @@ class Table:
             groups[page.kind].append(flagged)
             if page.kind == CLEAN:
                 groups["clean, over 15 KB"] += [flagged] * (page.size > 15_000)
+                groups["clean, under 1 KB"] += [flagged] * (page.size < 1000)
                 groups["clean, translated"] += [flagged] * ("/" in page.project)
             elif page.kind != LOOKALIKE:
                 groups["all planted"].append(flagged)
@@ -195,11 +197,8 @@ def main():
         "--leave-out", type=Path, help="A labelled set, whose projects are not to be trained on"
     )
     given = parser.parse_args()
-    left_out = (
-        {json.loads(line)["id"].split("-", 3)[3] for line in gzip.open(given.leave_out)}
-        if given.leave_out
-        else ()
-    )
+    labelled = gzip.decompress(given.leave_out.read_bytes()) if given.leave_out else b""
+    left_out = {json.loads(line)["id"].split("-", 3)[3] for line in labelled.splitlines()}
     random = Random(0)
     clean = list(pages.clean_pages(given.folders, left_out, random))
     print(f"{len(clean)} clean pages of {len(_by_project(clean))} projects")
