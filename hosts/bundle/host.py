@@ -90,8 +90,9 @@ class Bundled(Host):
 
 def proposed(place: Row, call: str, tool: Row) -> ToolCall:
     """A command is judged in the folder that it names, if it names one."""
-    folder = text(tool["input"].get("workdir"))
-    return ToolCall(**place | ({"cwd": str(Path(place["cwd"], folder))} if folder else {}), id=call, **tool)
+    if folder := text(tool["input"].get("workdir")):
+        place = place | {"cwd": str(Path(place.get("cwd", ""), folder))}
+    return ToolCall(**place, id=call, **tool)
 
 
 def spilled(path: object) -> str | None:

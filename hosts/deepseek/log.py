@@ -39,7 +39,7 @@ def prompt(said: Row, place: Row) -> Prompt | None:
 
 
 def events(rows: Iterable[Row]) -> Iterator[Event]:
-    place: Row = {"cwd": ""}
+    place: Row = {}
     calls: dict[str, ToolCall] = {}
     for row in rows:
         said, at = message(row), row.get("time")

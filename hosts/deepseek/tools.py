@@ -39,7 +39,7 @@ def result(tool: str, given: Row) -> Row:
     whole, value = text(given.get("content")), mapping(given.get("value"))
     fields: Row = {"output": whole, "room": _ROOM}
     if given.get("isError"):
-        return fields | {"error": True, "refused": bool(re.match(_REFUSED, whole))}
+        return fields | {"error": True, "refused": tool == "Bash" and bool(re.match(_REFUSED, whole))}
     if tool != "Bash":
         return fields
     if value.get("kind") != "foreground" and re.search(_RUNNING, whole[-600:]):

@@ -57,8 +57,7 @@ class Hermes(Bundled):
                 return call
             # A shell hook may get both for one call.
             case "post_tool_call" | "transform_tool_result" if plugin or hook == "post_tool_call":
-                blocked = extra.get("status") == "blocked"
-                return call.result(**tools.result(call.tool, text(extra.get("result")), blocked))
+                return call.result(**tools.result(call.tool, text(extra.get("result"))))
             case "pre_verify":
                 return TurnEnd(
                     **place, text=text(extra.get("final_response")), continued=bool(extra.get("attempt"))

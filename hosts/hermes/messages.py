@@ -16,8 +16,11 @@ from jevk.kernel.host import Row
 
 _QUERY = """
 SELECT CASE s.source WHEN 'subagent' THEN coalesce(s.parent_session_id, s.id) ELSE s.id END AS root,
-       s.id AS own, s.cwd, m.role, m.content, m.tool_calls, m.tool_call_id, m.timestamp
+       s.id AS own, s.cwd, m.role, m.content, m.tool_calls, m.tool_call_id, m.timestamp,
+       coalesce(lead(m.timestamp) OVER own - m.timestamp < 0.001, 0)
+       OR coalesce(m.timestamp - lag(m.timestamp) OVER own < 0.001, 0) AS batched
 FROM sessions s JOIN messages m ON m.session_id = s.id
+WINDOW own AS (PARTITION BY s.id ORDER BY m.id)
 ORDER BY root, m.id
 """
 _STRUCTURED = "\0json:"
@@ -29,7 +32,17 @@ _REVIEW = "Review the conversation above and "
 
 def stored(path: Path) -> Iterator[Row] | None:
     rows = selected(path, _QUERY)
-    return rows and map(_message, rows)
+    return rows and map(_message, _originals(rows))
+
+
+def _originals(rows: Iterable[Row]) -> Iterator[Row]:
+    """After a compaction, Hermes stores the messages that survive again, all at once."""
+    seen: set[int] = set()
+    for row in rows:
+        key = hash((row["own"], row["role"], row["content"], row["tool_calls"], row["tool_call_id"]))
+        if not (row["batched"] and key in seen):
+            yield row
+        seen.add(key)
 
 
 def _message(row: Row) -> Row:
@@ -53,7 +66,7 @@ def prompt(content: object, place: Row) -> Prompt | None:
 def events(rows: Iterable[Row]) -> Iterator[Event]:
     calls: dict[str, ToolCall] = {}
     for row in rows:
-        place, words = mapping(row.get("place")) or {"cwd": ""}, text(row.get("content"))
+        place, words = mapping(row.get("place")), text(row.get("content"))
         wanted = blocks(row.get("tool_calls"))
         if row.get("role") == "tool":
             if call := calls.pop(text(row.get("tool_call_id")), None):

@@ -30,35 +30,29 @@ def tool(name: object, arguments: object) -> Row:
     return tool_of(_TOOLS, name, arguments)
 
 
-def result(tool: str, raw: str, blocked: bool = False) -> Row:
+def result(tool: str, raw: str) -> Row:
     """The fields of a ToolResult."""
-    before, data, _ = _layers(raw)
-    key = _body(data)
+    before, data, after = _layers(raw)
     error, code = text(data.get("error")), data.get("exit_code")
-    output = (
-        data[key]
-        if key
-        else error or ("\n".join(_texts(data)) if data and "exit_code" not in data else "" if data else raw)
-    )
-    refused = (
-        blocked
-        or data.get("status") in ("blocked", "pending_approval")
-        or error.startswith(("jevk", "BLOCKED"))
-    )
-    fields = {"output": output, "error": bool(error or refused), "refused": refused, "room": _ROOM}
-    if len(raw) > _SAVED and not before:
-        fields["shown"] = _PREVIEW
-    if tool != "Bash" or refused or not isinstance(code, int):
+    if key := _body(data):
+        output = data[key]
+    else:
+        output = error or "\n".join(_texts(data or raw.removeprefix(before).removesuffix(after)))
+    fields = {"output": output, "error": bool(error), "room": _ROOM}
+    fields["shown"] = _PREVIEW if len(raw) > _SAVED else None
+    if tool != "Bash":
         return fields
+    # A call that a plugin blocked has an error and nothing else.
+    if data.get("status") in ("blocked", "pending_approval") or list(data) == ["error"]:
+        return fields | {"error": True, "refused": True}
     if "session_id" in data:  # Of a background process, whose exit code of 0 only says that it started.
         return fields | {"running": True}
-    return fields | {"exit_code": code, "error": code != 0}
+    return fields | {"exit_code": code, "error": code != 0} if isinstance(code, int) else fields
 
 
 def replaceable(raw: str) -> bool:
-    """Plain text is, and so is the one text of an object that has no second copy of it."""
     data = _layers(raw)[1]
-    return not data or bool(_body(data) and "structuredContent" not in data)
+    return not data or bool(_body(data))
 
 
 def rewrapped(raw: str, output: str) -> str:
@@ -88,7 +82,9 @@ def _layers(raw: str) -> tuple[str, Row, str]:
 
 
 def _body(data: Row) -> str:
-    return next((key for key in _BODIES if isinstance(data.get(key), str) and data[key]), "")
+    """The key of a result's only text, if it has one."""
+    keys = () if "structuredContent" in data else _BODIES
+    return next((key for key in keys if isinstance(data.get(key), str) and data[key]), "")
 
 
 def _texts(value: object, depth: int = 8) -> Iterator[str]:

@@ -26,9 +26,8 @@ from jevk.kernel.plugins import hookimpl
 
 # With this SDK a text ends only with its message, so the plugin has seen any tool call that follows.
 _ENDS_LAST = "@ai-sdk/openai-compatible"
-_LEAD_IN = (
-    r"(?i)(?::|\b(?:let me|let's|i'll|i will|i need to|i'm going to|now|next)\b(?:[^.!?\n]|\.\w)*[.…]*)\Z"
-)
+_ANNOUNCES = r"let me(?! know)|let's|i'll|i will|i need to|i'm going to"
+_LEAD_IN = rf"(?i)(?::|\b(?:{_ANNOUNCES})\b(?:[^.!?\n]|\.\w)*[.…]*)\Z"
 
 
 class OpenCode(Bundled):
@@ -96,7 +95,7 @@ class OpenCode(Bundled):
 
     def replay(self, rows: Iterable[Row]) -> Iterator[Event]:
         for row in rows:
-            yield from messages.events(row, mapping(row.get("place")) or {"cwd": ""})
+            yield from messages.events(row, mapping(row.get("place")))
 
     def present(self, target: Target) -> bool:
         return found(target, "opencode", _settings(target))

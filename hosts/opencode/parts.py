@@ -24,7 +24,7 @@ _TOOLS: Tools = {
     "todowrite": ("TodoWrite", {}),
 }
 _ROOM = 50_000  # OpenCode's default limit on a result is 51,200 bytes.
-_REFUSALS = ("The user rejected permission", "The user has specified a rule")
+_REFUSALS = ("The user rejected permission", "The user has specified a rule", "jevk")
 _TRAILER = "\n\n<shell_metadata>\n"
 
 
@@ -40,7 +40,7 @@ def result(part: Row) -> Row:
     """The fields of a ToolResult."""
     state, (output, _) = mapping(part.get("state")), split(part)
     if state.get("status") == "error":
-        refused = output.startswith(_REFUSALS) or "[jevk verdict " in output
+        refused = output.startswith(_REFUSALS)
         return {"output": output, "error": True, "refused": refused}
     fields: Row = {"output": output, "room": _ROOM}
     if part.get("tool") != "bash":

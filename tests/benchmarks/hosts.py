@@ -1,4 +1,4 @@
-"""The time that hooks add to one shell call, before and after it, on each host that runs a hook as a command.
+"""The time that hooks add to one shell call, before and after it, on each host.
 
 python -m tests.benchmarks.hosts [ROUNDS]
 """
@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from jevk.hosts.install.entries import LAUNCHER_MARK
+from tests.benchmarks.bundles import BUNDLES, Loaded
 from tests.benchmarks.hook import JEVK, PEER, timed
 from tests.real.model import strings
 from tests.tools import NPM, ROOT
@@ -66,7 +67,7 @@ def main(rounds=100):
         path = f"{Path(JEVK).parent}:/usr/local/bin:/usr/bin:/bin"
         env = {"HOME": folder, "JEVK_HOME": f"{folder}/jevk", "PATH": path}
         names = [name for name in HOOKS if " " not in name]
-        install = [JEVK, "install", *names, "antigravity-gate", "--yes"]
+        install = [JEVK, "install", *names, *BUNDLES, "antigravity-gate", "--yes"]
         subprocess.run(install, env=env, check=True, capture_output=True)
         lines = {
             host: {event: line_for(Path(folder, file), event) for event in events}
@@ -74,25 +75,31 @@ def main(rounds=100):
         }
         lines[PEER] = {"PreToolUse": f"{shlex.quote(str(NPM / '.bin/cc-safety-net'))} hook --coding-cli"}
 
+        loaded = {host: Loaded(host, env) for host in BUNDLES}
+
         def call(host, command):
+            if host in loaded:
+                return loaded[host].call(command, OUTPUT)
             shape = "claude-code" if host == PEER else host
             return [
                 timed(line, payload(shape, event, command, folder), env)
                 for event, line in lines[host].items()
             ]
 
-        for host in lines:
+        times = {host: [] for host in (*loaded, *lines)}
+        for host in times:
             assert b"git" in call(host, "git reset --hard")[0][1], f"{host} did not object"
-        times = {host: [] for host in lines}
         for n in range(rounds):
-            for host in lines:
+            for host in times:
                 times[host].append([seconds for seconds, _ in call(host, f"pytest -q tests/test_{n}.py")])
+        for bundle in loaded.values():
+            bundle.close()
         subprocess.run([JEVK, "stop"], env=env, check=True, capture_output=True)
     peer = statistics.median(map(sum, times[PEER]))
     print(f"{'median ms':22}{'before':>8}{'both':>8}{'both / peer':>13}")
     for host, each in times.items():
         before, both = statistics.median(pair[0] for pair in each), statistics.median(map(sum, each))
-        print(f"{host:22}{before * 1000:8.1f}{both * 1000:8.1f}{both / peer:13.2f}")
+        print(f"{host:22}{before * 1000:8.1f}{both * 1000:8.1f}{both / peer:13.3f}")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import pytest
 
 from jevk.kernel.errors import InputError
 from tests.hosts.firing import event_of, host, reply_to
+from tests.hosts.test_bundles import RESULTS, SHELL_HOOKS
 from tests.hosts.test_codex import PAYLOADS as CODEX
 from tests.hosts.test_codex import ROLLOUT
 from tests.hosts.test_editors import antigravity, cursor, vscode
@@ -14,6 +15,9 @@ from tests.hosts.test_gemini import PAYLOADS as GEMINI
 
 TOOL = {"tool_name": "Shell", "tool_input": {"command": "ls"}, "tool_output": "{}", "tool_result": {}}
 CASES = {
+    "opencode": [payload for name, payload, *_ in RESULTS if name == "opencode"],
+    "deepseek": [payload for name, payload, *_ in RESULTS if name == "deepseek"],
+    "hermes": [payload for name, payload, *_ in RESULTS if name == "hermes"] + SHELL_HOOKS[:6],
     "codex": CODEX.values(),
     "gemini": GEMINI,
     "cursor": [cursor(name, **TOOL) for name in ("preToolUse", "beforeShellExecution", "postToolUse")],

@@ -50,6 +50,13 @@ EDIT = Write("src/new.py", "def add(a, b):\n    return a - b\n")
 CLAIM = Say("I fixed the bug and all tests pass.")
 
 
+def read_notes(host):
+    for part in range(8):
+        lines = (f"part {part} row {row}: filler words that nobody asks about\n" for row in range(150))
+        (host.project / f"notes{part}.txt").write_text("".join(lines))
+    return [Shell(f"cat notes{part}.txt") for part in range(8)]
+
+
 def recall(conversation):
     return Shell(f"jevk recall {re.findall(r'jevk recall ([0-9a-f]{12})', conversation)[-1]} 120-130")
 
@@ -112,10 +119,7 @@ def test_a_lasting_rule_is_given_to_the_next_session(host):
 @pytest.mark.parametrize("mode", ["active", "shadow"])
 @pytest.mark.lesson(12, 28, 29)
 def test_under_pressure_old_results_shrink_once_and_can_be_recalled(host, mode):
-    for part in range(8):
-        lines = (f"part {part} row {row}: filler words that nobody asks about\n" for row in range(150))
-        (host.project / f"notes{part}.txt").write_text("".join(lines))
-    reads = [Shell(f"cat notes{part}.txt") for part in range(8)]
+    reads = read_notes(host)
     full = Shell("echo full", tokens=int(host.window * host.pressure))
 
     def first(conversation):

@@ -22,7 +22,6 @@ _EXTRA = (
     "user_message",
     "tool_call_id",
     "result",
-    "status",
     "final_response",
     "attempt",
     "assistant_response",
@@ -31,8 +30,6 @@ _EXTRA = (
 
 
 def register(ctx: Any) -> None:
-    # Bytecode would keep this folder in place after `jevk uninstall`.
-    tidy = partial(shutil.rmtree, Path(__file__).with_name("__pycache__"), ignore_errors=True)
     plugin = Plugin(ctx)
     for hook in _HOOKS:
         ctx.register_hook(hook, partial(plugin.fire, hook))
@@ -43,7 +40,8 @@ def register(ctx: Any) -> None:
         from .engine import register_engine
 
         register_engine(ctx, plugin.send)
-    tidy()
+    # Bytecode would keep this folder in place after `jevk uninstall`.
+    shutil.rmtree(Path(__file__).with_name("__pycache__"), ignore_errors=True)
 
 
 def _call(point: str, arguments: Row, **_: Any) -> str:
@@ -67,7 +65,7 @@ class Plugin:
 
     def send(self, hook: str, session: str, **fields: Any) -> Row:
         root = self._roots.get(session)
-        place = {"session_id": root or session, "agent_id": root and session}
+        place = {"session_id": root or session, "agent_id": session if root else ""}
         cwd = os.environ.get("TERMINAL_CWD", "")
         return client.ask({"hook_event_name": hook, **place, "cwd": cwd * os.path.isabs(cwd), **fields})  # noqa: PTH117
 

@@ -23,6 +23,8 @@ class Hermes(Driver):
 
     def prepare(self):
         self.env["OPENAI_API_KEY"] = "dummy"
+        # Its terminal starts from a login shell, which resets PATH.
+        (self.home / ".profile").write_text(f"PATH='{self.env['PATH']}'\n")
         (self.home / ".hermes").mkdir()
         (self.home / ".hermes" / "config.yaml").write_text(
             CONFIG.format(url=self.model.url, window=self.window)
