@@ -38,8 +38,8 @@ def _preambles(layout: Layout) -> Column:
     return preambles
 
 
-def diagnostics(layout: Layout, failed: bool) -> Column:
-    """One of each kind comes before a second of any, so a new complaint is not lost among hundreds of old."""
+def diagnostics(layout: Layout, failed: bool, asked: bool) -> Column:
+    """Every error, unless the task singles lines out. Past that, one of each kind comes before a second."""
     errors, warnings = (layout.roles[role] & layout.fresh for role in ("error", "warning"))
     kinds = np.zeros(len(layout.templates), np.int64)
     used = np.unique(layout.template[errors | warnings])
@@ -49,7 +49,7 @@ def diagnostics(layout: Layout, failed: bool) -> Column:
     if not failed or warnings[layout.head].mean() > 0.2:
         linted = failed and not errors.any()  # Then the warnings are why it failed.
         causes = errors | warnings & (linted | (turn == 0))
-    chosen = top(causes * (1 + errors) / (1.0 + turn), _DIAGNOSTICS)
+    chosen = top(causes * (1 + errors) / (1.0 + turn), _DIAGNOSTICS) | (errors & (not asked))
     required: Column = chosen | (chosen & (turn < 2) & (layout.block_lines <= UNIT_LINES))[layout.head]
     return required
 

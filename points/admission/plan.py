@@ -45,7 +45,7 @@ class Plan:
         self.failed = self.kind == "failure"
         self._kept = self._required = layout.with_headings(
             evidence.failures(layout)
-            | evidence.diagnostics(layout, self.failed)
+            | evidence.diagnostics(layout, self.failed, bool(asked.any()))
             | evidence.ending(layout)
             | evidence.probes(layout)
             | evidence.records(layout, asked, listing=self.kind in ("search", "listing"))

@@ -53,7 +53,7 @@ class Trail(Struct):
 
 
 def trail(dropped: str, seen: str, originals: Iterable[str], runs: Iterable[int], patience: int) -> Trail:
-    """`seen` is all else that the agent has before it. It knows names like ImportError without being shown."""
+    """`seen` is all else that the agent has before it. It knows the likes of ImportError anyway."""
     marks = []
     for pieces in (mentions.names, mentions.lines):
         lost = pieces(dropped[-_MAX_CHARACTERS:])

@@ -134,6 +134,16 @@ def test_each_of_many_failures_keeps_its_name_and_message():
 
 
 @pytest.mark.lesson(3)
+def test_every_compiler_error_stays_unless_the_task_names_a_file():
+    errors = [f"src/part{n}.ts(7,3): error TS2322: Type 'A{n}' is not assignable." for n in range(300)]
+    output = "\n".join([*passing(300), *errors])
+    assert set(errors) <= set(thin(output, command="tsc").text.split("\n"))
+    narrowed = thin(output, command="tsc", task="Fix only part250.ts").text
+    assert errors[250] in narrowed
+    assert narrowed.count("TS2322") < 150
+
+
+@pytest.mark.lesson(3)
 def test_a_message_that_comes_before_its_verdict_stays():
     lines = []
     for number in range(300):
