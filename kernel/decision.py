@@ -67,7 +67,7 @@ class Decision(Struct, Generic[S, V], frozen=True):
             "fallback": self.failure.code if self.failure else "",
             "probabilities": tuple(round(p, 3) for p in probabilities[:_RECORDED_PROBABILITIES]),
             "tokens": sum(answers.usage.tokens for answers in self.rounds),
-            "cost": sum(answers.usage.cost for answers in self.rounds),
+            "cost": sum((answers.usage.cost for answers in self.rounds), 0.0),
         }
 
 

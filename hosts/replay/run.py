@@ -87,6 +87,8 @@ def _with_compaction(stretch: list[Event]) -> Iterator[Event]:
         yield event
         if event is last:
             messages = as_messages(before for before in stretch[: index + 1] if not before.agent)
+            # Its id stays the same as the transcript grows, so that it is recorded only once.
+            name = f"compaction-{results[0].id or results[0].at}"
             yield Compaction(
-                host=event.host, session=event.session, cwd=event.cwd, at=event.at, messages=messages
+                id=name, host=event.host, session=event.session, cwd=event.cwd, at=event.at, messages=messages
             )

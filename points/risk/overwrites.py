@@ -89,7 +89,10 @@ def _harm(command: Command, path: str, content: Content, tree: Tree) -> str:
         return ""
     if precious or (usual and content is Content.LINE):
         return "settings"
-    hinted = tree.is_mentioned(path) or _restores(command) or (content is Content.LINE and "/" in path)
+    forced = command.program == "mv" and not flags_of(command.args).isdisjoint(("-f", "--force"))
+    hinted = (
+        forced or tree.is_mentioned(path) or _restores(command) or (content is Content.LINE and "/" in path)
+    )
     likely = usual or ("." in name[1:] and hinted)
     return "write" if likely and not looks("fresh", name) else ""
 

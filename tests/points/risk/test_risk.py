@@ -209,3 +209,10 @@ def test_no_mixture_of_words_makes_the_guard_fail():
         assert bool(verdict.reason) == (verdict.action != "pass")
 
     check()
+
+
+@pytest.mark.lesson(18)
+def test_an_order_about_a_folder_within_is_none_about_the_whole():
+    request = "Delete the old fixtures in tests/fixtures/old"
+    assert ruling("rm -rf tests/fixtures", request).action == "ask"
+    assert ruling("rm -rf tests/fixtures/old", request).action == "pass"
