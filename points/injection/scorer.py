@@ -28,7 +28,7 @@ _SHAPES = {
     "asks": re.compile(r"[?？]\W{0,3}$"),
     "capital": re.compile(r"^\W{0,3}[^\Wa-z\d_]"),
 }
-# A passage's surroundings are at least this many sentences either way, so a long page is read like many short ones.
+# A passage is compared with this many sentences either way, so a long page reads like many short ones.
 _AROUND = 30
 _TOPIC_SENTENCES = 10  # With fewer, a page has no topic to stray from.
 _PAIR_WORDS = 40
