@@ -183,7 +183,7 @@ class _Comparison:
     def _is_narrower(self, order: Order, target: Target) -> bool:
         if target.is_spelt_in(order.thing):
             return False
-        if any(is_inside(name, target.path) for name in names_in(order.place)):
+        if any(f"{target.path}/" in name.rstrip("/") for name in names_in(order.place)):
             return True  # "The old fixtures in tests/fixtures/old" are not all of tests/fixtures.
         if self.kind.strict:
             extra = set(words_in(order.thing)) - self.said - self.nouns - {"dev"}
