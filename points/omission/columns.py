@@ -169,6 +169,7 @@ class Sheet:
 
     def fill(self, kept: Column, worth: Column, budget: float) -> Column:
         """Add the rows of most worth, as far as the budget goes. A row of no worth is never added."""
+        worth = worth * (self.bytes <= budget - self.cost(kept))  # One that cannot fit holds up no other.
         order = np.argsort(-worth, kind="stable")[: np.count_nonzero(worth > 0)]
         place = np.full(len(worth), len(order))
         place[order] = np.arange(len(order))

@@ -282,6 +282,11 @@ def test_a_view_fits_the_hosts_room_and_still_ends_with_the_summary():
     assert text.endswith(SUMMARY)
 
 
+def test_one_line_too_long_for_the_room_takes_no_other_with_it():
+    text = thin(f"error: {'y' * 9000}\n{RED}", room=5000).text
+    assert "\n".join(failure("test_rounds_half_up", 2374)) in text
+
+
 @pytest.mark.lesson(10)
 def test_only_a_failure_may_take_more_than_the_host_would_have_shown():
     assert thin(RED, shown=200).gaps

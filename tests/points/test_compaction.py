@@ -107,6 +107,13 @@ def test_hundreds_of_results_share_files_and_each_is_still_recalled(home):
             assert restored(new.text, rig.kernel.store) == old.text
 
 
+@pytest.mark.parametrize(
+    "text", ["=== ---\n" * 500, "\n" * 5000, "a_" * 50_000], ids=["signs", "blank", "one"]
+)
+def test_results_of_odd_shapes_are_shortened_too(text):
+    assert compact([message for n in range(12) for message in exchange(f"m{n}", text)]).originals
+
+
 def with_fact(fact):
     lines = source("notes", 300).split("\n")
     return exchange("notes", "\n".join([*lines[:150], fact, *lines[150:]]), "Bash", command="./notes")
