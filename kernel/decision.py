@@ -71,8 +71,11 @@ class Decision(Struct, Generic[S, V], frozen=True):
         }
 
 
-def decide(point: Point[S, V], subject: S, judges: Sequence[Judge], deadline: Deadline) -> Decision[S, V]:
-    started = time.perf_counter()
+def decide(
+    point: Point[S, V], subject: S, judges: Sequence[Judge], deadline: Deadline, started: float = 0.0
+) -> Decision[S, V]:
+    """`started` is when work on the subject began, if that was earlier."""
+    started = started or time.perf_counter()
     point.deadline = deadline
     verdict = ruled = point.rules(subject)
     rounds: list[Answers] = []

@@ -72,6 +72,7 @@ class Occasion:
     def _decide(self, kind: PointType, event: Event, mode: Mode) -> Effect | None:
         kernel, active = self._kernel, mode is Mode.ACTIVE
         point = kind(kernel, kernel.store if active else self._unwritten)
+        started = time.perf_counter()
         subject = point.subject(event, self._history)
         if subject is None:
             return None
@@ -79,15 +80,15 @@ class Occasion:
         with kernel.contained("judges"):
             judges = kernel.judges(kind)
         tiers, trial = judges
-        decision = decide(
-            point, subject, tiers if active else (), Deadline(kernel.site.config.deadlines.hook)
-        )
+        deadline = Deadline(kernel.site.config.deadlines.hook)
+        decision = decide(point, subject, tiers if active else (), deadline, started)
         effect = self._fit(decision, active)
         applied = active and effect is not None
         with kernel.contained(kind.name):
             self._record(VerdictRecord(**self._facts(decision, event), mode=mode, applied=applied))
-        if effect:
-            followed = applied and not isinstance(effect, Checkpoint)  # With that, the history is the host's.
+        if effect or isinstance(decision.effect, Notice):
+            # After a checkpoint the history is the host's own, as it is in shadow.
+            followed = active and not isinstance(effect, Checkpoint)
             self._afterwards.append(partial(self._watch, decision, followed, self._count))
         # Nobody waits for a judge in shadow, so there the tiers too are heard as a trial.
         for heard in [[judge] for judge in trial] + ([list(tiers)] if tiers and not active else []):
