@@ -40,6 +40,7 @@ class Occasion:
     def __init__(self, kernel: "Kernel", event: Event, honours: Honours, session: Session) -> None:
         self._kernel, self._event, self._honours, self._session = kernel, event, honours, session
         self._unwritten = Unwritten(kernel.store)
+        self._deadline = Deadline(kernel.site.config.deadlines.hook)  # For all the points together.
         self._afterwards: list[Work] = []
         with session.lock:
             self._history = session.history()
@@ -80,8 +81,7 @@ class Occasion:
         with kernel.contained("judges"):
             judges = kernel.judges(kind)
         tiers, trial = judges
-        deadline = Deadline(kernel.site.config.deadlines.hook)
-        decision = decide(point, subject, tiers if active else (), deadline, started)
+        decision = decide(point, subject, tiers if active else (), self._deadline, started)
         effect = self._fit(decision, active)
         applied = active and effect is not None
         with kernel.contained(kind.name):
