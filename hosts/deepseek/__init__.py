@@ -58,7 +58,7 @@ class DeepSeek(Bundled):
         earlier = (log.message(event) for event in blocks(payload.get("history")))
         result = next((it for it in earlier if it.get("toolCallId") == call), mapping(payload.get("result")))
         trailer = tools.split(text(result.get("content")))[1]
-        return f"{output.removesuffix(chr(10))}\n{trailer}" if trailer else output
+        return output.removesuffix("\n") + "\n" + trailer if trailer else output
 
     def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
         home = Path(env.get("DSH_HOME") or Path(env.get("HOME", "~"), ".dsh"))

@@ -54,13 +54,12 @@ class OpenCode(Bundled):
 
     def own_event(self, hook: str, payload: Row, place: Row) -> Event | None:
         part = mapping(payload.get("part"))
+        call = proposed(place, text(part.get("callID")), parts.tool(part))
         match hook:
             case "tool.execute.before":
-                return proposed(place, text(part.get("callID")), parts.tool(part))
+                return call
             case "tool.execute.after" | "tool.failed":
-                return proposed(place, text(part.get("callID")), parts.tool(part)).result(
-                    **parts.result(part)
-                )
+                return call.result(**parts.result(part))
             case "text.complete":
                 words = text(payload.get("text")).strip()
                 doubtful = payload.get("sdk") != _ENDS_LAST and re.search(_LEAD_IN, words[-200:])
@@ -76,14 +75,8 @@ class OpenCode(Bundled):
         return None
 
     def rewrapped(self, payload: Row, call: str, output: str) -> str:
-        earlier = [
-            part for message in blocks(payload.get("history")) for part in blocks(message.get("parts"))
-        ]
-        part = next(
-            part
-            for part in [mapping(payload.get("part")), *earlier]
-            if part.get("callID", "") == call and part
-        )
+        earlier = (part for it in blocks(payload.get("history")) for part in blocks(it.get("parts")))
+        part = next((it for it in earlier if it.get("callID") == call), mapping(payload.get("part")))
         return output + parts.split(part)[1]
 
     def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:

@@ -5,6 +5,7 @@ import os
 import pty
 import select
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -17,7 +18,8 @@ import pytest
 from jevk.hosts.bundle.files import PACKAGE
 from jevk.hosts.replay.transcripts import Transcript, own
 from jevk.kernel.events import Prompt, ToolResult, TurnEnd
-from tests.hooks import ledger
+from tests.benchmarks.bundles import BUNDLES, Loaded
+from tests.hooks import LOG, ledger
 from tests.hosts.firing import host as adapter
 from tests.real.drivers.deepseek import DSH, DeepSeek
 from tests.real.drivers.hermes import Hermes
@@ -76,6 +78,22 @@ def test_the_socket_alone_guards_and_with_nothing_left_the_host_carries_on(host)
     assert MARK in host.run("Explain the project.", DESTROY, Say("I cannot."))[1] and stopped(host)
     host.execute(["jevk", "stop"])
     assert len(host.run("Explain the project.", DESTROY, Say("Gone."))) == 2 and not stopped(host)
+
+
+@pytest.mark.parametrize("name", BUNDLES)
+@pytest.mark.lesson(32, 34)
+def test_a_client_carries_megabytes_and_guards_past_a_hung_resident(name, jevk, home):
+    jevk("install", name, "--yes")
+    jevk("hook", name)
+    bundle = Loaded(name, os.environ | {"JEVK_MODE": "active"})
+    assert b"jevk recall" in bundle.call("make \u00e9t\u00e9", f"{LOG} \U0001f389\n" * 200)[1][1]
+    resident = int((home / "run" / "kernel.lock").read_text())
+    os.kill(resident, signal.SIGSTOP)
+    try:
+        assert MARK.encode() in bundle.call("git reset --hard", "")[0][1]
+    finally:
+        os.kill(resident, signal.SIGKILL)
+        bundle.close()
 
 
 @on(OpenCode, DeepSeek, Hermes)
@@ -183,10 +201,21 @@ def test_opencodes_server_pushes_back_once_when_idle_and_shows_a_notice(host):
             words = {"parts": [{"type": "text", "text": "Fix add. From now on, always indent with tabs."}]}
             api.post(f"/session/{session}/prompt_async", json=words)
             lines = stream.iter_lines()
-            assert "jevk will remember" in next(line for line in lines if "tui.toast.show" in line)
+            until(lambda: "jevk will remember" in next(lines), pause=lambda: None)
             until(lambda: len(ledger(Path(host.env["JEVK_HOME"]), "turn.completion")) == 2)
         assert api.get("/session/status").json() == {}
     assert [MARK in seen for seen in host.model.seen] == [False, False, True]
+
+
+@on(OpenCode)
+def test_opencode_compacts_again_after_a_restart_with_the_projects_copy_alone(host):
+    host.run("Read the notes.", *read_notes(host), Say("Read."))
+    (Path(host.env["JEVK_HOME"]) / "config.yaml").write_text("points: {compaction: {at_percent: 10}}")
+    host.execute(["jevk", "uninstall", "opencode", "--yes"])
+    shutil.copytree(host.home / ".config/opencode", host.project / ".opencode")
+    host.execute(["jevk", "install", "opencode", "--project", "--yes"])
+    (resumed,) = host.run("Go on.", Say("Going."), arguments=["--continue"])
+    assert "cat notes0.txt" in resumed and "part 0 row 75:" not in resumed and "jevk recall" in resumed
 
 
 @on(OpenCode)

@@ -93,10 +93,10 @@ export async function apply(ctx) {
   ctx.on("agent/pre-step", async ({ agent }, next) => (await compact(agent.session), next()), { prepend: true });
 
   ctx.on("session/event", safely((session, { type }) => {
-    if (type === "compaction/start") {
-      thread(session).checkpoint = thread(session).ask("jevk.compact", { history: history(session), summarising: true });
-    }
     if (type === "compaction/summary") thread(session).starting = "compact";
+    if (type !== "compaction/start") return;
+    // The host may go on to summarise its own summary. The checkpoint is of the history before the first.
+    thread(session).checkpoint ??= thread(session).ask("jevk.compact", { history: history(session), summarising: true });
   }));
 
   ctx.on("agent/pre-step", async ({ agent, messages }, next) => {
@@ -108,8 +108,8 @@ export async function apply(ctx) {
   const notes = safely(async (session, messages) => {
     const here = thread(session);
     const [source, replies] = [here.starting, []];
-    here.starting = null;
     await here.checkpoint;
+    here.starting = here.checkpoint = null;
     if (source) replies.push(await here.ask("jevk.start", { source }));
     for (const { source, content } of messages.filter(({ source }) => source.kind === "user")) {
       replies.push(await here.ask("agent/pre-step", { message: { source, content: textBlocks(content) } }));

@@ -18,10 +18,11 @@ function bare({ info: { role, summary, finish }, parts }) {
   return { info: { role, finish, summary: summary === true }, parts: kept };
 }
 
-// In place, as the host heeds no other change.
-function shorten(messages, texts) {
-  for (const { type, callID, state } of messages.flatMap(({ parts }) => parts)) {
-    if (type === "tool" && texts.has(callID)) state[state.status === "error" ? "error" : "output"] = texts.get(callID);
+// In place, as the host heeds no other change. Texts are held by part, as some providers reuse a call's id.
+function shorten(messages, held, fresh = {}) {
+  for (const { id, callID, state } of messages.flatMap(({ parts }) => parts)) {
+    if (Object.hasOwn(fresh, callID)) held.set(id, fresh[callID]);
+    if (held.has(id)) state[state.status === "error" ? "error" : "output"] = held.get(id);
   }
 }
 
@@ -123,13 +124,12 @@ async function server({ client, directory }) {
       shorten(messages, here.shortened);
       if (here.summarising) return void (await here.ask("jevk.compact", { history: history(), summarising: true }));
       const last = messages.findLast(({ info }) => info.tokens?.output && !info.summary)?.info;
-      if (!last) return;
+      if (!last || messages.some(({ info }) => info.summary === true && info.id > last.id)) return;
       let tokens = last.tokens.input + last.tokens.output + last.tokens.cache.read + last.tokens.cache.write;
       // After a restart, the last count may be of a history that an earlier process had shortened.
       if (last.time.created < loaded) tokens = Math.max(tokens, JSON.stringify(history()).length / CHARACTERS_A_TOKEN);
-      const texts = await here.relieve((100 * tokens) / (await model(last)).limit.context, history);
-      for (const id in texts) here.shortened.set(id, texts[id]);
-      shorten(messages, here.shortened);
+      const percent = (100 * tokens) / (await model(last)).limit.context;
+      shorten(messages, here.shortened, await here.relieve(percent, history));
     },
 
     async event({ event: { type, properties: { sessionID, part } } }) {

@@ -54,7 +54,7 @@ class Plugin:
         self._ctx = ctx
         self._roots: dict[str, str] = {}  # The main session of each subagent.
         self._tasks: dict[str, str] = {}  # By session. A call from `execute_code` names only its task.
-        self._verified: dict[str, str] = {}  # Closing words that `pre_verify` has forwarded.
+        self._verified: set[str] = set()  # Sessions whose turn `pre_verify` has reported.
 
     def fire(self, hook: str, /, **given: Any) -> Any:
         """A callback that raises blocks the tool in newer Hermes."""
@@ -66,12 +66,12 @@ class Plugin:
     def send(self, hook: str, session: str, **fields: Any) -> Row:
         root = self._roots.get(session)
         place = {"session_id": root or session, "agent_id": session if root else ""}
-        cwd = os.environ.get("TERMINAL_CWD", "")
-        return client.ask({"hook_event_name": hook, **place, "cwd": cwd * os.path.isabs(cwd), **fields})  # noqa: PTH117
+        cwd = Path(os.environ.get("TERMINAL_CWD", ""))
+        return client.ask({"hook_event_name": hook, **place, "cwd": str(cwd) * cwd.is_absolute(), **fields})
 
     def _forward(self, hook: str, given: Row, **can: bool) -> Row:
-        tasks = (name for name, task in self._tasks.copy().items() if task == given.get("task_id"))
-        session = given.get("session_id") or next(tasks, "")
+        owners = (name for name, task in self._tasks.copy().items() if task == given.get("task_id"))
+        session = str(given.get("session_id") or next(owners, ""))
         extra = {key: given[key] for key in _EXTRA if key in given}
         call = {"tool_name": given.get("tool_name"), "tool_input": given.get("args")}
         return self.send(hook, session, **call, extra=extra, plugin=can)
@@ -84,20 +84,18 @@ class Plugin:
         """Hermes ignores what `on_session_start` answers, so a session starts with its first prompt."""
         session, replies = given["session_id"], []
         if session not in self._tasks:
-            replies.append(
-                self.send("jevk.start", session, source="startup" if given["is_first_turn"] else "resume")
-            )
+            source = "startup" if given["is_first_turn"] else "resume"
+            replies.append(self.send("jevk.start", session, source=source))
         self._tasks[session] = given["task_id"]
+        self._verified.discard(session)
         replies.append(self._forward("pre_llm_call", given))
         context = "\n\n".join(reply["context"] for reply in replies if "context" in reply)
         return {"context": context} if context else {}
 
     def _pre_tool_call(self, given: Row) -> Row:
-        return (
-            self._forward("pre_tool_call", given, ask=self._can_ask())
-            if given["tool_name"] == "terminal"
-            else {}
-        )
+        if given["tool_name"] != "terminal":
+            return {}
+        return self._forward("pre_tool_call", given, ask=self._can_ask())
 
     def _post_tool_call(self, given: Row) -> None:
         if given["status"] == "blocked":  # Other results also reach `transform_tool_result`.
@@ -107,12 +105,12 @@ class Plugin:
         return isinstance(given["result"], str) and self._forward("transform_tool_result", given).get("text")
 
     def _pre_verify(self, given: Row) -> Row:
-        self._verified[given["session_id"]] = given["final_response"]
+        self._verified.add(given["session_id"])
         return self._forward("pre_verify", given)
 
     def _post_llm_call(self, given: Row) -> None:
         """`pre_verify` fires only after a file tool's edit. Other turns go back as a new one."""
-        if self._verified.pop(given["session_id"], None) is not None:
+        if given["session_id"] in self._verified:
             return
         if message := self._forward("post_llm_call", given, inject=self._attended()).get("message"):
             self._ctx.inject_message(message)

@@ -11,6 +11,9 @@ MACHINE = {"x86_64": "x64", "aarch64": "arm64"}[platform.machine()]
 class OpenCode(Driver):
     host = "opencode"
     window = 100_000
+    sdk = "@ai-sdk/openai-compatible"
+    program = NPM / f"opencode-linux-{MACHINE}" / "bin" / "opencode"
+    stream = staticmethod(chat_stream)
 
     def prepare(self):
         off = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE")
@@ -27,11 +30,8 @@ class OpenCode(Driver):
         }
         settings = {"model": "mock/m", "small_model": "mock/m", "enabled_providers": ["mock"]}
         settings |= {"autoupdate": False, "share": "disabled", "provider": {"mock": provider}}
+        settings["compaction"] = {"preserve_recent_tokens": 200}
         (folder / "opencode.json").write_text(json.dumps(settings))
-
-    sdk = "@ai-sdk/openai-compatible"
-    program = NPM / f"opencode-linux-{MACHINE}" / "bin" / "opencode"
-    stream = staticmethod(chat_stream)
 
     def command(self, prompt):
         return [self.program, "run", "--title", "t", prompt]
