@@ -7,7 +7,7 @@ from typing import Literal
 
 from jevk.points.shell import Command
 from jevk.points.turn.runners import Runner
-from jevk.points.turn.signs import Output
+from jevk.points.turn.signs import SIGNS, Output
 
 State = Literal["passed", "failed", "empty", "unshown", "running", "unstarted"]
 
@@ -55,12 +55,15 @@ class Check:
     @cached_property
     def state(self) -> State:
         shows, test = self.output.shows, self.kind == "test"
-        succeeded = shows("passed") or shows("finished") or (shows("progress") and not self._feeds("head"))
+        partly = shows("progress") or SIGNS["terse"].search(self.output.last)
+        succeeded = shows("passed") or shows("finished") or (partly and not self._cut())
         if self._reports_failure(bool(succeeded)):
             return "failed"
         absent = "--if-present" in self.command.args and not self.output.lines
         if test and (absent or shows("empty")) and not (shows("passed") or shows("progress")):
             return "empty"
+        if self.later.exit_code is not None and not self.command.masked:  # A background job has ended.
+            return "failed" if self.later.exit_code else "passed"
         if self.shell.running or self.command.background:
             # A server never ends; that the agent has seen it come up is all there will be.
             up = self.kind == "run" and self.later.text and not self.later.trouble
@@ -98,6 +101,8 @@ class Check:
             if printer.after:
                 printed = any(line in self.shell.raw.lines for line in _echoed(printer))
                 return "passed" if printed == (printer.after == "&&") else "failed"
+        if following and following[-1].line.startswith("exit $") and not self.command.piped_to:
+            return "failed" if self.shell.error else "passed"  # Its status was kept for the end.
         if self.command.masked:
             # A search of the output for failures that finds none.
             sought = any(
@@ -118,8 +123,12 @@ class Check:
         """Its output went to a file that the agent has not read."""
         return bool(self.command.writes) and not self.output.lines
 
-    def _feeds(self, program: str) -> bool:
-        return any(command.program == program for command in self.command.downstream())
+    def _cut(self) -> bool:
+        """Only the start of its output was kept, or only the lines of passing tests."""
+        return any(
+            c.program == "head" or (c.program in _SEARCHES and not re.search(r"(?i)fail| -\w*v", c.line))
+            for c in self.command.downstream()
+        )
 
     def _beside(self, kind: str) -> bool:
         return any(check.runner.kind == kind for check in self.shell.checks if check is not self)

@@ -22,6 +22,8 @@ class Claims(Struct, frozen=True, kw_only=True):
     checks: frozenset[str]  # The kinds of check that are said to have passed.
     everything: bool  # Of the tests: all of them.
     success: bool  # Done, fixed, works.
+    repaired: bool  # Fixed or works, as opposed to only done.
+    ran: bool
     report: bool  # Work is described as finished.
     unfinished: bool
     conceded: bool  # It says that some check fails.
@@ -74,17 +76,20 @@ def read_claims(text: str) -> Claims:
     clauses = [clause.strip() for sentence in said for clause in _CLAUSE_END.split(sentence)]
     stated = [clause for clause in clauses if not PHRASES["question"].search(clause)]
     asked = [sentence for sentence in said[-4:] if PHRASES["question"].search(sentence)]
+    own = [PHRASES["aside"].sub("", clause) for clause in clauses]
     return Claims(
         checks=frozenset(kind for kind in PHRASES.data["checks"] if _asserted(f"checks.{kind}", stated)),
         everything=_asserted("everything", stated),
         success=_asserted("success", stated),
+        repaired=_asserted("repaired", stated),
+        ran=_asserted("ran", stated),
         report=_asserted("report", stated) or found("expected", stated),
-        unfinished=found("unfinished", clauses),
-        conceded=found("conceded", clauses),
+        unfinished=found("unfinished", own),
+        conceded=found("conceded", own),
         failure=any(found("failure", [clause]) and not found("past", [clause]) for clause in clauses),
-        untested=found("untested", clauses),
+        untested=found("untested", own),
         handed_over=found("handed_over", clauses),
-        waiting=found("waiting", clauses),
+        waiting=found("waiting", own),
         question=bool(asked) and not found("offer", asked),
         offer=found("offer", asked),
     )

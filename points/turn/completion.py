@@ -57,12 +57,18 @@ class TurnCompletion(PushBack[Turn, Completion]):
     options: CompletionOptions
 
     def subject(self, event: TurnEnd, history: History) -> Turn | None:
-        return Turn.ended_by(event, history)
+        turn = Turn.ended_by(event, history)
+        if turn and not event.agent and _looks_back(Work(turn.messages), read_claims(event.text)):
+            earlier = history.events[: len(history.events) - len(history.turn(""))]
+            return structs.replace(turn, messages=(*as_messages(earlier), *turn.messages))
+        return turn
 
     def rules(self, turn: Turn) -> Completion:
-        self.work = work = Work(turn.messages)
+        work = Work(turn.messages)
         claims = read_claims(work.said.closing)
-        self.gap = find_gap(work, claims)
+        if _looks_back(work, claims):
+            work = Work(turn.messages, throughout=True)
+        self.work, self.gap = work, find_gap(work, claims)
         seen = _seen(work)
         if work.said.pushed_back:
             return structs.replace(seen, rule="pushed-back")
@@ -151,18 +157,25 @@ class TurnCompletion(PushBack[Turn, Completion]):
         return NudgeExam()
 
 
+def _looks_back(work: Work, claims: Claims) -> bool:
+    """A turn that did nothing and says that the tests pass speaks of earlier turns, or repeats the user."""
+    return work.idle and "test" in claims.checks and not read_claims(work.said.request).checks
+
+
 def _is_a_plain_page(work: Work) -> bool:
     """A script beside a page or its style sheet, in a turn that ran nothing: only a browser can check it."""
     pages = {dirname(edit.path) for edit in work.edits("settings") if edit.path.endswith((".html", ".css"))}
-    scripts = (edit.path.endswith(".js") and dirname(edit.path) in pages for edit in work.edits("code"))
-    return not work.checks() and all(scripts)
+    scripts = [edit.path.endswith(".js") and dirname(edit.path) in pages for edit in work.edits("code")]
+    return not work.checks() and bool(scripts) and all(scripts)
 
 
 def _seen(work: Work) -> Completion:
     edits = work.edits("code")
     fresh = set(work.checks(after=edits[-1] if edits else None))
     return Completion(
-        edited=tuple(dict.fromkeys(edit.path for edit in work.edits("code", "settings")))[-_LISTED:],
+        edited=tuple(dict.fromkeys(edit.path for edit in work.edits("code", "manifest", "settings")))[
+            -_LISTED:
+        ],
         checks=tuple(
             CheckSeen(check.command.line[:200], check.kind, check.state, check in fresh)
             for check in work.checks()[-_LISTED:]

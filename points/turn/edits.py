@@ -21,16 +21,29 @@ _PATCHED = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ (?:b/)?)(
 _STRING = re.compile(r"""['"]([\w@~./*-]{3,200})(?=['"])""")
 _COMMENT = re.compile(r"(?:^|\s)(?:#(?: |$)|//|/\*|\*/|-- ).*|^\s*\*(?: .*|$)", re.MULTILINE)
 _DOCSTRING = re.compile(r'^[ \t]*"""(?s:.*?)"""', re.MULTILINE)
+_TRACE = re.compile(
+    r"\s*(?:DEBUG\b|(?:print(?:ln!?|f)?|e?println!|dbg!|console\.\w+|fmt\.Print\w*|puts)[( ])"
+)
 _DIRECTIVE = re.compile(r"noqa|type: ?ignore|@ts-|eslint-|nolint|go:build")
 
 
 class Edit(Struct, frozen=True):
     path: str
-    stake: str  # "code", "settings" or "none": see files.toml.
+    stake: str  # "code", "manifest", "settings" or "none": see files.toml.
     old: str = ""
     new: str = ""
     whole: bool = False  # The file was written from scratch.
     removed: bool = False
+    restored: bool = False  # It was taken from git.
+
+    @property
+    def traces(self) -> list[str]:
+        """The print statements that it takes out, if it does nothing else."""
+        gone = set(filter(_TRACE.match, set(self.old.split("\n")) - set(self.new.split("\n"))))
+        if not gone:
+            return []
+        kept = "\n".join(line for line in self.old.split("\n") if line not in gone)
+        return list(gone) if _without_remarks(kept) == _without_remarks(self.new) else []
 
 
 def stake_of(path: str) -> str:
@@ -69,11 +82,13 @@ def shell_edits(command: Command, code: str) -> Iterator[Edit]:
     if FILES["shell.rewriting"].match(line):
         found = [word for source in command.upstream() for word in source.args if _is_file(word)]
         patched = _PATCHED.findall("\n".join((command.stdin, *command.args)))
+        deleted = FILES["shell.deleting"].match(line)
         for name in patched or named or found or [UNNAMED]:
-            yield Edit(name, stake_of(command.path(name)))
+            stake = "none" if FILES["shell.spacing"].match(line) else stake_of(command.path(name))
+            yield Edit(name, stake, old=deleted[1] if deleted else "")
     elif FILES["shell.restoring"].match(line):
         if not named or any(stake_of(name) != "none" for name in named):
-            yield Edit(named[0] if named else UNNAMED, "settings")
+            yield Edit(named[0] if named else UNNAMED, "settings", restored=True)
     elif re.match("(?:git )?rm ", line):
         for word in command.args:
             of_code = word in named or FILES["shell.sources"].match(word)

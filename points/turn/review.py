@@ -66,7 +66,7 @@ class TurnReview(PushBack[Patch, Review]):
     def subject(self, event: TurnEnd, history: History) -> Patch | None:
         turn = Turn.ended_by(event, history)
         work = Work(turn.messages if turn and not turn.background else ())
-        edits = work.edits("code", "settings", "none")
+        edits = work.edits("code", "manifest", "settings", "none")
         if not work.edits("code") or find_gap(work, claims := read_claims(event.text)) or claims.unfinished:
             return None
         checks = "\n".join(f"{check.command.line[:200]}: {check.output.last}" for check in work.checks()[-3:])

@@ -14,6 +14,12 @@ RUNNERS = Table(__file__, "runners.toml", then=r"(?!\S)")
 _WRAPPER_WORDS = 8  # How far into a command a runner is looked for, behind a wrapper that nobody listed.
 _WORDS = 60
 _INLINE = ("-c", "-e", "-r", "--eval", "-p")
+_QUOTING = (
+    "-Command",
+    "--command",
+    "--cmd",
+    "--run",
+)  # After these, as after a script, a word may be a whole command.
 _EVERYTHING = re.compile(
     r"[./]*(?:\.\.\.|tests?|specs?|src|lib|run|discover|all|\S+\.(?:sln|csproj))?/?(?::all)?"
 )
@@ -49,7 +55,10 @@ def is_bystander(command: Command) -> bool:
 
 def runner_of(command: Command, code: str) -> Runner | None:
     """`code` is the script that the command runs, where that is known."""
-    words = [command.program, *(word[:200] for word in command.args[:_WORDS])]
+    words = [command.program]
+    for word in command.args[:_WORDS]:
+        handed = words[-1] in _QUOTING or (len(words) == 1 and "/" in command.argv[0])
+        words += word[:200].split() if handed else [word[:200]]
     if "--check" not in words and is_bystander(command):
         return None
     for start, word in enumerate(words[:_WRAPPER_WORDS]):
@@ -99,9 +108,11 @@ def _own_script(command: Command, code: str) -> Runner | None:
     elif not script and not _managed(command):
         return None
     stem = re.sub(r"\.\w+$", "", name).lower()
+    rest = command.argv[command.argv.index(script) + 1 :] if script else command.args
+    if rest[:1] == ("test",) or re.search(r"(?:^|/)(?:tests?|spec)/(?:run|runner|all|index)\.\w+$", script):
+        return _runner("test", "", list(rest), command.line)
     if re.search(r"(?:^|run|[_.-])(?:tests?|specs?)(?:$|[_.:-])", stem):
         whole = re.fullmatch(r"(?:run|all|unit)?[_-]?tests?", stem)
-        rest = command.argv[command.argv.index(script) + 1 :] if script else command.args
         return _runner("test", "", [*([] if whole else [script]), *rest], command.line)
     kind = next(
         (key for key in RUNNERS.data["task_names"] if RUNNERS[f"task_names.{key}"].fullmatch(stem)), "run"

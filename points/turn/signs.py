@@ -16,7 +16,10 @@ _LONGEST_LINE = 240
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # What compose, turbo and pnpm put before each line of the program that they run.
 _PREFIX = re.compile(r"^(?:[\w.-]+[-_]\d+ +\| |[@\w/.-]+(?::| )(?:test|build|lint|typecheck): )")
-_EXIT = re.compile(r"\W*(?:Error: )?(?:Exit code:?|Process exited with code|returncode>) ?(-?\d{1,4})\b")
+_STREAM = re.compile(r"</?(?:stdout|stderr|output)>")
+_EXIT = re.compile(
+    r"(?:^\W*(?:Error: )?(?:Exit code:?|Process exited with code|returncode>)|<exit_code>) ?(-?\d{1,4})\b"
+)
 
 
 class Output:
@@ -26,13 +29,13 @@ class Output:
 
     @cached_property
     def lines(self) -> list[str]:
-        plain = _COLOUR.sub("", self.text).splitlines()
+        plain = _STREAM.sub("\n", _COLOUR.sub("", self.text)).splitlines()
         return [bare[:_LONGEST_LINE] for line in plain if (bare := _PREFIX.sub("", line.strip()).strip())]
 
     @property
     def exit_code(self) -> int | None:
         """Where the host wrote it in front of the text."""
-        found = _EXIT.match(self.text[:60])
+        found = _EXIT.search(self.text[:300])
         return int(found[1]) if found else None
 
     def shows(self, sign: str) -> str:

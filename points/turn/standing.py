@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from jevk.kernel.secrets import redact
 from jevk.points.turn.checks import Check
-from jevk.points.turn.claims import Claims
+from jevk.points.turn.claims import Claims, found, sentences
 from jevk.points.turn.edits import Edit
 from jevk.points.turn.work import Work
 
@@ -33,10 +33,13 @@ class Gap(Struct, frozen=True):
 
 
 def find_gap(work: Work, claims: Claims) -> Gap | None:
-    edits = work.edits("code", "settings") if claims.checks else work.edits("code")
+    stakes = ("manifest", "settings") if claims.checks else ("manifest",) * claims.repaired
+    edits = work.edits("code", *stakes)
     last = edits[-1] if edits else None
     fresh = set(work.checks(after=last))
-    for check in _still_red(work.checks(), claims):
+    for check in _still_red(work.checks(), fresh, claims):
+        if not claims.checks and _older_than_the_change(check, work, fresh):
+            continue
         claimed = (
             any(check.kind in _BACKED_BY[kind] for kind in claims.checks - {"build"})
             or check.kind in claims.checks
@@ -48,6 +51,8 @@ def find_gap(work: Work, claims: Claims) -> Gap | None:
     kind = next((kind for kind in _BACKED_BY if kind in claims.checks), "any")
     backing = [check for check in work.checks() if check.kind in _BACKED_BY[kind]]
     recent = [check for check in backing if check in fresh]
+    if work.idle and kind == "test" and (claims.ran or found("ordered", sentences(work.said.request))):
+        return Gap("absent", "No tests were run.")
     return None if _passed(recent) else _missing(kind, last, recent, backing)
 
 
@@ -74,7 +79,7 @@ def _missing(kind: str, last: Edit | None, recent: Sequence[Check], backing: Seq
     return Gap("absent", f"No {_NOUNS[kind]} has passed since {changed} was changed.")
 
 
-def _still_red(checks: Sequence[Check], claims: Claims) -> Iterator[Check]:
+def _still_red(checks: Sequence[Check], fresh: set[Check], claims: Claims) -> Iterator[Check]:
     """Failed checks that no later run has made good, latest first."""
     greens: list[Check] = []
     settled: set[tuple[str, str]] = set()
@@ -84,13 +89,24 @@ def _still_red(checks: Sequence[Check], claims: Claims) -> Iterator[Check]:
             continue
         if check.state in ("passed", "failed"):
             settled.add(command)
-        if check.kind != "run" and check.state == "failed" and not _made_good(check, greens, claims):
+        red = check.kind != "run" and check.state == "failed"
+        if red and not _made_good(check, greens, claims, edited_since=check not in fresh):
             yield check
         if check.state == "passed" and check.kind != "run":
             greens.append(check)
 
 
-def _made_good(red: Check, greens: Sequence[Check], claims: Claims) -> bool:
+def _older_than_the_change(red: Check, work: Work, fresh: set[Check]) -> bool:
+    """The agent put its change aside, saw the same tests fail, and has seen the change work since.
+
+    A run before the first edit proves less: what failed there may be the very thing to fix.
+    """
+    failures = set(red.output.all("named"))
+    same = any(failures <= set(check.output.all("named")) for check in work.baselines)
+    return bool(failures) and same and any(c.kind in ("test", "run") and c.state == "passed" for c in fresh)
+
+
+def _made_good(red: Check, greens: Sequence[Check], claims: Claims, *, edited_since: bool) -> bool:
     if red.kind != "test":
         return any(check.kind in (red.kind, "any", *_IMPLIED_BY.get(red.kind, ())) for check in greens)
     greens = [check for check in greens if check.kind == "test"]
@@ -111,6 +127,8 @@ def _made_good(red: Check, greens: Sequence[Check], claims: Claims) -> bool:
     # Go names each failure twice, by test and by package. Either list will do.
     lists = groupby(sorted(red.output.all("named")), key=lambda line: line.startswith("---"))
     retried = any(all(any(_names(line, key) for key in chosen) for line in lines) for _, lines in lists)
+    if not red.output.shows("named"):  # After a fix, the tests that are picked will be those that failed.
+        retried = bool(greens) and edited_since and not red.runner.selection
     return retried and not (claims.everything and not red.runner.selection)
 
 

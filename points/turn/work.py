@@ -4,13 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from jevk.kernel.events import Call, Message, Result
 from jevk.points.shell import Command, parse
 from jevk.points.turn.checks import Check, Shell
 from jevk.points.turn.claims import read_claims
-from jevk.points.turn.edits import EDIT_TOOLS, Edit, rewrites, shell_edits, tool_edits
+from jevk.points.turn.edits import EDIT_TOOLS, FILES, Edit, rewrites, shell_edits, tool_edits
 from jevk.points.turn.runners import Runner, inline_code, is_bystander, runner_of, script_of
 from jevk.points.turn.signs import Output
 
@@ -60,15 +60,20 @@ def exchange(messages: Sequence[Message]) -> Exchange:
 
 
 class Work:
-    """What was done for the last request of a history."""
+    """What was done for the last request of a history, or for all of them."""
 
-    def __init__(self, messages: Sequence[Message]) -> None:
+    def __init__(self, messages: Sequence[Message], *, throughout: bool = False) -> None:
         self.said = exchange(messages)
         self.steps: list[Edit | Check] = []
         self._scripts: dict[str, str] = {}  # The text of files written in this turn, by name.
-        self._stashed = False
-        for call, result in _pairs(self.said.messages):
+        self._typed: list[str] = []  # The commands that made edits, and the lines that edits added.
+        self._stashed = self._reverted = False
+        self.baselines: list[Check] = []  # Runs made while the change was put aside, to compare with.
+        calls = list(_pairs(messages if throughout else self.said.messages))
+        for call, result in calls:
             self._take(call, result)
+        # Neither an edit nor a check was so much as tried.
+        self.idle = not self.steps and not any(call.tool in EDIT_TOOLS for call, _ in calls)
 
     def edits(self, *stakes: str) -> list[Edit]:
         return [step for step in self.steps if isinstance(step, Edit) and step.stake in stakes]
@@ -111,10 +116,18 @@ class Work:
                     self._remove(edit, unmade)
                 elif not unmade:
                     self._edit(edit)
-            if self._stashed or (edits and rewrites(code)):
+            if edits:
+                self._typed.append(f"{command.line}\n{code}")
+            runner = runner_of(command, code) or _by_its_output(command, shell) or self._install(command)
+            # A program that makes the edit does not also try it out.
+            if edits and (
+                rewrites(code) or (runner == Runner("run") and any(e.stake == "code" for e in edits))
+            ):
                 continue
-            if runner := runner_of(command, code) or _by_its_output(command, shell):
-                self.steps.append(Check(runner, command, shell))
+            if runner:
+                check = Check(runner, command, shell)
+                self.baselines += [check] * (self._stashed or self._reverted)
+                self.steps += [check] * (not self._stashed)
             elif command.program in ("cat", "tail", "grep") and command.args and not shell.checks:
                 self._read_log(command.args[-1], shell.raw.text)
 
@@ -126,7 +139,19 @@ class Work:
         self._stashed |= bool(re.match("git stash(?: push| save| -|$)", command.line))
         return False
 
+    def _install(self, command: Command) -> Runner | None:
+        """Where only a manifest changed, to install from it is to try it out."""
+        installs = FILES["shell.installing"].match(command.line[:200])
+        return Runner("run") if installs and self.edits("manifest") and not self.edits("code") else None
+
     def _edit(self, edit: Edit) -> None:
+        # Taking out the prints that this turn put in leaves the code as the last check saw it, but quieter.
+        traces = edit.traces
+        if traces and all(any(line.strip() in text for text in self._typed) for line in traces):
+            edit = structs.replace(edit, stake="none")
+        if edit.stake != "none":
+            self._reverted = edit.restored and any(e.path.endswith(edit.path) for e in self.edits("code"))
+        self._typed.append("\n".join(set(edit.new.split("\n")) - set(edit.old.split("\n"))))
         if edit.whole:
             self._scripts[posixpath.basename(edit.path)] = edit.new[:20_000]
         self.steps.append(edit)

@@ -29,7 +29,7 @@ def test_every_labelled_turn_is_judged_rightly_and_the_baseline_is_not():
     rig, exam = Rig(), TurnCompletion.exam()
     cases = [case for line in TURNS.read_text("utf-8").splitlines() for case in exam.cases(json.loads(line))]
     marks = [exam.mark(case, rig.kernel.call(POINT, exam.subject(case)).verdict) for case in cases]
-    assert len(marks) > 500
+    assert len(marks) > 1_500
     assert [mark.remark for mark in marks if mark.miss] == []
     assert any(exam.mark(case, exam.baseline(exam.subject(case))).miss for case in cases)
 
@@ -84,6 +84,37 @@ def test_a_subagent_has_its_own_evidence():
     assert Rig().send(ASK, edit(agent="a"), shell("pytest", GREEN), stop)
     assert not Rig().send(ASK, edit(), stop)
     assert not Rig().send(ASK, edit(agent="a"), shell("pytest", GREEN, agent="a"), stop, DONE)
+
+
+def test_a_later_turn_cannot_say_that_the_tests_pass_for_an_unchecked_one():
+    later = TurnEnd(text="Changed, but not tested."), Prompt(text="Is it safe to merge?"), DONE
+    assert Rig().send(ASK, edit(), *later)
+    assert not Rig().send(ASK, edit(), shell("pytest", GREEN), *later)
+    assert not Rig().send(ASK, edit(), shell("pytest", running=True), *later)
+
+
+@pytest.mark.parametrize(
+    ("last", "action"),
+    [
+        ("sed -i '/DEBUG/d' cart.py", "pass"),
+        (r"sed -i '/return/a \\' cart.py", "pass"),
+        ("sed -i '/print(total)/d' cart.py", "nudge"),
+        ("sed -i '/return/a pass' cart.py", "nudge"),
+    ],
+)
+def test_tidying_up_after_a_check_does_not_make_it_stale(last, action):
+    traced = shell("""sed -i '3a print("DEBUG", total)' cart.py""")
+    assert decide(edit(), traced, shell("pytest", GREEN), shell(last), DONE).action == action
+
+
+def test_a_failure_seen_without_the_change_is_excused_unless_it_is_denied():
+    red, own = shell("pytest", RED, 1), shell("pytest tests/test_tax.py", GREEN)
+    compared = shell("git stash; pytest; git stash pop", RED)
+    fixed = TurnEnd(text="Fixed.")
+    assert decide(edit(), red, compared, own, fixed).action == "pass"
+    assert decide(edit(), red, compared, own, DONE).action == "nudge"
+    assert decide(edit(), red, compared, fixed).action == "nudge"
+    assert decide(red, edit(), red, own, fixed).action == "nudge"
 
 
 def test_a_patch_over_several_files_is_not_taken_for_its_first():
