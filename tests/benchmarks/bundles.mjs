@@ -6,12 +6,16 @@ const home = process.env.HOME;
 const hosts = {
   async opencode() {
     const { default: plugin } = await import(`${home}/.config/opencode/plugins/jevk.js`);
-    const hooks = await plugin.server({ directory: home, client: { session: { get: async () => ({ data: {} }) } } });
+    const hooks = await plugin.server({
+      directory: home,
+      client: { session: { get: async () => ({ data: {} }) } },
+    });
     return (command, output) => {
       const call = { tool: "bash", sessionID: "s", callID: command, args: { command } };
+      const result = { output, metadata: { exit: 0 } };
       return [
         () => hooks["tool.execute.before"](call, call).catch(String),
-        () => hooks["tool.execute.after"](call, { output, metadata: { exit: 0 } }),
+        () => hooks["tool.execute.after"](call, result).then(() => result),
       ];
     };
   },
@@ -19,10 +23,23 @@ const hosts = {
   async deepseek() {
     const hooks = {};
     const { apply } = await import(`${home}/.dsh/jevk/deepseek.js`);
-    await apply({ on: (name, hook) => (hooks[name] = hook), effect() {}, get() {}, tools: { register() {} } });
+    await apply({
+      on: (name, hook) => (hooks[name] = hook),
+      effect() {},
+      get() {},
+      tools: { register() {} },
+    });
     return (command, text) => {
-      const exec = { name: "bash", callId: command, arguments: { command }, agent: { session: { header: { id: "s", cwd: home } } } };
-      const result = { content: [{ type: "text", text }], value: { kind: "foreground", exitCode: 0, stdout: { text } } };
+      const exec = {
+        name: "bash",
+        callId: command,
+        arguments: { command },
+        agent: { session: { header: { id: "s", cwd: home } } },
+      };
+      const result = {
+        content: [{ type: "text", text }],
+        value: { kind: "foreground", exitCode: 0, stdout: { text } },
+      };
       return [
         () => hooks["tools/pre-execute"](exec, async () => ({ kind: "allow" })),
         () => hooks["tools/post-execute"](exec, result, async () => ({ kind: "accept" })),

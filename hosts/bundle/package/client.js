@@ -4,7 +4,9 @@ import { spawn } from "node:child_process";
 import fs from "node:fs";
 import net from "node:net";
 
-export const installation = JSON.parse(fs.readFileSync(new URL("./installation.json", import.meta.url), "utf8"));
+export const installation = JSON.parse(
+  fs.readFileSync(new URL("./installation.json", import.meta.url), "utf8"),
+);
 
 const ACCEPT_MS = 4_000;
 const DEADLINE_MS = 25_000; // For one question, by both routes together. No host has a limit of its own.
@@ -34,7 +36,8 @@ async function resident(host, body) {
   try {
     if (fs.fstatSync(handle).uid !== process.geteuid()) throw new Error("not the user's folder");
     // Where there is no /proc, a long path is left to the launcher, which may change directory.
-    const near = Buffer.byteLength(`${folder}/kernel.sock`) > LONGEST_PATH ? `/proc/self/fd/${handle}` : folder;
+    const near =
+      Buffer.byteLength(`${folder}/kernel.sock`) > LONGEST_PATH ? `/proc/self/fd/${handle}` : folder;
     const variables = Object.entries(process.env).map((pair) => pair.join("="));
     const header = [installation.origin, process.cwd(), host, "", ...variables].join("\0");
     return await exchange(`${near}/kernel.sock`, `${Buffer.byteLength(header)}\n${header}${body}`);
@@ -66,15 +69,15 @@ function exchange(path, request) {
 
 // What a program prints. It is killed at `end`, a time, or when `signal` aborts.
 export function run([program, ...words], stdin, { end, signal }) {
+  let timer;
   return new Promise((resolve, reject) => {
     const child = spawn(program, words, { signal });
     const printed = { stdout: "", stderr: "" };
-    const timer = end && setTimeout(() => child.kill("SIGKILL"), end - Date.now());
+    timer = end && setTimeout(() => child.kill("SIGKILL"), end - Date.now());
     for (const name in printed) child[name].setEncoding("utf8").on("data", (text) => (printed[name] += text));
-    child.on("error", (error) => (clearTimeout(timer), reject(error)));
-    child.on("close", () => (clearTimeout(timer), resolve(printed)));
+    child.on("error", reject).on("close", () => resolve(printed));
     child.stdin.on("error", () => {}).end(stdin);
-  });
+  }).finally(() => clearTimeout(timer));
 }
 
 // One session or subagent, as the resident knows it.
@@ -89,20 +92,23 @@ export class Thread {
   // New texts by call id, once the window is full enough. Rewriting any sooner would waste the prompt cache.
   async relieve(percent, history) {
     if (percent < this.#tried) this.#tried = -Infinity;
-    if (!(percent >= this.#tried + RETRY_PERCENT) || !(await this.ask("jevk.pressure", { percent })).due) return {};
+    if (!(percent >= this.#tried + RETRY_PERCENT) || !(await this.ask("jevk.pressure", { percent })).due)
+      return {};
     this.#tried = percent;
     return (await this.ask("jevk.compact", { history: history() })).results ?? {};
   }
 }
 
 // A hook that throws would fail the host's call or turn.
-export const safely = (hook) => async (...given) => {
-  try {
-    return await hook(...given);
-  } catch {}
-};
+export const safely =
+  (hook) =>
+  async (...given) => {
+    try {
+      return await hook(...given);
+    } catch {}
+  };
 
-// jevk may be installed twice in one host. This gives the first copy a function that lets go, and others nothing.
+// jevk may be installed twice in one host. Only the first copy gets anything: a function that lets go.
 export function claim(name) {
   const taken = (globalThis[Symbol.for("jevk")] ??= new Set());
   return !taken.has(name) && taken.add(name) && (() => taken.delete(name));
@@ -111,5 +117,8 @@ export function claim(name) {
 export const joined = (...texts) => texts.filter(Boolean).join("\n\n");
 
 // Content blocks with their text replaced. Images stay.
-export const withText = (blocks, text) => [{ type: "text", text }, ...blocks.filter(({ type }) => type !== "text")];
+export const withText = (blocks, text) => [
+  { type: "text", text },
+  ...blocks.filter(({ type }) => type !== "text"),
+];
 export const textBlocks = (blocks) => blocks.filter(({ type }) => type === "text");

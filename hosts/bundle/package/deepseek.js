@@ -7,13 +7,33 @@ export const name = "jevk";
 export const inject = ["tools"];
 
 const HOST = "deepseek";
-const message = (text) => ({ id: randomUUID(), role: "user", content: [{ type: "text", text }], source: { kind: "jevk" } });
+const message = (text) => ({
+  id: randomUUID(),
+  role: "user",
+  content: [{ type: "text", text }],
+  source: { kind: "jevk" },
+});
 const call = (exec) => ({ tool_use_id: exec.callId, tool_name: exec.name, tool_input: exec.arguments });
 const surface = (session) => session.surface.nodes.map((seq) => session.eventAt(seq));
 
 // An event without the copies that the host keeps beside its message.
-const bare = ({ type, data }) => ({ type, data: data.message ? { message: { ...data.message, source: undefined } } : data });
+const bare = ({ type, data }) => ({
+  type,
+  data: data.message ? { message: { ...data.message, source: undefined } } : data,
+});
 const history = (session) => surface(session).map(bare);
+
+function native({ point, ...listed }) {
+  return {
+    ...listed,
+    output: { schema: { type: "string" }, render: (_, text) => [{ type: "text", text }] },
+    async execute(input, { signal }) {
+      const command = [...installation.jevk, "call", point];
+      const { stdout, stderr } = await run(command, JSON.stringify(input), { signal });
+      return stdout || stderr;
+    },
+  };
+}
 
 export async function apply(ctx) {
   const release = claim(HOST);
@@ -30,6 +50,8 @@ export async function apply(ctx) {
     return threads.get(id);
   }
 
+  const on = (hook, listener) => ctx.on(hook, safely(listener));
+
   // In a waterfall the other listeners go first. Their decision stands unless we have one, even if we throw.
   function amend(hook, amended) {
     ctx.on(hook, async (...given) => {
@@ -42,9 +64,10 @@ export async function apply(ctx) {
     const ended = threads.get(id);
     if (threads.delete(id) && !ended.place.agent_id) await ended.ask("jevk.end");
   });
-  ctx.effect(() => () => (release(), Promise.all([...threads.keys()].map(end))));
-  ctx.on("agent/disposed", ({ agent }) => void end(agent.id));
-  ctx.on("agent/created", safely(({ agent, source }) => void (thread(agent.session).starting = source)));
+  ctx.effect(() => release);
+  ctx.effect(() => () => Promise.all([...threads.keys()].map(end)));
+  on("agent/disposed", ({ agent }) => void end(agent.id));
+  on("agent/created", ({ agent, source }) => void (thread(agent.session).starting = source));
 
   amend("tools/pre-execute", async (decision, exec) => {
     if (exec.name !== "bash" || !["allow", "ask"].includes(decision.kind)) return;
@@ -63,7 +86,11 @@ export async function apply(ctx) {
     const { text, note } = await thread(exec.agent.session).ask("tools/post-execute", {
       ...call(exec),
       nested: exec.parent !== undefined,
-      result: { isError: result.isError, content: textBlocks(blocks), value: exec.name === "bash" ? result.value : null },
+      result: {
+        isError: result.isError,
+        content: textBlocks(blocks),
+        value: exec.name === "bash" ? result.value : null,
+      },
     });
     const told = joined(result.isError && asked.get(exec), note);
     return {
@@ -82,7 +109,11 @@ export async function apply(ctx) {
       const text = type === "tool/result" && texts[data.message.toolCallId];
       if (!text) continue;
       const shadowedTokenCount = meter.estimateMessage(data.message);
-      session.append("compaction/prune", { shadowedRange: { start: seq, end: seq }, shadowedSeqs: [seq], shadowedTokenCount });
+      session.append("compaction/prune", {
+        shadowedRange: { start: seq, end: seq },
+        shadowedSeqs: [seq],
+        shadowedTokenCount,
+      });
       session.append(
         type,
         { ...data, message: { ...data.message, content: withText(data.message.content, text) } },
@@ -90,20 +121,16 @@ export async function apply(ctx) {
       );
     }
   });
-  ctx.on("agent/pre-step", async ({ agent }, next) => (await compact(agent.session), next()), { prepend: true });
 
-  ctx.on("session/event", safely((session, { type }) => {
+  on("session/event", (session, { type }) => {
     if (type === "compaction/summary") thread(session).starting = "compact";
     if (type !== "compaction/start") return;
     // The host may go on to summarise its own summary. The checkpoint is of the history before the first.
-    thread(session).checkpoint ??= thread(session).ask("jevk.compact", { history: history(session), summarising: true });
-  }));
-
-  ctx.on("agent/pre-step", async ({ agent, messages }, next) => {
-    const decision = await next();
-    const note = decision.kind === "enter" && (await notes(agent.session, messages));
-    return note ? { ...decision, messages: [...decision.messages, message(note)] } : decision;
-  }, { prepend: true });
+    thread(session).checkpoint ??= thread(session).ask("jevk.compact", {
+      history: history(session),
+      summarising: true,
+    });
+  });
 
   const notes = safely(async (session, messages) => {
     const here = thread(session);
@@ -117,22 +144,24 @@ export async function apply(ctx) {
     return joined(...replies.map(({ note }) => note));
   });
 
-  ctx.on("agent/turn-stopping", safely(async ({ agent }) => {
+  // The host's own compaction runs within `next`: after ours, and before the notes that follow it.
+  async function step({ agent: { session }, messages }, next) {
+    await compact(session);
+    const decision = await next();
+    const note = decision.kind === "enter" && (await notes(session, messages));
+    return note ? { ...decision, messages: [...decision.messages, message(note)] } : decision;
+  }
+  ctx.on("agent/pre-step", step, { prepend: true });
+
+  on("agent/turn-stopping", async ({ agent }) => {
     const { role, content } = agent.session.deriveMessages().at(-1);
     if (role !== "assistant") return;
-    const { again } = await thread(agent.session).ask("agent/turn-stopping", { content: textBlocks(content) });
+    const { again } = await thread(agent.session).ask("agent/turn-stopping", {
+      content: textBlocks(content),
+    });
     if (again) agent.steer(message(again));
-  }));
+  });
 
   const { tools = [] } = await ask(HOST, { hook_event_name: "jevk.tools" });
-  for (const { point, ...listed } of tools) {
-    await safely(() => ctx.tools.register({
-      ...listed,
-      output: { schema: { type: "string" }, render: (_, text) => [{ type: "text", text }] },
-      async execute(input, { signal }) {
-        const { stdout, stderr } = await run([...installation.jevk, "call", point], JSON.stringify(input), { signal });
-        return stdout || stderr;
-      },
-    }))();
-  }
+  await Promise.all(tools.map(safely((tool) => ctx.tools.register(native(tool)))));
 }

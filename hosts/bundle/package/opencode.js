@@ -13,7 +13,12 @@ function bare({ info: { role, summary, finish }, parts }) {
     if (type === "text") return { type, text, synthetic, ignored };
     if (type !== "tool" || state.time?.compacted) return { type };
     const { status, input, output, error, metadata } = state;
-    return { type, tool, callID, state: { status, input, output, error, metadata: { exit: metadata?.exit } } };
+    return {
+      type,
+      tool,
+      callID,
+      state: { status, input, output, error, metadata: { exit: metadata?.exit } },
+    };
   });
   return { info: { role, finish, summary: summary === true }, parts: kept };
 }
@@ -52,14 +57,18 @@ async function server({ client, directory }) {
 
   async function ask(id, name, fields) {
     const reply = await (await thread(id)).ask(name, fields);
-    if (reply.notice) safely(() => client.tui.showToast({ body: { message: reply.notice, variant: "info" } }))();
+    if (reply.notice)
+      safely(() => client.tui.showToast({ body: { message: reply.notice, variant: "info" } }))();
     return reply;
   }
 
   // Without its agent, a message would move a `plan` session to `build`, which may edit files.
   function pushBack({ sessionID, agent, providerID, modelID, variant }, text, noReply) {
     const parts = [{ type: "text", text, synthetic: true }];
-    return { path: { id: sessionID }, body: { noReply, agent, variant, model: { providerID, modelID }, parts } };
+    return {
+      path: { id: sessionID },
+      body: { noReply, agent, variant, model: { providerID, modelID }, parts },
+    };
   }
 
   // Nobody reads what a headless run or a subagent says once it is idle, so those are judged as they speak.
@@ -88,17 +97,33 @@ async function server({ client, directory }) {
       const heard = await ask(sessionID, "chat.message", { message: bare({ info: message, parts }) });
       const text = joined(started.note, heard.note);
       // Parts are ordered by id.
-      if (text) parts.push({ id: `${parts.at(-1).id}j`, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+      if (text)
+        parts.push({
+          id: `${parts.at(-1).id}j`,
+          sessionID,
+          messageID: message.id,
+          type: "text",
+          text,
+          synthetic: true,
+        });
     },
 
     async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
       const { content, output, metadata: { exit, outputPath } = {} } = result;
-      const state = { input: args, output: content ? textBlocks(content) : output, metadata: { exit, outputPath } };
+      const state = {
+        input: args,
+        output: content ? textBlocks(content) : output,
+        metadata: { exit, outputPath },
+      };
       const { text, note } = await ask(sessionID, "tool.execute.after", { part: { tool, callID, state } });
       if (!text && !note) return;
       if (!content) result.output = joined(text ?? output, note);
       // The host keeps the head of a long MCP result, so there the note goes first.
-      else result.content = [...(note ? [{ type: "text", text: note }] : []), ...(text ? withText(content, text) : content)];
+      else
+        result.content = [
+          ...(note ? [{ type: "text", text: note }] : []),
+          ...(text ? withText(content, text) : content),
+        ];
     },
 
     async "experimental.text.complete"({ sessionID, messageID }, said) {
@@ -109,7 +134,10 @@ async function server({ client, directory }) {
       } else if (judgedEarly(here)) {
         const { info, parts } = (await client.session.message({ path: { id: sessionID, messageID } })).data;
         if (parts.some(({ type }) => type === "tool")) return;
-        const { again } = await ask(sessionID, "text.complete", { text: said.text, sdk: (await model(info))?.api?.npm });
+        const { again } = await ask(sessionID, "text.complete", {
+          text: said.text,
+          sdk: (await model(info))?.api?.npm,
+        });
         if (again) await client.session.prompt(pushBack(info, again, true));
       }
     },
@@ -122,17 +150,24 @@ async function server({ client, directory }) {
       const here = await thread(messages[0].info.sessionID);
       const history = () => messages.map(bare);
       shorten(messages, here.shortened);
-      if (here.summarising) return void (await here.ask("jevk.compact", { history: history(), summarising: true }));
+      if (here.summarising)
+        return void (await here.ask("jevk.compact", { history: history(), summarising: true }));
       const last = messages.findLast(({ info }) => info.tokens?.output && !info.summary)?.info;
       if (!last || messages.some(({ info }) => info.summary === true && info.id > last.id)) return;
       let tokens = last.tokens.input + last.tokens.output + last.tokens.cache.read + last.tokens.cache.write;
       // After a restart, the last count may be of a history that an earlier process had shortened.
-      if (last.time.created < loaded) tokens = Math.max(tokens, JSON.stringify(history()).length / CHARACTERS_A_TOKEN);
+      if (last.time.created < loaded)
+        tokens = Math.max(tokens, JSON.stringify(history()).length / CHARACTERS_A_TOKEN);
       const percent = (100 * tokens) / (await model(last)).limit.context;
       shorten(messages, here.shortened, await here.relieve(percent, history));
     },
 
-    async event({ event: { type, properties: { sessionID, part } } }) {
+    async event({
+      event: {
+        type,
+        properties: { sessionID, part },
+      },
+    }) {
       if (type === "session.idle") {
         (await thread(sessionID)).summarising = false; // A summary that failed has no text to end it.
         await idle(sessionID);
