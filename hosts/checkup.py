@@ -16,7 +16,7 @@ from jevk.kernel.site import project_config
 from jevk.ledger import checkup as ledger
 
 _RECENT_SECONDS = 7 * 86_400
-_FAULTS_SHOWN = 8
+_FAULTS_SHOWN = 12
 
 
 def findings(kernel: Kernel, ping: bool) -> Iterator[Finding]:
@@ -78,7 +78,7 @@ def _hooks(kernel: Kernel) -> Iterator[Finding]:
         )
     recent = [(at, what) for at, what in pulse.faults(home) if time.time() - at < _RECENT_SECONDS]
     counts, last = Counter(what for _, what in recent), {what: at for at, what in recent}
-    for what in sorted(last, key=last.__getitem__, reverse=True)[:_FAULTS_SHOWN]:
+    for what in list(dict.fromkeys(what for _, what in reversed(recent)))[:_FAULTS_SHOWN]:
         yield Finding("failures", "warning", f"{what} ({counts[what]}x, last {_ago(last[what])})")
 
 

@@ -1,5 +1,7 @@
 """Read the text out of a tool's response, and put other text back in the same shape."""
 
+import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from jevk.kernel.host import Row
 
 MAX_SPILL_BYTES = 16_000_000
 _MCP_SPILLS_AT = 50_000
+_MCP_SPILLED = re.compile(r"Error: result \(.{0,200}? saved to (/.{1,900}/tool-results/mcp-[\w.-]+\.txt)")
 
 
 def read(tool: str, response: object) -> dict[str, Any]:
@@ -18,13 +21,22 @@ def read(tool: str, response: object) -> dict[str, Any]:
     fields = wording.ending(tool, response)
     output = _output(tool, response)
     if spill := text(mapping(response).get("persistedOutputPath")):
-        whole = Path(spill).is_file() and Path(spill).stat().st_size <= MAX_SPILL_BYTES
+        whole = _saved(spill)
         # Thinning only the first part would pass it off as the whole, so then there is no room.
         fields |= {"shown": wording.PREVIEW_BYTES} if whole else {"shown": wording.PREVIEW_BYTES, "room": 0}
-        output = Path(spill).read_bytes().decode(errors="replace") if whole else output
+        output = whole or output
+    elif (notice := _MCP_SPILLED.match(output)) and (whole := _saved(notice[1])):
+        # The notice is the host's own. What the model will go on to read is in the file.
+        output, fields["room"] = whole, 0
     elif tool.startswith("mcp__") and len(output) > _MCP_SPILLS_AT:
         fields["shown"] = wording.PREVIEW_BYTES
     return fields | {"output": output}
+
+
+def _saved(name: str) -> str:
+    path = Path(name)
+    readable = os.path.isfile(path) and path.stat().st_size <= MAX_SPILL_BYTES  # noqa: PTH113
+    return path.read_bytes().decode(errors="replace") if readable else ""
 
 
 def replaceable(tool: str, response: object) -> bool:

@@ -82,7 +82,7 @@ class _Reader:
         results = [block for block in blocks(content) if block.get("type") == "tool_result"]
         for block in results:
             if call := self._calls.pop(text(block.get("tool_use_id")), None):
-                output = text(block.get("content"))
+                output = wording.own_output(text(block.get("content")))
                 if block.get("is_error"):
                     fields = wording.failure(output)
                 else:

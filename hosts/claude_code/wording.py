@@ -19,6 +19,7 @@ _NOTICE = re.compile(
     r"|\[Request interrupted|Stop hook feedback:|Caveat: The messages below"
 )
 _ASIDES = ("system-reminder", "ide_opened_file", "ide_selection", "command-message")
+_REMINDERS = (("<system-reminder>", "</system-reminder>"), ("REMINDER: You MUST include", "hyperlinks."))
 _TAGS = re.compile(r"</?command-(?:name|args)>")
 
 
@@ -29,6 +30,14 @@ def own_words(prompt: str) -> str:
         prompt = first + "".join(part.partition(f"</{tag}>")[2] for part in rest)
     prompt = _TAGS.sub("", prompt).strip()
     return "" if _NOTICE.match(prompt) else prompt
+
+
+def own_output(shown: str) -> str:
+    """A transcript's result less the reminders that the host put after it, which no hook is sent."""
+    for start, end in _REMINDERS:
+        if shown.rstrip().endswith(end) and start in shown:
+            shown = shown.rpartition(start)[0].rstrip()
+    return shown
 
 
 def failure(error: str) -> dict[str, Any]:
