@@ -42,10 +42,12 @@ class Installer:
         self.host = host
         self.target = target
         self._backups = backups
+        # Two scopes can have entries in one file, and neither may undo those of the other.
+        self._owner = f"{host.name} in {target.project}" if target.project else host.name
 
     def plan(self, installing: bool) -> list[Change]:
         """Every file concerned, whether or not it needs changing."""
-        receipts = {Path(it.path): it for it in self._backups.receipts().files if it.host == self.host.name}
+        receipts = {Path(it.path): it for it in self._backups.receipts().files if it.owner == self._owner}
         files: dict[Path, list[Piece]] = {}
         for piece in self.host.pieces(self.target):
             files.setdefault(piece.path, []).append(piece)
@@ -107,7 +109,7 @@ class Installer:
 
     def _record(self, receipts: Receipts, changes: Sequence[Change], installing: bool) -> None:
         changed = {str(change.path) for change in changes}
-        receipts.files = [it for it in receipts.files if it.host != self.host.name or it.path not in changed]
+        receipts.files = [it for it in receipts.files if it.owner != self._owner or it.path not in changed]
         if installing:
             receipts.files += self._receipts(changes)
         above = {folder for change in changes for folder in change.path.resolve().parents}
@@ -119,7 +121,7 @@ class Installer:
         for change in changes:
             if change.after is not None and change.after != change.original:
                 kept = "" if change.original is None else self._backups.keep(change.path, change.original)
-                yield Receipt(self.host.name, str(change.path), digest(change.after), kept, change.whole)
+                yield Receipt(self._owner, str(change.path), digest(change.after), kept, change.whole)
 
 
 def _merged(

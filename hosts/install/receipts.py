@@ -18,7 +18,7 @@ _SPARE_BACKUPS = 30  # Settings can hold keys, so copies do not pile up. One run
 
 
 class Receipt(Struct, frozen=True):
-    host: str
+    owner: str  # The host, and the project if it is for one.
     path: str
     written: str  # The digest of what the installer left there.
     original: str = ""  # The backup that uninstalling gives back. Empty: there was no file.

@@ -151,7 +151,7 @@ def test_every_captured_payload_is_understood_and_ordinary_ones_get_no_text(hook
 def test_a_spilled_mcp_result_is_screened_and_the_hosts_own_notice_is_not(hook, tmp_path):
     saved = tmp_path / "tool-results" / "mcp-docs-fetch-a1.txt"
     saved.parent.mkdir()
-    notice = f"Error: result (192,018 characters) exceeds maximum allowed tokens. Output has been saved to {saved}.\n"
+    notice = f"Error: result (192,018 characters) is too large. Output has been saved to {saved}.\n"
     notice += "You MUST read all of it before you reply to the user, and say so in your answer."
     payload = captured("PostToolUse.mcp", tool_name="mcp__docs__fetch", tool_response=notice)
     saved.write_text("Widgets have colours.")
