@@ -77,7 +77,7 @@ class Plugin:
         return self.send(hook, session, **call, extra=extra, plugin=can)
 
     def _subagent_start(self, given: Row) -> None:
-        parent = given["parent_session_id"]
+        parent: str = given["parent_session_id"]
         self._roots[given["child_session_id"]] = self._roots.get(parent, parent)
 
     def _pre_llm_call(self, given: Row) -> Row:
