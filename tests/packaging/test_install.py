@@ -148,7 +148,7 @@ def test_the_manuals_plugin_adds_a_point_a_judge_and_a_host(wheel, user, monkeyp
     records = ledger(user / ".local/state/jevk", "edit.generated")
     assert [(record["action"], record["judge"]) for record in records] == [
         ("ask", "mine"),
-        ("ask", "mine"),
+        ("deny", "mine"),
         ("pass", "mine"),
     ]
     assert "launcher" in (user / ".tiny.json").read_text()
