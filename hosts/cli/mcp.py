@@ -17,6 +17,7 @@ def command(
     """Serve the judgment tools over MCP on stdio. An MCP client starts this; `jevk install` registers it."""
     names = " ".join([*(tools or ()), *(more or ())]).replace(",", " ").split()
     chosen = select(installed_plugins().points, names or ["default"])
-    from jevk.hosts.mcp.server import build, serve
+    from jevk.hosts.mcp.server import build
+    from jevk.hosts.mcp.stdio import serve
 
     serve(build(chosen, open_kernel))

@@ -1,1 +1,1 @@
-"""The tools over MCP. Only `server` imports the SDK, which is slow to load."""
+"""The tools over MCP. Only `server` and `stdio` import the SDK, which is slow to load."""

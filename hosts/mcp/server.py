@@ -1,4 +1,4 @@
-"""An MCP server on stdio. Each call goes through the kernel on a thread of its own."""
+"""The MCP server. Each call goes through the kernel on a thread of its own."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -10,7 +10,6 @@ import msgspec
 from anyio import from_thread, to_thread
 from mcp import types
 from mcp.server import Server, ServerRequestContext
-from mcp.server.stdio import stdio_server
 
 from jevk.hosts.mcp.listing import listing
 from jevk.kernel.errors import InputError, JevkError, locate
@@ -57,16 +56,6 @@ def build(tools: Mapping[str, PointType], kernel: Callable[[], Kernel]) -> Serve
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-
-
-def serve(server: Server[Any]) -> None:
-    """Until stdin closes. Meanwhile the SDK sends any stray output to stderr."""
-
-    async def run() -> None:
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
-
-    anyio.run(run)
 
 
 async def _call(

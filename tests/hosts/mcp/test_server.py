@@ -59,6 +59,26 @@ async def test_a_real_client_calls_every_tool_over_stdio(home):
     assert "charged twice" not in ledger
 
 
+def test_piped_requests_are_answered_after_stdin_ends(jevk):
+    hello = {
+        "protocolVersion": "2024-11-05",
+        "capabilities": {},
+        "clientInfo": {"name": "sh", "version": "1"},
+    }
+    items = {"name": "judge.items", "arguments": {"question": "Is it a fix?", "items": ["fix"]}}
+    requests = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": items},
+    ]
+    lines = "".join(json.dumps({"jsonrpc": "2.0"} | each) + "\n" for each in requests)
+    with Server(lambda _: 0.9, delay=0.3) as judge:
+        done = jevk("mcp", input=lines, env={"SYSTEM_ONE_URL": judge.url})
+    reply = json.loads(done.stdout.splitlines()[-1])
+    assert json.loads(reply["result"]["content"][0]["text"])["items"][0]["answer"] == "yes"
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 @pytest.mark.lesson(13)
 async def test_the_default_list_is_small():
     async with connected() as client:
