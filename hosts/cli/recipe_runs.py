@@ -2,11 +2,13 @@
 
 import csv
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
+from contextlib import redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -92,13 +94,28 @@ def evaluate(name: str, path: Path, as_json: bool) -> None:
 
 
 def side_by_side(work: Callable[[T], R], things: Sequence[T]) -> Iterator[R]:
-    """The results in order, under a progress bar."""
-    pool = ThreadPoolExecutor(_AT_ONCE)
+    """The results in order, under a progress bar. The threads are daemons, so Ctrl-C waits for no judge."""
+    results: list[Future[R]] = [Future() for _ in things]
+    waiting = deque(zip(things, results, strict=True))
+
+    def drain() -> None:
+        with suppress(IndexError):
+            while True:
+                thing, result = waiting.popleft()
+                try:
+                    result.set_result(work(thing))
+                except Exception as error:
+                    result.set_exception(error)
+
+    for _ in range(_AT_ONCE):
+        Thread(target=drain, daemon=True).start()
+    out = sys.stdout
     try:
-        with progress() as bar:
-            yield from bar.track(pool.map(work, things), len(things), description="Judging")
+        # The bar takes over stdout, to print above itself. What is meant for a file must still go there.
+        with progress() as bar, redirect_stdout(sys.stdout if out.isatty() else out):
+            yield from bar.track(map(Future.result, results), len(things), description="Judging")
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        waiting.clear()
 
 
 def _rows(source: str, entry: Entry) -> list[Row]:

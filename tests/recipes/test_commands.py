@@ -1,10 +1,16 @@
 import json
+import os
+import pty
+import signal
+import subprocess
+from threading import Event
 
 import pytest
 from typer.testing import CliRunner
 
 from jevk.hosts.cli.app import build
 from jevk.kernel.errors import InputError
+from tests.conftest import JEVK
 from tests.judges.server import Server
 
 
@@ -39,6 +45,41 @@ def test_a_live_selftest_asks_the_judge(judge):
     tested = run("recipes", "selftest", "support-triage", "--live")
     assert (tested.exit_code, len(judge.requests)) == (1, 3)
     assert "ambiguous: It passed the gate" in tested.stdout
+
+
+def test_results_go_to_a_file_while_the_terminal_shows_progress(judge):
+    screen, terminal = pty.openpty()
+    with os.fdopen(screen), os.fdopen(terminal) as stderr:
+        done = subprocess.run(
+            [JEVK, "recipes", "run", "support-triage"],
+            input=b"id,request\na,Hi\nb,Bye\n",
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            env=os.environ | {"TERM": "xterm"},
+        )
+    assert [line.split()[:2] for line in done.stdout.splitlines()] == [[b"a", b"verify"], [b"b", b"verify"]]
+
+
+def test_ctrl_c_does_not_wait_for_the_judge(monkeypatch, tmp_path):
+    asked, released = Event(), Event()
+
+    def hang(_):
+        asked.set()
+        released.wait()
+
+    (tmp_path / "rows.csv").write_text("request\nHi\n")
+    with Server(hang) as server:
+        monkeypatch.setenv("SYSTEM_ONE_URL", server.url)
+        with subprocess.Popen(
+            [JEVK, "recipes", "run", "support-triage", tmp_path / "rows.csv"],
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
+        ) as process:
+            try:
+                assert asked.wait(60)
+                process.send_signal(signal.SIGINT)
+                assert process.wait(10) == 130
+            finally:
+                released.set()
 
 
 def test_a_batch_keeps_its_order_and_a_bad_row_fails_alone(judge):
