@@ -41,8 +41,7 @@ class Standing(Struct, frozen=True, kw_only=True):
 
     @property
     def past_limit(self) -> bool:
-        """The whole interval lies above the limit."""
-        return self.regrets >= MIN_REGRETS and self.interval[0] > self.limit
+        return _past(self.regrets, self.interval, self.limit)
 
 
 def percent(share: float) -> str:
@@ -61,7 +60,10 @@ def weigh(point: str, judge: str, limit: float, differed: int, confirmed: int, r
     regret = f"regret is {percent(share)} ({regrets:,} of {known:,})"
     state: State = "gathering"
     needed = None
-    if (enough := count_needed(share, limit)) is None:
+    enough = count_needed(share, limit)
+    if enough is None and known < MIN_KNOWN and not _past(regrets, interval, limit):
+        detail = f"needs more verdicts: {regrets} of {known} regretted so far, which is too few to tell"
+    elif enough is None:
         state, detail = "regretted", f"{regret}, the limit is {percent(limit)}"
     elif (short := max(enough, MIN_KNOWN) - known) > 0:
         needed = _about(short / max(known / differed if known else 1.0, MIN_KNOWN_SHARE))
@@ -88,6 +90,11 @@ def weigh(point: str, judge: str, limit: float, differed: int, confirmed: int, r
         interval=(round(interval[0], 4), round(interval[1], 4)),
         needed=needed,
     )
+
+
+def _past(regrets: int, interval: tuple[float, float], limit: float) -> bool:
+    """The whole interval lies above the limit."""
+    return regrets >= MIN_REGRETS and interval[0] > limit
 
 
 def _about(count: float) -> int:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from jevk.ledger.standing import percent
+from jevk.ledger.standing import MIN_KNOWN, percent
 from jevk.ledger.summary import Figures, Summary
 
 
@@ -50,15 +50,19 @@ def changes(summary: Summary) -> Iterator[str]:
 
 
 def regret(figures: Figures) -> str:
-    if figures.regret is None:
-        return ""
+    """A handful of outcomes is given as a count: as a rate, one regret would read as 100%."""
+    known = figures.regrets + figures.confirmed
+    if known < MIN_KNOWN:
+        return f"{figures.regrets} of {known}" if known else ""
     low, high = figures.interval
-    return f"{percent(figures.regret)} ({low * 100:.0f}-{high:.0%})"
+    return f"{percent(figures.regrets / known)} ({low * 100:.0f}-{high:.0%})"
 
 
-def saving(figures: Figures) -> str:
-    real = size(figures.saved) if figures.saved else ""
-    return f"{real} ({size(figures.would_save)})".strip() if figures.would_save else real
+def savings(figures: Figures) -> Iterator[str]:
+    if figures.saved:
+        yield size(figures.saved)
+    if figures.would_save:
+        yield f"({size(figures.would_save)})"
 
 
 def expense(figures: Figures) -> str:

@@ -12,12 +12,13 @@ import msgspec
 import typer
 
 from jevk.hosts.assembly import open_kernel
-from jevk.hosts.cli.terminal import plain, size
+from jevk.hosts.cli.terminal import plain
 from jevk.hosts.replay.transcripts import Transcript
 from jevk.kernel.errors import InputError
 from jevk.kernel.files import write_atomically
 from jevk.kernel.router import Kernel
 from jevk.kernel.shapes import convert, read_json
+from jevk.ledger.wording import size
 from jevk.points.compaction.exchanges import results, with_texts
 from jevk.points.compaction.point import Compacted, Conversation
 

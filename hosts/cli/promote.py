@@ -128,6 +128,8 @@ def _way_on(kernel: Kernel, candidate: Candidate, standing: Standing) -> str:
         way = f"It is off, so it gathers nothing: `jevk demote {name}` puts it in shadow."
     elif standing.state == "regretted":
         way = f"`jevk ledger tail --point {name} --regrets` lists the regrets."
+    elif standing.state == "gathering" and candidate.point.guard:
+        way = "Evidence comes from your answers to its stops in live sessions."
     elif standing.state == "gathering":
         way = "Keep working, or gather evidence from past sessions with `jevk replay --record`."
     else:

@@ -24,12 +24,6 @@ def one_line(text: str, width: int = 100) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
-def size(count: float) -> str:
-    from rich.filesize import decimal
-
-    return "-" * (count < 0) + decimal(abs(round(count)))
-
-
 def console(stderr: bool = False) -> "Console":
     """Markup is off. Style with `style=` or `rich.text.Text`, and pass users' text through `plain`."""
     from rich.console import Console

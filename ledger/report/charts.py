@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from jevk.ledger import wording
 from jevk.ledger.report.series import Series
-from jevk.ledger.standing import percent
+from jevk.ledger.standing import MIN_KNOWN, percent
 from jevk.ledger.summary import Summary
 
 _WIDTH, _HEIGHT, _ROW = 540, 230, 20
@@ -65,7 +65,8 @@ def regret(summary: Summary) -> Chart | None:
         _segments([((s.interval[0], y), (s.interval[1], y)) for y, (_, s) in enumerate(rows)]),
         show_dots=False,
     )
-    chart.add("regret", [(s.regrets / s.known, y) for y, (_, s) in enumerate(rows)], stroke=False)
+    rates = [(s.regrets / s.known, y) for y, (_, s) in enumerate(rows) if s.known >= MIN_KNOWN]
+    chart.add("regret", rates, stroke=False)
     chart.add(
         "limit",
         _segments([((s.limit, y - 0.3), (s.limit, y + 0.3)) for y, (_, s) in enumerate(rows)]),

@@ -45,6 +45,28 @@ def test_the_screen(cli, week, snapshot):
     assert "\n".join(map(str.rstrip, cli("ledger").out.splitlines())) == snapshot
 
 
+def test_a_busy_ledger_fits_80_columns(cli, history, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    for applied in (True, False):
+        history(600, "regret", point="context.compaction", saved=123_456, applied=applied)
+    history(80, "confirmed")
+    lines = cli("ledger").out.splitlines()
+    assert max(map(len, lines)) <= 80
+    [at] = [number for number, line in enumerate(lines) if line.startswith("context.compaction")]
+    assert lines[at].split()[2:] == ["1,200", "1,200", "0", "100%", "(100-100%)", "74.1", "MB"]
+    assert lines[at + 1].strip() == "(74.1 MB)"
+    assert lines[-1].strip() == "$ jevk promote test.thin"
+
+
+def test_a_handful_of_replayed_outcomes_is_no_rate_and_no_advice(cli, history, configure):
+    configure("mode: active")
+    for result in ("regret", "confirmed"):
+        history(5, result, source="replay", applied=True)
+    screen = cli("ledger").out
+    assert "5 of 10" in screen
+    assert "50%" not in screen and "demote" not in screen
+
+
 def test_an_empty_ledger_says_how_to_fill_it(cli, home):
     assert "jevk replay --record" in cli("ledger").out
     assert verdicts(cli) == 0

@@ -68,6 +68,8 @@ def test_in_a_simulation_a_bad_point_is_refused_and_a_good_one_is_promoted():
         (0, 0, 0, "needs about 75 more verdicts that make a difference"),
         (0, 0, 9000, "needs about 75 more verdicts: no outcome is known of 9,000 so far"),
         (33, 0, 0, "needs about 40 more verdicts: regret is 0% (0 of 33) but could be 10%, the limit is 5%"),
+        (1, 1, 10, "needs more verdicts: 1 of 2 regretted so far, which is too few to tell"),
+        (5, 5, 0, "regret is 50% (5 of 10), the limit is 5%"),
         (91, 9, 0, "regret is 9% (9 of 100), the limit is 5%"),
         (100, 0, 900, "only 100 of 1,000 outcomes are known, and half must be"),
     ],

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from jevk.hosts.cli.ledger import choosing
-from jevk.hosts.cli.ledger.verdicts import described
+from jevk.hosts.cli.ledger.verdicts import described, print_pairs
 from jevk.hosts.cli.terminal import console, one_line, plain, print_json, table
 from jevk.kernel.errors import InputError
 from jevk.kernel.router import Kernel
@@ -61,15 +61,15 @@ def _figures(out: "Console", summary: Summary, detailed: bool) -> None:
     out.print(wording.period(summary), style="bold")
     for line in wording.headlines(summary):
         out.print(line)
-    shown = slice(None if out.width >= _WIDE else -1)
-    rows = table("Point", "Mode", *_HEADINGS[shown], left=2)
-    rows.padding = (0, 1, 0, 0) if out.width < _WIDE else rows.padding
+    wide = out.width >= _WIDE
+    rows = table("Point", "Mode", *_HEADINGS[: None if wide else -1], left=2)
+    rows.padding = rows.padding if wide else (0, 1, 0, 0)
     for name, point in sorted(summary.points.items(), key=lambda item: (-item[1].differed, item[0])):
         rows.add_row(
-            plain(name), point.mode or "call", *_cells(point)[shown], style=None if point.differed else "dim"
+            plain(name), point.mode or "call", *_cells(point, wide), style=None if point.differed else "dim"
         )
         for each in point.evidence if detailed else ():
-            rows.add_row(plain(f"  v{each.version} {each.judge or 'rules'}"), "", *_cells(each)[shown])
+            rows.add_row(plain(f"  v{each.version} {each.judge or 'rules'}"), "", *_cells(each, wide))
     out.print("", rows)
     if any(point.would_save for point in summary.points.values()):
         out.print("(In brackets: would have been saved, by verdicts that were not applied.)", style="dim")
@@ -78,20 +78,18 @@ def _figures(out: "Console", summary: Summary, detailed: bool) -> None:
             out.print(plain(f"{name}: {expense}"), style="dim")
 
 
-def _cells(figures: Figures) -> list[str]:
+def _cells(figures: Figures, wide: bool) -> list[str]:
     return [
         f"{figures.verdicts:,}",
         f"{figures.differed:,}",
         f"{figures.unknown:,}" if figures.differed else "",
         wording.regret(figures),
-        wording.saving(figures),
-        wording.duration(figures.median_ms),
+        (" " if wide else "\n").join(wording.savings(figures)),
+        *[wording.duration(figures.median_ms)] * wide,
     ]
 
 
 def _steps(out: "Console", kernel: Kernel, summary: Summary) -> None:
-    from rich.text import Text
-
     if summary.followups:
         out.print("\nSessions that needed you", style="bold")
     for each in summary.followups:
@@ -99,11 +97,7 @@ def _steps(out: "Console", kernel: Kernel, summary: Summary) -> None:
         out.print(start + one_line(described(kernel, each.subject), max(20, out.width - len(start))))
     if summary.next:
         out.print("\nNext", style="bold")
-        steps = table("", "", left=2)
-        steps.show_header, steps.columns[0].no_wrap = False, True
+        steps = []
         for step in summary.next:
-            text = Text(plain(step.text))
-            if step.command:
-                text.append(f"\n{plain(step.command)}", style="bold green")
-            steps.add_row(f"  {step.point}", text)
-        out.print(steps)
+            steps += [(f"  {step.point}", step.text), *[("", f"$ {step.command}")] * bool(step.command)]
+        print_pairs(steps, out.width)

@@ -1,7 +1,9 @@
 """Single verdicts: `show`, `tail` and `label`."""
 
+import sys
+import textwrap
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Annotated, Literal
 
@@ -10,7 +12,7 @@ from msgspec import to_builtins
 
 from jevk.hosts.assembly import open_kernel
 from jevk.hosts.cli.ledger import choosing
-from jevk.hosts.cli.terminal import console, one_line, plain, print_json, table
+from jevk.hosts.cli.terminal import console, one_line, plain, print_json
 from jevk.kernel.errors import NotStored
 from jevk.kernel.router import Kernel
 from jevk.ledger import promotion, wording
@@ -37,14 +39,10 @@ def show(verdict_id: VerdictId, as_json: choosing.AsJson = False) -> None:
     if as_json:
         print_json(to_builtins(verdict) | {"text": subject, "trials": trials, "outcomes": results})
         return
-    out = console()
     for judgment in (verdict, *trials):
-        facts = table("", "", left=2)
-        facts.show_header, facts.columns[0].style = False, "dim"
-        for name, fact in _facts(judgment, [each for each in results if each.of == judgment.id]):
-            if fact:
-                facts.add_row(name, plain(fact))
-        out.print(facts, "")
+        facts = _facts(judgment, [each for each in results if each.of == judgment.id])
+        print_pairs([(name, fact) for name, fact in facts if fact], console().width)
+        print()
     if verdict.subject:
         print(plain(subject) or "What it was about is no longer stored.")
 
@@ -74,7 +72,7 @@ def tail(
 
     results = Tally(Ledger(folder), chosen).results if regrets else {}
     seen = {entry.id for entry in Ledger(folder, _FOLLOW_WINDOW).entries()} if follow else set()
-    entries = Ledger(folder).latest(count, wanted)
+    entries = Ledger(folder).latest(min(count, sys.maxsize), wanted)
     if not entries and not follow:
         typer.echo("No verdict matches.", err=True)
     with suppress(KeyboardInterrupt):
@@ -114,6 +112,16 @@ def described(kernel: Kernel, subject: str) -> str:
     return ""
 
 
+def print_pairs(pairs: Sequence[tuple[str, str]], width: int) -> None:
+    """Names, and texts that wrap beside them. No word or command name is split, and no line is padded."""
+    indent = max(len(name) for name, _ in pairs) + 2
+    for name, text in pairs:
+        lines = textwrap.wrap(
+            plain(text), max(20, width - indent), break_long_words=False, break_on_hyphens=False
+        )
+        print(plain(name).ljust(indent) + f"\n{' ' * indent}".join(lines))
+
+
 def _line(kernel: Kernel, entry: Entry) -> str:
     about = described(kernel, entry.subject).partition("\n")[0] or entry.rule
     how = "trial" if entry.kind == "trial" else entry.mode if entry.source == "live" else entry.source
@@ -143,7 +151,8 @@ def _facts(entry: Entry, results: list[Entry]) -> Iterator[tuple[str, str]]:
         )
         yield "Your label" if each.kind == "label" else "Outcome", each.result + cause
     if entry.differs and not results:
-        yield "Outcome", f"not known; say with `jevk ledger label {entry.id} regret|confirmed`"
+        yield "Outcome", "not known. To give it yourself:"
+        yield "", f"$ jevk ledger label {entry.id} regret|confirmed"
 
 
 def _fate(entry: Entry) -> str:
