@@ -42,11 +42,12 @@ def headlines(summary: Summary) -> Iterator[str]:
         yield f"In shadow and in replays it would have acted {_times(held)}{_kept(would_save)}."
 
 
-def changes(summary: Summary) -> Iterator[str]:
+def changes(summary: Summary) -> Iterator[tuple[str, str]]:
+    """When, and what."""
     for each in summary.changes:
         who = f"{each.judge} at {each.point}" if each.judge else each.point
         counts = f", at {each.regrets:,} regrets in {each.regrets + each.confirmed:,}" * (each.why != "asked")
-        yield f"{moment(each.at)}  {who} {each.action}d ({each.why}){counts}"
+        yield moment(each.at), f"{who} {each.action}d ({each.why}){counts}"
 
 
 def regret(figures: Figures) -> str:

@@ -56,6 +56,9 @@ def test_a_busy_ledger_fits_80_columns(cli, history, monkeypatch):
     assert lines[at].split()[2:] == ["1,200", "1,200", "0", "100%", "(100-100%)", "74.1", "MB"]
     assert lines[at + 1].strip() == "(74.1 MB)"
     assert lines[-1].strip() == "$ jevk promote test.thin"
+    cli("promote", "thin")
+    monkeypatch.setenv("COLUMNS", "60")
+    assert cli("ledger").out.splitlines()[-1] == " " * 20 + "regrets in 80"
 
 
 def test_a_handful_of_replayed_outcomes_is_no_rate_and_no_advice(cli, history, configure):

@@ -51,8 +51,7 @@ def overview(
         out.print("and `jevk install claude-code` from new ones.")
     if summary.changes:
         out.print("\nChanges", style="bold")
-    for line in wording.changes(summary):
-        out.print(f"  {plain(line)}")
+        print_pairs([(f"  {when}", what) for when, what in wording.changes(summary)], out.width)
     if skipped := wording.skipped(summary.damaged, summary.newer):
         out.print(f"\n{skipped}", style="yellow")
 
