@@ -1,6 +1,7 @@
 """All that `jevk doctor` looks at. Each part stands alone, so one that fails does not hide the rest."""
 
 import os
+import shutil
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -93,6 +94,11 @@ def _store(kernel: Kernel) -> Iterator[Finding]:
         cause = f"{folder} cannot be written ({error.strerror}), so nothing is thinned or compacted."
         raise StoreError(cause, "Free some space or correct its permissions.") from None
     yield Finding("store", "ok", f"{folder} is writable")
+    if not shutil.which("jevk", path=kernel.site.env.get("PATH", "")):
+        detail = "`jevk` is not on the PATH, so an agent can recall thinned text only through the MCP tool."
+        yield Finding(
+            "store", "warning", detail, "Install jevk with pipx or uv, or link it into ~/.local/bin."
+        )
 
 
 def _ago(at: float) -> str:

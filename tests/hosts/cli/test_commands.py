@@ -79,3 +79,8 @@ def test_a_fresh_install_is_healthy(jevk):
 
 def test_users_text_cannot_drive_the_terminal():
     assert plain("a\x1b[2J\rb\u202e\tc\n") == "a\\x1b[2J\\rb\\u202e\tc\n"
+
+
+def test_doctor_warns_when_an_agent_could_not_run_jevk_recall(jevk):
+    assert "not on the PATH" in jevk("doctor", env={"PATH": "/nowhere"}).stdout
+    assert "not on the PATH" not in jevk("doctor", env={"PATH": str(Path(sys.executable).parent)}).stdout
