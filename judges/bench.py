@@ -68,7 +68,8 @@ class SiteBench:
             self._read(now)
         seats = [self.seat(name) for name in (self.tiers if names is None else names)]
         if explicit:
-            return [seat.for_calls for seat in seats]
+            # A call fetches a model only if it has no other judge. One that is down is reported.
+            return [seat.for_calls for seat in [seat for seat in seats if seat.ready()] or seats]
         # A remote judge that nobody chose for this workspace is no tier of its hooks, rather than a failure.
         return [seat.for_hooks for seat in seats if seat.ready() and (names or self._chosen(seat))]
 

@@ -54,6 +54,8 @@ def command(
         told = f"{unanswered:,} of {len(lines):,} lines were not judged. {decision.failure or ''}"
         print(f"jevk: {plain(told)}", file=sys.stderr)
         raise typer.Exit(_TROUBLE)
+    if decision.failure:
+        print(plain(f"jevk: {decision.failure} A later tier answered in its place."), file=sys.stderr)
     raise typer.Exit(0 if selected else _NO_MATCH)
 
 

@@ -30,10 +30,11 @@ def private(path, text):
 
 def test_the_order_of_tiers(configure):
     assert (names(), names(explicit=False)) == (["embedded"], [])
-    assert names(TYPESAFE_API_KEY=KEY, OPENROUTER_API_KEY=KEY) == ["jev", "embedded"]
-    assert names(SYSTEM_ONE_PROVIDER="kev", OPENROUTER_API_KEY=KEY) == ["system-one", "embedded"]
+    assert names(TYPESAFE_API_KEY=KEY, OPENROUTER_API_KEY=KEY) == ["jev"]
+    assert names(SYSTEM_ONE_PROVIDER="kev", OPENROUTER_API_KEY=KEY) == ["system-one"]
     configure("judges: {a: {kind: kev}, b: {kind: Ollama}}")
-    assert names(SYSTEM_ONE_PROVIDER="kev", TYPESAFE_API_KEY=KEY) == ["system-one", "a", "b", "embedded"]
+    assert names(SYSTEM_ONE_PROVIDER="kev", TYPESAFE_API_KEY=KEY) == ["system-one", "a", "b"]
+    assert kernel_with().bench.tiers[-1] == "embedded"
     configure("judges: {a: {kind: kev}, b: {kind: ollama}}\ntiers: [b]")
     assert names() == ["b"]
 
@@ -205,3 +206,10 @@ def test_a_hook_point_falls_back_to_its_rules_and_records_why(configure, fault, 
         subject = {"request": "Tidy things up", "command": "git reset --hard"}
         decision = kernel_with(SYSTEM_ONE_URL=server.url).call("tool.risk", subject)
     assert (decision.verdict.action, decision.facts()["fallback"]) == ("ask", code)
+
+
+def test_a_call_whose_judge_is_down_says_so_and_fetches_no_model(jevk):
+    with Server(faults=[Fault(401)]) as judge:
+        done = jevk("items", "Is this a fix?", input="a fix", env={"SYSTEM_ONE_URL": judge.url})
+    assert done.returncode == 2 and "401" in done.stderr
+    assert not (Path.home() / ".cache").exists()
