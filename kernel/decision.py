@@ -12,6 +12,7 @@ from jevk.kernel.errors import JudgeError, NoJudge, Unfit
 from jevk.kernel.events import Compaction, Event, Message, ToolResult
 from jevk.kernel.judge import Deadline, Judge
 from jevk.kernel.point import Point, S, V
+from jevk.kernel.questions import Usage
 from jevk.kernel.records import FORMAT
 from jevk.kernel.tiers import Answers, consult
 
@@ -53,6 +54,7 @@ class Decision(Struct, Generic[S, V], frozen=True):
     def facts(self) -> dict[str, Any]:
         """The fields of its record that do not depend on where it was made."""
         probabilities = [answer.p for answers in reversed(self.rounds) for answer in answers.values()]
+        usage = sum((answers.usage for answers in self.rounds), Usage())
         return {
             "v": FORMAT,
             "id": self.id,
@@ -66,8 +68,8 @@ class Decision(Struct, Generic[S, V], frozen=True):
             "changed": self.changed,
             "fallback": self.failure.code if self.failure else "",
             "probabilities": tuple(round(p, 3) for p in probabilities[:_RECORDED_PROBABILITIES]),
-            "tokens": sum(answers.usage.tokens for answers in self.rounds),
-            "cost": sum((answers.usage.cost for answers in self.rounds), 0.0),
+            "tokens": usage.tokens,
+            **({"cost": usage.cost} if usage.cost else {}),
         }
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from jevk.kernel.errors import JevkError
+from jevk.kernel.errors import JevkError, locate
 
 # Each has a module of that name here, whose `command` is a function or a typer.Typer.
 COMMANDS = {
@@ -93,9 +93,16 @@ def run(arguments: list[str]) -> None:
     )
     try:
         build(wanted)(arguments, prog_name="jevk")
-    except (JevkError, OSError) as error:
+    except Exception as error:
         from jevk.hosts.cli.terminal import plain
 
-        told = error if isinstance(error, JevkError) else f"{error.filename or 'Error'}: {error.strerror}."
-        print(f"jevk: {plain(str(told))}", file=sys.stderr)
+        print(f"jevk: {plain(_told(error))}", file=sys.stderr)
         sys.exit(_TROUBLE)
+
+
+def _told(error: Exception) -> str:
+    if isinstance(error, JevkError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'Error'}: {error.strerror}."
+    return f"failed with {locate(error)}. This is a fault in jevk or a plugin; `jevk doctor` may say more."

@@ -5,7 +5,7 @@ import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from threading import Thread
@@ -109,10 +109,8 @@ def side_by_side(work: Callable[[T], R], things: Sequence[T]) -> Iterator[R]:
 
     for _ in range(_AT_ONCE):
         Thread(target=drain, daemon=True).start()
-    out = sys.stdout
     try:
-        # The bar takes over stdout, to print above itself. What is meant for a file must still go there.
-        with progress() as bar, redirect_stdout(sys.stdout if out.isatty() else out):
+        with progress() as bar:
             yield from bar.track(map(Future.result, results), len(things), description="Judging")
     finally:
         waiting.clear()

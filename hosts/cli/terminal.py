@@ -46,7 +46,12 @@ def progress() -> "Progress":
     """A bar on stderr that leaves nothing behind, and is silent where stderr is no terminal."""
     from rich.progress import Progress
 
-    return Progress(console=console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    return Progress(
+        console=console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+        disable=not sys.stderr.isatty(),
+    )
 
 
 def print_json(value: object) -> None:

@@ -150,7 +150,8 @@ class Risk(Point[Proposal, Ruling]):
 
     def describe(self, subject: Proposal, verdict: Ruling) -> str:
         command = " ".join(subject.command.split())
-        return f"{_cut(command)}\n{verdict.reason}\nRequest: {_cut(' '.join(subject.request.split()), 400)}"
+        request = _cut(" ".join(subject.request.split()), 400) or "none seen"
+        return f"{_cut(command)}\n{verdict.reason}\nRequest: {request}"
 
     def watch(self, subject: Proposal, verdict: Ruling) -> Stop:
         return Stop(self.store.digest(subject.command))
