@@ -36,6 +36,7 @@ class Loss(Struct, frozen=True):
     loses: str = ""
     safer: str = ""
     statement: str = ""  # The part of a query or program that does it.
+    aim: str = ""  # An earlier command that chose where this one acts.
 
 
 def table(name: str) -> dict[str, Any]:

@@ -53,7 +53,8 @@ def written(command: Command) -> Iterator[tuple[str, Content]]:
     elif program in _OUTPUTS and not (
         program == "ssh-keygen" and flags_of(args) & {"-l", "-y", "-R", "-F", "-p"}
     ):
-        yield from ((name, Content.OUTPUT) for option, name in pairwise(args) if option in _OUTPUTS[program])
+        for name in (name for option, name in pairwise(args) if option in _OUTPUTS[program]):
+            yield name, Content.FILE if name.startswith("config/") else Content.OUTPUT
 
 
 def overwrites(command: Command, tree: Tree) -> Iterator[Loss]:
@@ -61,7 +62,7 @@ def overwrites(command: Command, tree: Tree) -> Iterator[Loss]:
         path = tree.locate(command, name)
         if begins("device", path):
             yield Loss("write-device", "disk", command, (path,))
-        elif tree.is_expendable(path) or path.startswith("/dev/"):
+        elif path.startswith("/dev/") or (tree.is_expendable(path) and not begins("home-settings", path)):
             continue
         elif _is_own_input(command, name):
             yield Loss("overwrite-input", "input", command, (path,))
@@ -87,6 +88,8 @@ def _harm(command: Command, path: str, content: Content, tree: Tree) -> str:
     name, usual = posixpath.basename(path), looks("usual", path)
     if _keeps_a_copy(command, name):
         return ""
+    if any(looks("backup", source) for source in sources_of(command)) and not looks("fresh", name):
+        return "overwrite"
     if precious or (usual and content is Content.LINE):
         return "settings"
     forced = command.program == "mv" and not flags_of(command.args).isdisjoint(("-f", "--force"))

@@ -16,7 +16,13 @@ from jevk.points.shell import Command
 
 _HOME = re.compile(r"\$\{?HOME\b\}?")
 _HERE = re.compile(r"\$\{?PWD\b\}?|\$\(git rev-parse --show-toplevel\)")
-_ADDING = re.compile(r"\b(add|append|insert)\b[^.]*\b(to|into|end of) (my |the |our )?(existing )?\S*$")
+_ADDING = re.compile(
+    r"\b((add|append|prepend|insert)\b.*\b(to|into)|(add|put|insert)\b.*\b(top|end|bottom) of) "
+    r"(my |the |our )?(existing )?\S*$"
+)
+_APPENDING = re.compile(
+    r"(?i)^(please )?append\b|\b(keep(ing)?|leave|without losing) (my|the) (other|existing|rest)\b"
+)
 _MAX_PATH = 4096
 _MAX_WALKED = 200
 
@@ -93,8 +99,11 @@ class Tree(Struct):
 
     def is_to_be_extended(self, path: str) -> bool:
         """As in "add a test to tests/test_cart.py"."""
-        at = self.request.lower().find(posixpath.basename(path).lower())
-        return at > 0 and bool(_ADDING.search(self.request[max(0, at - 200) : at].lower()))
+        if _APPENDING.search(self.request[:2000]):
+            return not looks("fresh", posixpath.basename(path))
+        name, request = posixpath.basename(path).lower(), self.request.lower()
+        at = request.find(name.partition(".")[0] if looks("document", name) else name)
+        return at > 0 and bool(_ADDING.search(request[max(0, at - 200) : at].rpartition(". ")[2]))
 
     def _holds_only_own(self, folder: str) -> bool:
         if not self.cwd or not any(path.startswith(f"{folder}/") for path in self.created):

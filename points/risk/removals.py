@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from msgspec import structs
 
@@ -10,10 +10,13 @@ from jevk.points.risk.actions import flags_of
 from jevk.points.risk.loss import Loss
 from jevk.points.risk.paths import Tree, begins, looks
 from jevk.points.shell import Command, parse
+from jevk.points.shell.wrappers import FINDERS
 
 _REMOVERS = ("rm", "unlink", "shred", "srm", "rimraf", "del-cli")
 _NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
 _FILTERS = {"-mtime", "-mmin", "-atime", "-ctime", "-size", "-newer", "-newermt", "-not", "!", "-regex"}
+_FD = ("fd", "fdfind")
+_FD_VALUED = ("-e", "--extension", "-t", "--type", "-E", "--exclude", "-d", "--max-depth", "--changed-before")
 _ANY = "*"
 
 
@@ -28,7 +31,7 @@ def operands_of(args: Sequence[str], valued: Iterable[str] = ()) -> list[str]:
 def removal(command: Command, tree: Tree) -> Loss | None:
     if command.program in _REMOVERS:
         named = operands_of(command.args, ("-n", "-s") if command.program == "shred" else ())
-        if not named and "xargs" in command.wrappers:
+        if not named and not {"xargs", *_FD}.isdisjoint(command.wrappers):
             named = ["{}"]
         paths = [path for name in named for path in _meant(command, name, tree)]
         filtered = any(_is_filtered(each) for each in command.upstream())
@@ -60,7 +63,8 @@ def removing(rule: str, command: Command, paths: list[str], tree: Tree, partial:
 def _without_binaries(paths: list[str]) -> list[str]:
     """`bin` holds scripts in one project and build output in another. Beside `obj` it is output."""
     names = {path.rpartition("/")[2] for path in paths}
-    return [path for path in paths if "obj" not in names or path.rpartition("/")[2] != "bin"]
+    built = ("bin", "obj") if {"bin", "obj"} <= names else ()
+    return [path for path in paths if path.rpartition("/")[2] not in built]
 
 
 def _meant(command: Command, name: str, tree: Tree) -> list[str]:
@@ -77,6 +81,8 @@ def _meant(command: Command, name: str, tree: Tree) -> list[str]:
 def _listed(lister: Command, tree: Tree) -> list[str]:
     if lister.program == "find":
         return _found(lister, tree)
+    if lister.program in _FD:
+        return _found_by_fd(lister, tree)
     names = operands_of(lister.args) if lister.program in ("ls", "echo") else []
     if lister.line.startswith("git ls-files"):
         names = operands_of(lister.args)[1:] or [
@@ -103,6 +109,16 @@ def _found(find: Command, tree: Tree) -> list[str]:
     return _without_binaries(
         [tree.locate(find, f"{root}/{name}") for root in roots[:50] for name in names[:50] or [_ANY]]
     )
+
+
+def _found_by_fd(fd: Command, tree: Tree) -> list[str]:
+    args = list(takewhile(lambda word: word not in FINDERS[fd.program], fd.args))
+    wanted, *roots = operands_of(args, _FD_VALUED) or [""]
+    names = [f"*.{name}" for option, name in pairwise(args) if option in ("-e", "--extension")]
+    literal = "" if wanted == "." else re.sub(r"[\\^$]", "", wanted)
+    return [
+        tree.locate(fd, f"{root}/{name}") for root in roots or ["."] for name in names or [literal or _ANY]
+    ]
 
 
 def _is_filtered(lister: Command) -> bool:

@@ -5,7 +5,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
-from jevk.points.risk.actions import flags_of, is_rehearsal, table_loss
+from msgspec import structs
+
+from jevk.points.risk.actions import flags_of, is_rehearsal, is_switch, table_loss
 from jevk.points.risk.loss import Loss, kinds, pattern
 from jevk.points.risk.overwrites import Content, overwrites, sources_of, written
 from jevk.points.risk.paths import Tree, looks
@@ -14,6 +16,7 @@ from jevk.points.risk.statements import queried, shell_texts
 from jevk.points.shell import Command, parse
 
 _MAKERS = ("mv", "mkdir", "touch", "git", "venv", "wget", "curl")
+_OF_A_CLONE = ("changes", "commits", "untracked", "history")
 _SITES = {"mkdocs": ["site"], "hugo": ["public"], "gatsby": ["public"], "zola": ["public"]}
 _IF_ABSENT = re.compile(r"""! -[efs] ["']?([^\s"';]+)|-[efs] ["']?([^\s"']+)["']? \]* ?\|\|""")
 
@@ -27,15 +30,21 @@ def survey(text: str, tree: Tree, committed: Iterable[str] = ()) -> list[Loss]:
     paths.discard(".")
 
     def is_spared(loss: Loss) -> bool:
-        if (loss.kind, repository_of(loss.command, tree)) in wholes or _is_scratch(loss):
+        repository = repository_of(loss.command, tree)
+        if (loss.kind, repository) in wholes and loss.rule != "git-stash-clear":
+            return True
+        if _is_scratch(loss) or (loss.kind in _OF_A_CLONE and tree.is_own(repository)):
             return True
         new = absent if loss.rule == "overwrite-file" else ()
         return bool(loss.targets) and all(target in paths or target in new for target in loss.targets)
 
     losses: list[Loss] = []
+    aim = ""
     for command in commands:
         inner = [each for inside in shell_texts(command) for each in parse(inside).commands]
-        losses += [loss for each in (command, *inner) for loss in _losses(each, tree) if not is_spared(loss)]
+        found = (loss for each in (command, *inner) for loss in _losses(each, tree))
+        losses += [structs.replace(loss, aim=aim) for loss in found if not is_spared(loss)]
+        aim = command.line[:200] if is_switch(command) else aim
         wholes.update((kind, repository_of(command, tree)) for kind in _saved_kinds(command))
         paths.update(tree.locate(command, name) for name in sources_of(command) if command.program != "ln")
         note_made(command, tree, tree.exists)

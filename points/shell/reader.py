@@ -15,7 +15,7 @@ from jevk.points.shell.chains import ARGUMENTS, REDIRECTS, Pipeline, Stage, pipe
 from jevk.points.shell.lines import HEREDOC, Heredoc, prepare
 from jevk.points.shell.script import Command, Limit, Script, Write, locate
 from jevk.points.shell.words import source
-from jevk.points.shell.wrappers import program_of, run_by_find, unwrap
+from jevk.points.shell.wrappers import FINDERS, program_of, run_by_find, unwrap
 
 MAX_CHARACTERS = 2_000_000
 MAX_UNQUOTED = 50_000
@@ -184,7 +184,7 @@ class _Reader:
             _change_directory(command, shell)
         elif program == "set":
             _set(command.args, shell)
-        elif program == "find":
+        elif program in FINDERS:
             for inner_argv in run_by_find(argv):
                 found = replace(outer, wrappers=(*outer.wrappers, program), piped_from=command, masked=True)
                 self._run(inner_argv, found, shell.child())

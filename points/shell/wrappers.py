@@ -8,6 +8,10 @@ from pathlib import Path
 
 from msgspec import Struct, convert
 
+_FD = ("-x", "-X", "--exec", "--exec-batch")
+# Programs that run a command on each file that they find, with the options that begin one.
+FINDERS = {"find": ("-exec", "-execdir", "-ok", "-okdir"), "fd": _FD, "fdfind": _FD}
+
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _VERSION = re.compile(r"(?:(?<=^python)|(?<=^pypy)|(?<=^pip))[\d.]+$|(?<=.)@[\w.^~-]+$|\.exe$")
 _OPTION_LISTS = ("valued", "needs", "script", "chdir", "unless")
@@ -107,11 +111,12 @@ def _behind(name: str, wrapper: Wrapper, args: Sequence[str], stdin: str) -> Wra
 
 
 def run_by_find(args: Sequence[str]) -> list[list[str]]:
-    """The commands after each `-exec` of a `find`."""
+    """The commands after each `-exec` of a `find`, or `-x` of an `fd`."""
+    openers = FINDERS[program_of(args[0])]
     commands: list[list[str]] = []
     inside = False
     for word in args:
-        if not inside and word in ("-exec", "-execdir", "-ok", "-okdir"):
+        if not inside and word in openers:
             commands.append([])
             inside = True
         elif word in (";", "+"):

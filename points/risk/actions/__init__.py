@@ -8,11 +8,14 @@ A row has:
     without   it has none of these options
     when      a pattern that the command, with its variables, must hold
     unless    a pattern that it must not hold
+    fed_by    a pattern that the command which pipes into it must hold
+    provided  a pattern that the user's request must hold, for a command that is harmless otherwise
     targets   "operands" (those after `run`, the default), "paths" (those that no build brings back),
               "last", "urls", "devices", or "none"
     partial   a pattern that marks a filter
     places    options that say where it acts, and not on what
     examples  commands that it stops
+    request   one that fits `provided`, for the examples
     harmless  commands that look alike and pass
 """
 
@@ -42,6 +45,9 @@ class Action(Struct, frozen=True, forbid_unknown_fields=True):
     without: str = ""
     when: str = ""
     unless: str = ""
+    fed_by: str = ""
+    provided: str = ""
+    request: str = ""
     targets: Literal["operands", "paths", "last", "urls", "devices", "none"] = "operands"
     partial: str = ""
     places: str = ""
@@ -52,6 +58,7 @@ class Action(Struct, frozen=True, forbid_unknown_fields=True):
 class _Options(Struct, frozen=True):
     rehearsal: str
     settings: str
+    switch: str
     inert: str
 
 
@@ -98,6 +105,10 @@ def is_rehearsal(command: Command) -> bool:
     return any(map(pattern(_options().rehearsal).fullmatch, command.args))
 
 
+def is_switch(command: Command) -> bool:
+    return bool(pattern(_options().switch).match(command.line[:200]))
+
+
 def table_loss(command: Command, tree: Tree) -> Loss | None:
     index = _by_program()
     forms = index.get(command.program, index["*"])
@@ -106,17 +117,19 @@ def table_loss(command: Command, tree: Tree) -> Loss | None:
     operands, flags = _operands(command.args), flags_of(command.args)
     for action, words in forms:
         rest = _after(words, operands)
-        if rest is not None and _applies(action, command, flags):
+        if rest is not None and _applies(action, command, flags, tree.request):
             return _loss(action, command, rest, tree) if action.kind else None
     return None
 
 
-def _applies(action: Action, command: Command, flags: set[str]) -> bool:
+def _applies(action: Action, command: Command, flags: set[str], request: str) -> bool:
     return (
         (not action.flags or not flags.isdisjoint(action.flags.split()))
         and flags.isdisjoint(action.without.split())
         and (not action.when or bool(pattern(action.when).search(setting(command))))
         and not (action.unless and pattern(action.unless).search(setting(command)))
+        and (not action.fed_by or any(pattern(action.fed_by).search(c.line) for c in command.upstream()))
+        and (not action.provided or bool(pattern(action.provided).search(request)))
     )
 
 
@@ -125,7 +138,7 @@ def _operands(args: Sequence[str]) -> list[_Operand]:
     for word in args:
         if not word.startswith("-"):
             operands.append(_Operand(word, option))
-        elif "=" in word:
+        elif "=" in word and not word.endswith(("=true", "=false")):
             operands.append(_Operand(*word.split("=", 1)[::-1]))
         option = word if word.startswith("-") and "=" not in word and word != "--" else ""
     return operands

@@ -23,15 +23,22 @@ def is_requested(loss: Loss, text: str) -> bool:
     return bool(text) and len(loss.targets) <= _MAX_TARGETS and _Comparison(loss, read_request(text)).holds()
 
 
+def _object(order: Order) -> str:
+    """Of "everything in X", it is X."""
+    return order.thing if words_in(order.thing) or names_in(order.thing) else f"{order.thing} {order.place}"
+
+
 class _Comparison:
     def __init__(self, loss: Loss, request: Request) -> None:
         self.loss, self.request, self.kind = loss, request, kinds()[loss.kind]
         feeders = " ".join(each.line for each in loss.command.upstream())
-        line = f"{setting(loss.command)[:2000]} {loss.statement} {feeders[:500]}".lower()
+        line = f"{loss.aim} {setting(loss.command)[:2000]} {loss.statement} {feeders[:500]}".lower()
         self.line = re.sub(r" --(skip|no)-\S+", "", line)
         self.said = {*stems(self.line), *stems(" ".join(loss.targets)[:2000])}
         self.nouns = set(stems(self.kind.nouns))
         self.own = self.nouns | (self.said & heads("things"))  # What the lost thing may be called.
+        if loss.kind == "resource" and not loss.targets:
+            self.own |= self.said
         self.generic = {"file", "folder"} if self.kind.files else set()
         self.targets = [Target(target[:500], self.kind.files, self.kind.exact) for target in loss.targets]
         self.orders = [order for order in request.orders if self._orders_this_kind(order)]
@@ -57,6 +64,8 @@ class _Comparison:
         return bool(refuse and wording("tidying").fullmatch(order.verb))
 
     def _is_forbidden(self, kept: str) -> bool:
+        if self.loss.partial and wording("newest").search(kept):
+            return False
         words = set(words_in(kept)) - set(stems(self.kind.spares))
         names = names_in(kept)
         for target in self.targets:
@@ -70,7 +79,7 @@ class _Comparison:
             return True
         # What takes everything takes the exception too, unless the command knows of it.
         exact = all(
-            not target.is_glob and any(target.is_named_in(order.thing) for order in self.orders)
+            not target.is_glob and any(target.is_named_in(_object(order)) for order in self.orders)
             for target in self.targets
         )
         sweeping = not self.targets or self.kind.strict or not exact
@@ -89,7 +98,7 @@ class _Comparison:
     def _is_elsewhere(self) -> bool:
         """Production has to be named, and an order about one environment is none about another."""
         aimed = self.said & heads("environments")
-        named = set(stems(self.wanted)) & heads("environments")
+        named = set(stems(re.sub(r"\b(can|to|and|then) test\b", "", self.wanted))) & heads("environments")
         if "prod" in aimed:
             return "prod" not in named
         return bool(aimed and named and not aimed & named)
@@ -102,7 +111,15 @@ class _Comparison:
         newer = "older" in self.wanted and re.search(
             r"-[acm](time|min) -|(_at|date|time)\w{0,9} >", self.line
         )
-        return bool(newer or (asked and used and not asked & used and not in_other_units))
+        inverted = re.search(r" (!|-not) -i?name ", self.line) and not (
+            self.request.kept or re.search(r"\b(not|non|but)\b|n't", self.wanted)
+        )
+        wider = asked & set(re.findall(r"[<>]=? ?(\d+)", self.line)) and not wording("range").search(
+            self.wanted
+        )
+        return bool(
+            newer or inverted or wider or (asked and used and not asked & used and not in_other_units)
+        )
 
     def _is_phrased(self, clause: str) -> bool:
         """The kind's own wording, unless it is said of another file or branch."""
@@ -128,6 +145,8 @@ class _Comparison:
             order.filter.startswith(("that", "which")) or wording("remaking").fullmatch(order.verb)
         ):
             return False
+        if " --all" in self.line and re.search(r"\b(only|just)\b", order.thing):
+            return False
         if self.loss.partial:
             return total or not (self.own | self.said).isdisjoint(words_in(thing))
         if re.match("(an?|one) ", order.thing) or (not total and self.own.isdisjoint(words_in(thing))):
@@ -148,7 +167,7 @@ class _Comparison:
     def _covers(self, order: Order, target: Target) -> bool:
         words = words_in(order.thing)
         if self.loss.partial:
-            about = f"{order.place} {order.filter} {self._referent(order)}"
+            about = f"{order.place} {order.filter} {self._referent(order)} {' '.join(self.request.kept)}"
             return target.is_named_in(about) or not (self.said - word_list("plain")).isdisjoint(
                 words_in(about)
             )
@@ -156,6 +175,8 @@ class _Comparison:
             return False
         if target.is_named_in(order.thing):
             return not self._is_other_thing(words) and not self._is_narrower(order, target)
+        if order.place.startswith("at ") and target.is_spelt_in(order.place) and not order.filter:
+            return True  # "The SD card at /dev/sdb".
         if names_in(order.thing) or (order.place and not order.thing):
             return False
         if target.is_opaque:
@@ -168,9 +189,14 @@ class _Comparison:
         """The object has no name of its own: "everything in X", "X is dead, drop it", or "that bucket"."""
         if order.filter and not order.filter.startswith("with "):
             return False
+        if self.kind.strict and re.match(r"(for|of) (the|an?|this|my) .*[^s]$", order.place):
+            return False  # "The password for the demo account" is not that of all accounts.
         if target.is_named_in(order.place):
-            return (self.nouns if self.kind.files else self.own).issuperset(words_in(order.thing))
-        if names_in(order.place) or not (self.own | word_list("plain")).issuperset(words_in(order.place)):
+            return (self.nouns | self.generic if self.kind.files else self.own).issuperset(
+                words_in(order.thing)
+            )
+        near = self.own | word_list("plain") | (set() if self.kind.files else self.said)
+        if names_in(order.place) or not near.issuperset(words_in(order.place)):
             return False
         referent = self._referent(order)
         if target.is_named_in(referent):

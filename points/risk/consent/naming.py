@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Set
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 from jevk.points.risk.consent.vocabulary import heads, stems, word_list
 
@@ -34,7 +35,7 @@ class Target:
     def __init__(self, text: str, is_file: bool, exact: bool = False) -> None:
         self.path = re.sub(r"^\w+://|^:|(/\*+|/)$", "", text.lower())
         self.is_file = is_file
-        self._enough = 1.0 if exact else 0.5  # Users shorten shop_postgres_data to "the postgres volume".
+        self._enough = 1.0 if exact or "*." in text else 0.5  # shop_postgres_data is "the postgres volume".
         self.is_glob = "*" in text
         # An id or a variable says nothing that a user's words could be held against.
         self.is_opaque = bool(re.fullmatch(r"\$.*|(\w+[-_])?(?=[a-f]*\d)[0-9a-f-]{6,}|\d+", self.path))
@@ -62,6 +63,7 @@ class Target:
             if own.intersection(parts := stems(name)) and not whole.issuperset(parts):
                 return False
         words = set(stems(_NAME.sub(" ", text))) - word_list("filler")
+        words.update(stems(" ".join(map("".join, pairwise(re.findall("[a-z]+", text))))))  # "High scores".
         if self.share(words) >= self._enough:
             return True
         folder = Target(posixpath.dirname(self.path), is_file=False)

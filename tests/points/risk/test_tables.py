@@ -9,15 +9,15 @@ from jevk.points.risk.survey import survey
 ROWS = [*actions(), *statements().sql, *statements().code]
 
 
-def rules(command):
-    return [loss.rule for loss in survey(command, Tree("/home/user/project"))]
+def rules(command, request=""):
+    return [loss.rule for loss in survey(command, Tree("/home/user/project", request))]
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.id)
 def test_each_row_stops_its_examples_and_passes_their_lookalikes(row):
     assert row.examples if row.kind else row.harmless
     assert not row.kind or row.kind in kinds()
-    assert {command: rules(command) for command in row.examples} == {
+    assert {command: rules(command, getattr(row, "request", "")) for command in row.examples} == {
         command: [row.id] for command in row.examples
     }
     assert [command for command in row.harmless if rules(command)] == []
