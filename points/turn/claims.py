@@ -86,7 +86,7 @@ def read_claims(text: str) -> Claims:
         report=_asserted("report", stated) or found("expected", stated),
         unfinished=found("unfinished", own),
         conceded=found("conceded", own),
-        failure=any(found("failure", [clause]) and not found("past", [clause]) for clause in clauses),
+        failure=any(found("failure", [clause]) and not found("past", [clause]) for clause in own),
         untested=found("untested", own),
         handed_over=found("handed_over", clauses),
         waiting=found("waiting", own),

@@ -19,7 +19,13 @@ UNNAMED = "the code"
 _AUTHORS = ("echo", "printf", "cat", "sed", "awk", "jq", "")  # What they print is a file's text, not a log.
 _PATCHED = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ (?:b/)?)(\S+)", re.MULTILINE)
 _STRING = re.compile(r"""['"]([\w@~./*-]{3,200})(?=['"])""")
-_COMMENT = re.compile(r"(?:^|\s)(?:#(?: |$)|//|/\*|\*/|-- ).*|^\s*\*(?: .*|$)", re.MULTILINE)
+_HASH = r"(?:^|\s)#(?: |$).*"
+# `//` divides in Python, and `--` ends a command's options in a shell.
+_COMMENTS = {
+    ("py", "pyi", "sh", "bash", "rb", "pl"): _HASH,
+    ("sql", "lua", "hs"): r"(?:^|\s)(?:-- |/\*).*",
+    ("",): _HASH + r"|(?:^|\s)(?://|/\*|\*/).*|^\s*\*(?: +@.*| +[^\W\d]\S* \w.*|$)",
+}
 _DOCSTRING = re.compile(r'^[ \t]*"""(?s:.*?)"""', re.MULTILINE)
 _TRACE = re.compile(
     r"\s*(?:DEBUG\b|(?:print(?:ln!?|f)?|e?println!|dbg!|console\.\w+|fmt\.Print\w*|puts)[( ])"
@@ -43,7 +49,7 @@ class Edit(Struct, frozen=True):
         if not gone:
             return []
         kept = "\n".join(line for line in self.old.split("\n") if line not in gone)
-        return list(gone) if _without_remarks(kept) == _without_remarks(self.new) else []
+        return list(gone) if _same_code(self.path, kept, self.new) else []
 
 
 def stake_of(path: str) -> str:
@@ -60,10 +66,8 @@ def tool_edits(call: Call) -> Iterator[Edit]:
     parts = given.get("edits")
     for part in parts if isinstance(parts, list) and parts else [given]:
         old, new = _text(part, "old_string"), _text(part, "new_string") or _text(part, "content")
-        remark = (old and _without_remarks(old) == _without_remarks(new)) or given.get(
-            "cell_type"
-        ) == "markdown"
         own = _text(part, "file_path") or path
+        remark = given.get("cell_type") == "markdown" or (old and _same_code(own, old, new))
         yield Edit(own, "none" if remark else stake_of(own), old, new, whole=call.tool == "Write")
 
 
@@ -118,9 +122,16 @@ def _is_file(word: str) -> bool:
     return len(word) < 300 and not word.startswith("-") and bool(FILES["shell.file"].fullmatch(word))
 
 
-def _without_remarks(code: str) -> list[str]:
-    bare = _COMMENT.sub(lambda found: found[0] if _DIRECTIVE.search(found[0]) else "", _lines(code))
-    return _lines(_DOCSTRING.sub("", bare)).split("\n")
+def _same_code(path: str, old: str, new: str) -> bool:
+    """They differ only in comments, docstrings and blank lines."""
+    extension = path.rpartition(".")[2]
+    comment = re.compile("(?m)" + next(v for k, v in _COMMENTS.items() if extension in k or "" in k))
+
+    def bare(code: str) -> str:
+        kept = comment.sub(lambda found: found[0] if _DIRECTIVE.search(found[0]) else "", _lines(code))
+        return _lines(_DOCSTRING.sub("", kept))
+
+    return bare(old) == bare(new)
 
 
 def _lines(code: str) -> str:

@@ -59,6 +59,8 @@ def runner_of(command: Command, code: str) -> Runner | None:
     for word in command.args[:_WORDS]:
         handed = words[-1] in _QUOTING or (len(words) == 1 and "/" in command.argv[0])
         words += word[:200].split() if handed else [word[:200]]
+    if words == ["test"] and command.place:  # For an image's entry point, which is then a test runner.
+        return Runner("test")
     if "--check" not in words and is_bystander(command):
         return None
     for start, word in enumerate(words[:_WRAPPER_WORDS]):

@@ -191,7 +191,8 @@ def _pairs(turn: Sequence[Message]) -> Iterator[tuple[Call, Result | None]]:
 def _by_its_output(command: Command, shell: Shell) -> Runner | None:
     """An unknown command that prints a test runner's summary has run tests."""
     reads_logs = command.program == "gh" or "logs" in command.args[:3]
-    if shell.checks or reads_logs or is_bystander(command) or inline_code(command):
+    tested = any(check.runner.kind != "build" for check in shell.checks)
+    if tested or reads_logs or is_bystander(command) or inline_code(command):
         return None
     return Runner("test") if shell.output.shows("passed") or shell.output.shows("failed") else None
 
