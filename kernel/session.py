@@ -28,6 +28,7 @@ MAX_REQUESTS = 8
 MAX_WATCHES = 64
 # A runner's summary is at the end of its output, so most of what is kept is the end.
 _HEAD, _TAIL = 1_500, 4_500
+CUT = "\n[...]\n"  # ASCII, since one wider character would double the memory of the whole text.
 
 
 class Watch(Struct, tag=True):
@@ -178,7 +179,7 @@ def _clipped(entry: Struct) -> Struct:
 def _clip(value: Any, scale: int = 1, depth: int = 4) -> Any:
     if isinstance(value, str):
         head, tail = _HEAD * scale, _TAIL * scale
-        return value if len(value) <= head + tail else f"{value[:head]}\n…\n{value[-tail:]}"
+        return value if len(value) <= head + tail else value[:head] + CUT + value[-tail:]
     if isinstance(value, dict):
         return {key: _clip(inner, scale, depth - 1) for key, inner in value.items()} if depth else {}
     if isinstance(value, list):

@@ -15,7 +15,7 @@ from jevk.kernel.session import Entry, Session
 from jevk.ledger.store import FileStore
 
 _MIN_REWRITE_BYTES = 2_000_000
-_SESSIONS_IN_MEMORY = 32
+_SESSIONS_IN_MEMORY = 20  # A long one holds about 1 MB.
 
 _encoder = msgspec.json.Encoder()
 _decoder: msgspec.json.Decoder[Entry] = msgspec.json.Decoder(Entry)

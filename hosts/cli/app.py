@@ -86,6 +86,7 @@ def build(wanted: str | None) -> typer.Typer:
 
 
 def run(arguments: list[str]) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our matrices are small; more threads only spin.
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     wanted = (

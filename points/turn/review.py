@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from jevk.kernel.events import TurnEnd
 from jevk.kernel.point import Subject
 from jevk.kernel.questions import Ask, Noul, Skill
-from jevk.kernel.session import History, Watch
+from jevk.kernel.session import CUT, History, Watch
 from jevk.kernel.tiers import Answers
 from jevk.points.turn.claims import PHRASES, ends, read_claims
 from jevk.points.turn.edits import Edit, stake_of
@@ -76,7 +76,7 @@ class TurnReview(PushBack[Patch, Review]):
             checks=checks,
             claim=event.text,
             # A subagent answers for only a part of the request, and a session keeps long edits cut.
-            partial=bool(event.agent) or any(not edit.new or "\n…\n" in edit.new for edit in edits),
+            partial=bool(event.agent) or any(not edit.new or CUT in edit.new for edit in edits),
         )
 
     def rules(self, patch: Patch) -> Review:
