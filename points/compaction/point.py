@@ -30,7 +30,7 @@ class CompactionOptions(Options, frozen=True, kw_only=True):
     at_percent: Annotated[
         int, Meta(ge=1, le=100, description="Compact when this much of the context window is full")
     ] = 60
-    keep: Annotated[Probability, Meta(description="Share of result bytes to keep, stubs included")] = 0.34
+    keep: Annotated[Probability, Meta(description="Share of result bytes to keep, stubs included")] = 0.345
     latest: Annotated[int, Meta(ge=0, description="Messages at the end that stay whole")] = 4
     min_reduction: Annotated[
         Probability, Meta(description="Leave it to the host when the history would shrink by less")
