@@ -101,7 +101,7 @@ class Installer:
         untouched = bool(receipt and before is not None and digest(before) == receipt.written)
         found = Change(path=path, before=before, after=before, original=backup if untouched else before)
         if settings := [piece for piece in pieces if isinstance(piece, Setting)]:
-            change = _merged(found, settings, backup, bool(receipt and not receipt.original), installing)
+            change = _merged(found, settings, backup, receipt, installing)
         else:
             file = next((piece for piece in pieces if isinstance(piece, File)), None)
             change = _whole(found, file, installing)
@@ -125,14 +125,21 @@ class Installer:
 
 
 def _merged(
-    found: Change, settings: Sequence[Setting], backup: bytes | None, created: bool, installing: bool
+    found: Change,
+    settings: Sequence[Setting],
+    backup: bytes | None,
+    receipt: Receipt | None,
+    installing: bool,
 ) -> Change:
     def opened(content: bytes | None) -> Document:
         return Document(found.path, content or b"", any(setting.trailing_commas for setting in settings))
 
-    if merge.holds(document := opened(found.original), settings):
+    document = opened(found.original)
+    # An entry for jevk that the user wrote before installing is part of the original.
+    theirs = found.original == backup if receipt else installing and not merge.written(document, settings)
+    if not theirs and merge.holds(document, settings):
         merge.remove(document, settings, opened(backup))
-        emptied = created and document.content.strip() in (b"", b"{}", b"[]")
+        emptied = receipt and not receipt.original and document.content.strip() in (b"", b"{}", b"[]")
         found = replace(found, original=None if emptied else document.content)
     if installing:
         merge.add(document := opened(found.before), settings, opened(backup))

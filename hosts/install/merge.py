@@ -11,7 +11,8 @@ from jevk.hosts.install.syntax import Keys
 from jevk.kernel.installation import Setting
 
 # The launcher, or a plain `jevk hook HOST` entered by hand, which would otherwise fire beside it.
-_HOOK = rf"{LAUNCHER_MARK}|'command': '(?:[^ ']*/)?jevk hook [\w-]+'"
+_TYPED = r"'command': '(?:[^ ']*/)?jevk hook [\w-]+'"
+_HOOK = f"{LAUNCHER_MARK}|{_TYPED}"
 
 
 def add(document: Document, settings: Sequence[Setting], original: Document) -> None:
@@ -31,7 +32,9 @@ def remove(document: Document, settings: Sequence[Setting], original: Document) 
         if setting.member or setting.shared or document.get(keys) is GONE:
             continue
         if "jevk" in keys:
-            _drop(document, keys[: keys.index("jevk") + 1], original)
+            keys = keys[: keys.index("jevk") + 1]
+            was = original.get(keys)
+            _drop(document, keys, original) if was is GONE else document.put(keys, was)
         elif document.get(keys) == setting.value:
             _drop(document, keys, original) if was is GONE else document.put(keys, was)
     shared = {setting.keys[0] for setting in settings if setting.shared}
@@ -48,6 +51,12 @@ def holds(document: Document, settings: Sequence[Setting]) -> bool:
         for setting in settings
         if not setting.member and not setting.shared
     )
+
+
+def written(document: Document, settings: Sequence[Setting]) -> bool:
+    """Is there an entry that an installation made, as against one for jevk that the user typed?"""
+    typed = (re.search(_TYPED, repr(document.get(keys))) for keys in members(document, settings))
+    return not all(typed) or any(document.get(it.keys) == it.value for it in settings if not it.shared)
 
 
 def _place(document: Document, setting: Setting) -> Keys:
@@ -68,8 +77,11 @@ def _place(document: Document, setting: Setting) -> Keys:
 
 
 def _update(document: Document, keys: Keys, value: Any) -> None:
-    """What the user added to an entry of ours, such as a server's `env`, stays."""
-    if isinstance(value, dict) and isinstance(document.get(keys), dict):
+    """What the user added to an entry of ours, such as a server's `env` or `--tools`, stays."""
+    found = document.get(keys)
+    if isinstance(value, list) and isinstance(found, list) and value[-1:] == ["mcp"] and "mcp" in found:
+        document.put(keys, value + found[found.index("mcp") + 1 :])
+    elif isinstance(value, dict) and isinstance(found, dict):
         for key, inner in value.items():
             _update(document, (*keys, key), inner)
     else:

@@ -16,6 +16,7 @@ from jevk.hosts.install.entries import SERVER_VARIABLES
 from jevk.kernel.errors import ConfigError, InputError
 from jevk.kernel.host import Host
 from jevk.kernel.installation import File, Setting
+from jevk.kernel.shapes import read_yaml
 from tests.conftest import JEVK
 from tests.hosts.firing import DESTRUCTIVE, host
 from tests.tools import ROOT
@@ -69,7 +70,9 @@ def test_what_the_user_added_to_our_server_survives_an_install_and_a_replaced_va
     assert path.read_text() == 'engine: "jevk"  # why\nservers:\n  jevk: {command: "new", env: {A: b}}\n'
     path.write_text(path.read_text() + "later: 1\n")
     scope.apply(False)
-    assert path.read_text() == 'engine: "theirs"  # why\nlater: 1\n'
+    assert path.read_text().startswith('engine: "theirs"  # why\n')
+    restored = {"engine": "theirs", "servers": {"jevk": {"command": "old", "env": {"A": "b"}}}, "later": 1}
+    assert read_yaml(path) == restored
 
 
 def test_a_member_of_a_top_level_yaml_list(tmp_path):
@@ -223,3 +226,23 @@ def test_the_native_plugins_keep_up_with_the_package():
     assert versions == [version("jevk")] * 2
     server = json.loads((native / "codex-mcp.json").read_text())["mcpServers"]["jevk"]
     assert server["env_vars"] == ["CODEX_HOME", *SERVER_VARIABLES]
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_entries_for_jevk_that_the_user_typed_come_back_and_keep_their_flags(edited):
+    server = {"command": "jevk", "args": ["mcp", "--tools", "all"], "env": {"SYSTEM_ONE_MODEL": "m"}}
+    typed = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "jevk hook claude-code"}]}]}}
+    state, settings = Path.home() / ".claude.json", Path.home() / ".claude" / "settings.json"
+    settings.parent.mkdir()
+    settings.write_text(json.dumps(typed))
+    state.write_text(json.dumps({"mcpServers": {"jevk": server}}))
+    claude = installer(host("claude-code"))
+    claude.apply(True)
+    assert json.loads(state.read_text())["mcpServers"]["jevk"]["args"][-3:] == server["args"]
+    assert not claude.apply(True)
+    since = {"theme": "dark"} if edited else {}
+    if edited:
+        state.write_text(json.dumps(json.loads(state.read_text()) | since))
+    claude.apply(False)
+    assert json.loads(state.read_text()) == {"mcpServers": {"jevk": server}} | since
+    assert settings.read_text() == json.dumps(typed)
