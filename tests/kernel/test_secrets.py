@@ -57,6 +57,9 @@ def test_a_known_shape_goes_whole(kind, around):
         ("apiKey = '{}'", "0123456789abcdef0123456789abcdef"),
         ("client_secret: {}", NOISE[:24]),
         ("GET /x?access_token={}&page=2", NOISE),
+        ("From now on, the db password is {} for us", "Xk29fjq0PzL7w"),
+        ("Log in to staging with password {}", "hunter2Zq9x"),
+        ("The API key for the staging site is `{}`", "a81f0c2e77b4"),
         ("<password>{}</password>", "hunter2"),
         ("CREATE USER a WITH PASSWORD '{}';", "hunter"),
         ("Cookie: sessionid={}; theme=dark", NOISE),
@@ -72,6 +75,9 @@ def test_a_value_goes_by_its_place(around, secret):
 @pytest.mark.parametrize(
     "text",
     [
+        "The password is required, and the token is expired.",
+        "Hash the password with pbkdf2_sha256 and set the token to None",
+        "a password between 8 and 64 characters",
         "password = getpass()",
         "password: str = field(default=None)",
         "login(user, password=password)",
