@@ -1,14 +1,15 @@
 """Build a site from its layers: defaults, the user's file, the project's, the environment, flags.
 
-A layer that is broken is left out whole and reported, so the guards still run on the others.
+A layer that is broken is left out and reported, so the guards still run on the others.
 """
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from jevk.kernel.errors import ConfigError, InputError
+from jevk.kernel.errors import ConfigError, InputError, JevkError
 from jevk.kernel.point import Points, PointType
 from jevk.kernel.settings import Config, Mode, Options
 from jevk.kernel.shapes import convert, read_yaml, tidy
@@ -30,7 +31,7 @@ def load_site(
             return _read(path, points) if os.path.lexists(path) else {}
         except ConfigError as error:
             errors.append(error)
-            return {}
+            return _tightenings(path, points)
 
     settings = layer(home.config)
     project = project_config(workspace)
@@ -72,6 +73,19 @@ def _read(path: Path, points: Points) -> Layer:
     except InputError as error:
         raise ConfigError(f"{path}: {error.message}", error.suggestion or "Correct the value.") from None
     return layer
+
+
+def _tightenings(path: Path, points: Points) -> Layer:
+    """Of a broken file, what still reads and only tightens a guard: a typo elsewhere lifts no `deny`."""
+    kept: Layer = {}
+    with suppress(JevkError, AttributeError, KeyError, TypeError):
+        for name, options in read_yaml(path)["points"].items():
+            with suppress(JevkError, AttributeError):
+                point = points.find(str(name))
+                given = {key: value for key, value in options.items() if key in point.tightened_by}
+                convert(given, point.options_type())
+                kept[point.name] = tidy(given, point.options_type())
+    return {"points": kept}
 
 
 def _add_project(settings: Layer, project: Layer, points: Points) -> Iterator[str]:

@@ -139,6 +139,9 @@ class Occasion:
             if due and kind in self._honours and (text := self._session.held.get(action)):
                 self._session.add(Held(action, ""))
                 effects.append(kind(text))
+        errors = self._kernel.site.errors
+        if errors and isinstance(self._event, SessionStart) and Notice in self._honours:
+            effects.append(Notice(f"jevk is using defaults in place of some of your settings. {errors[0]}"))
         return effects
 
     def _finish(self, afterwards: "list[Work]") -> None:

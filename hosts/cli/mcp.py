@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts.assembly import installed_plugins, open_kernel
+from jevk.hosts.assembly import assemble, installed_plugins, open_kernel, site_at
 from jevk.hosts.mcp.listing import select
 
 _TOOLS = "Tools to list, separated by commas. `default` is judge_items, judge_ask and recall; `all` is all."
@@ -20,4 +20,5 @@ def command(
     from jevk.hosts.mcp.server import build
     from jevk.hosts.mcp.stdio import serve
 
-    serve(build(chosen, open_kernel))
+    # Hooks go on thinning under a broken config, so recall has to work under one too.
+    serve(build(chosen, lambda tool: assemble(site_at()) if tool.name == "recall" else open_kernel()))

@@ -25,7 +25,7 @@ INSTRUCTIONS = (
 _CALLS_AT_ONCE = 32
 
 
-def build(tools: Mapping[str, PointType], kernel: Callable[[], Kernel]) -> Server[Any]:
+def build(tools: Mapping[str, PointType], kernel: Callable[[PointType], Kernel]) -> Server[Any]:
     """`kernel` is asked at each call, so a change to the config applies to the next one."""
     limiter = anyio.CapacityLimiter(_CALLS_AT_ONCE)
 
@@ -42,7 +42,7 @@ def build(tools: Mapping[str, PointType], kernel: Callable[[], Kernel]) -> Serve
                     f"This server lists no tool named {request.name[:60]!r}.",
                     f"It has {', '.join(tools)}. `jevk mcp --tools all` lists every tool.",
                 )
-            return _result(await _call(kernel(), tool, request.arguments or {}, context, limiter))
+            return _result(await _call(kernel(tool), tool, request.arguments or {}, context, limiter))
         except JevkError as error:
             return _result(error.as_json(), failed=True)
         except Exception as error:

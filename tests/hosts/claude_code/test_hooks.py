@@ -165,3 +165,10 @@ def test_a_spilled_mcp_result_is_screened_and_the_hosts_own_notice_is_not(hook, 
 def test_a_transcripts_results_lose_the_reminders_that_the_host_added():
     search = "Links: []\n\nREMINDER: You MUST include the sources above, using markdown hyperlinks."
     assert own_output(f"{search}\n\n<system-reminder>\nBe careful.\n</system-reminder>\n") == "Links: []"
+
+
+def test_a_typo_in_the_config_lifts_no_deny_rule_and_is_told_at_the_start(hook, configure):
+    configure("points: {tool.admision: active, tool.risk: {deny: [npm publish], allow: [git-reset-hard]}}")
+    assert decision(hook(about_to_run("npm publish"))) == "deny"
+    assert decision(hook(about_to_run("git reset --hard"))) == "ask"
+    assert "tool.admision" in hook({"hook_event_name": "SessionStart", "session_id": "s"})["systemMessage"]

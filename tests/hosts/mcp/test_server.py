@@ -30,7 +30,7 @@ def tools(*names):
 
 
 def connected(kernel=open_kernel):
-    return Client(build(tools("default"), kernel), mode="legacy")
+    return Client(build(tools("default"), lambda _: kernel()), mode="legacy")
 
 
 def data(result):
@@ -177,3 +177,10 @@ async def test_progress_is_reported_when_it_is_asked_for():
         items = {"question": "Is it?", "items": [str(n) for n in range(60)]}
         await client.call_tool("judge_items", items, progress_callback=note)
     assert seen == [(20, 60), (40, 60), (60, 60)]
+
+
+async def test_recall_works_under_a_broken_config(configure):
+    original = open_kernel().store.keep("what was dropped")
+    configure("tiers: [")
+    async with Client(StdioServerParameters(command=JEVK, args=["mcp"], env=dict(os.environ))) as client:
+        assert "what was dropped" in (await client.call_tool("recall", {"id": original})).content[0].text
