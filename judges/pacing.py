@@ -13,6 +13,7 @@ from jevk.kernel.questions import Ask, Reply
 _STRIKES = 3  # In a row. A timeout counts twice, as it has cost someone a whole deadline.
 _FIRST_PAUSE, _LONGEST_PAUSE = 15.0, 600.0
 _LONGEST_HOLD = 3600.0  # Of what Retry-After may ask for.
+_LONGEST_WAIT = 15.0  # Past this, the next tier or a retryable error serves the caller better.
 _MAX_WAITING = 256
 _BACKOFF, _LONGEST_BACKOFF = 0.5, 5.0  # As the official System One client has them.
 
@@ -118,7 +119,7 @@ class Retried(_OnLine):
         attempt = 0
         while True:
             if (hold := self.line.held_until - time.monotonic()) > 0:
-                if hold >= deadline.left():
+                if hold >= min(deadline.left(), _LONGEST_WAIT):
                     raise Wait(f"The {self.traits.name} judge has asked not to be called yet.", hold)
                 deadline.sleep(hold)
             try:

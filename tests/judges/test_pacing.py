@@ -43,12 +43,12 @@ def test_a_retry_waits_as_long_as_it_was_told(headers):
 
 
 @pytest.mark.parametrize(
-    "when", ["600", formatdate(time.time() + 3000, usegmt=True)], ids=["seconds", "date"]
+    "when", ["20", "600", formatdate(time.time() + 3000, usegmt=True)], ids=["long", "past", "date"]
 )
-def test_a_wait_past_the_deadline_fails_at_once_and_holds_back_later_requests(when):
+def test_a_long_wait_fails_at_once_and_holds_back_later_requests(when):
     with Server(faults=[Fault(429, headers={"Retry-After": when})]) as server:
-        assert [ask(one(text), SYSTEM_ONE_URL=server.url).failure.code for text in "ab"] == ["busy", "busy"]
-    assert len(server.requests) == 1
+        answers = [ask(one(text), seconds=60, SYSTEM_ONE_URL=server.url) for text in "ab"]
+    assert [each.failure.code for each in answers] == ["busy", "busy"] and len(server.requests) == 1
 
 
 @pytest.mark.lesson(32)
