@@ -12,7 +12,7 @@ from jevk.points.risk.paths import Tree, begins, looks
 from jevk.points.shell import Command, parse
 from jevk.points.shell.wrappers import FINDERS
 
-_REMOVERS = ("rm", "unlink", "shred", "srm", "rimraf", "del-cli")
+_REMOVERS = ("rm", "unlink", "shred", "srm", "rimraf", "del-cli", "Remove-Item")
 _NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
 _FILTERS = {"-mtime", "-mmin", "-atime", "-ctime", "-size", "-newer", "-newermt", "-not", "!", "-regex"}
 _FD = ("fd", "fdfind")

@@ -49,7 +49,9 @@ class _Comparison:
             return False
         if self._is_dictated():
             return True
-        if self._is_elsewhere() or self._is_other_filter() or pattern(self.kind.unless).search(self.wanted):
+        if self._is_elsewhere() or self._is_other_filter() or self._goes_further_back():
+            return False
+        if pattern(self.kind.unless).search(self.wanted):
             return False
         if any(map(self._is_phrased, self.request.wanted)):
             return True
@@ -103,6 +105,11 @@ class _Comparison:
             return "prod" not in named
         return bool(aimed and named and not aimed & named)
 
+    def _goes_further_back(self) -> bool:
+        """An order about the last commit is none about the last five."""
+        depth = re.search(r" head~(\d+)", self.line)
+        return bool(depth and depth[1] != "1" and wording("last-one").search(self.wanted))
+
     def _is_other_filter(self) -> bool:
         if not self.loss.partial:
             return False
@@ -148,7 +155,8 @@ class _Comparison:
         if " --all" in self.line and re.search(r"\b(only|just)\b", order.thing):
             return False
         if self.loss.partial:
-            return total or not (self.own | self.said).isdisjoint(words_in(thing))
+            known = all(name in self.line for name in names_in(order.thing))
+            return known and (total or not (self.own | self.said).isdisjoint(words_in(thing)))
         if re.match("(an?|one) ", order.thing) or (not total and self.own.isdisjoint(words_in(thing))):
             return False
         if any(name not in self.line for name in names_in(f"{thing} {order.place}")):
@@ -213,7 +221,8 @@ class _Comparison:
             return True  # "The old fixtures in tests/fixtures/old" are not all of tests/fixtures.
         if self.kind.strict:
             extra = set(words_in(order.thing)) - self.said - self.nouns - {"dev"}
-            return bool(extra or order.filter or order.place.startswith(("for ", "of ")))
+            numbered = re.search(r"\b\d+$", order.thing)
+            return bool(extra or numbered or order.filter or order.place.startswith(("for ", "of ")))
         if self.loss.kind == "files" and self._is_about_the_program(order, target):
             return True
         if self.kind.exact and not (self.own | self.said).issuperset(words_in(order.thing)[-1:]):
@@ -222,6 +231,8 @@ class _Comparison:
             return True  # "The failing test" is not the folder tests.
         text = f"{order.thing} {order.place}"
         plural = order.thing.endswith("s") and not re.search(r"\b(called|named)\b", order.thing)
+        if "*." in target.path and re.search(r"^(the|that|this|last) .*[^s]$", order.thing):
+            return True  # One file is not all of its type.
         several = plural and (target.is_glob or not re.search(r"\.\w+$", target.path))
         chosen = any(word not in self.line for word in wording("narrowing").findall(text))
         dated = not self.said.issuperset(re.findall(r"\d+", text))
