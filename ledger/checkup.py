@@ -75,7 +75,7 @@ def _fallbacks(tally: Tally) -> Iterator[Finding]:
         if causes:
             asked = sum(group.count for group in groups if group.like.judge or group.like.fallback)
             listed = ", ".join(f"{cause} {count:,}" for cause, count in causes.most_common())
-            detail = f"{point} fell back on its rules {causes.total():,} of {asked:,} times lately ({listed})"
+            detail = f"{point} went without a judge {causes.total():,} of {asked:,} times lately ({listed})"
             often = causes.total() * 10 > asked
             yield Finding(
                 "fallbacks", "warning" if often else "ok", detail, "Run `jevk doctor --ping`." * often

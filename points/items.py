@@ -13,6 +13,7 @@ from jevk.kernel.point import Point, PointType, Subject, Verdict
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.settings import Options, Probability
 from jevk.kernel.tiers import Answers
+from jevk.points.writing import refuse_writing
 
 MAX_ITEMS = 50_000  # About three minutes of the embedded judge, inside the deadline of a call.
 MAX_QUESTION = 2_000
@@ -112,6 +113,7 @@ def _check(subject: Items) -> None:
             f"The question must have 1 to {MAX_QUESTION:,} characters.",
             'Ask about one item, as in "Does this line report an error?"',
         )
+    refuse_writing(subject.question, "The question")
     if len(subject.items) > MAX_ITEMS:
         raise InputError(
             f"{len(subject.items):,} items are over the limit of {MAX_ITEMS:,}.", "Filter or split the list."

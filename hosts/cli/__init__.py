@@ -5,10 +5,13 @@ import sys
 
 def main() -> None:
     """A hook is paid for on every tool call, so it is dispatched before anything else is imported."""
-    if sys.argv[1:2] == ["hook"] and sys.argv[2:] != ["--help"]:
+    words = sys.argv[1:]
+    command = next((word for word in words if not word.startswith("-")), "")
+    if command == "hook" and set(words) != {"hook", "--help"}:
         from jevk.hosts.resident import launcher
 
-        launcher.main(sys.argv[2:])
+        at = words.index(command)
+        launcher.main(words[at + 1 :] + words[:at])
     from jevk.hosts.cli.app import run
 
-    run(sys.argv[1:])
+    run(words)

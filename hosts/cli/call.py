@@ -17,6 +17,7 @@ def command(point: Annotated[str, typer.Argument(help="A point or tool, such as 
     """Read one JSON object a line, and print one verdict a line, in order.
 
     A line that fails gets {"error": {...}} in its place, and the exit status is then 1.
+    Blank lines are skipped.
     """
     kernel = open_kernel()
     name = kernel.plugins.points.find(point).name

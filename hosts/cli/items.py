@@ -1,5 +1,6 @@
 """`jevk items`."""
 
+import codecs
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -34,7 +35,8 @@ def command(
 
     Exit status: 0 if a line was selected, 1 if none was, 2 if any line could not be judged.
     """
-    lines = _lines(file)
+    raw = _lines(file)
+    lines = {number: line.decode(errors="replace") for number, line in raw.items()}
     decision = _decide(Items(question=question, items=tuple(lines.values()), all=True))
     wanted = ("yes",) if sure else ("yes", "unsure")
     judged = zip(lines, decision.verdict.items, strict=True)
@@ -49,7 +51,7 @@ def command(
         if as_json:
             print_json({"line": line, "text": lines[line], "p": item.p, "answer": item.answer})
         else:
-            _print(f"{line}:" * number + _score(item) * scores + lines[line])
+            _print((f"{line}:" * number + _score(item) * scores).encode() + raw[line])
     if unanswered := decision.verdict.unanswered:
         told = f"{unanswered:,} of {len(lines):,} lines were not judged. {decision.failure or ''}"
         print(f"jevk: {plain(told)}", file=sys.stderr)
@@ -59,18 +61,16 @@ def command(
     raise typer.Exit(0 if selected else _NO_MATCH)
 
 
-def _lines(file: Path) -> dict[int, str]:
+def _lines(file: Path) -> dict[int, bytes]:
     """By number, the lines that are not blank."""
     with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
         data = stream.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise InputError(f"The input is over the limit of {MAX_BYTES:,} bytes.", "Filter or split it.")
-    text = data.decode("utf-8-sig", "replace")
-    if "\0" in text:
+    if b"\0" in data:
         raise InputError(f"{file} is not UTF-8 text: it is binary, or UTF-16.", "Save it as UTF-8.")
-    return {
-        number: line.removesuffix("\r") for number, line in enumerate(text.split("\n"), 1) if line.strip()
-    }
+    lines = data.removeprefix(codecs.BOM_UTF8).split(b"\n")
+    return {number: line.removesuffix(b"\r") for number, line in enumerate(lines, 1) if line.strip()}
 
 
 def _decide(items: Items) -> Decision[Items, Sorted]:
@@ -88,6 +88,7 @@ def _score(item: Judged) -> str:
     return f"{item.answer}\t{'-' if item.p is None else format(item.p, '.2f')}\t"
 
 
-def _print(line: str) -> None:
+def _print(line: bytes) -> None:
     """A pipe gets the line as it came; a terminal gets no control codes."""
-    sys.stdout.buffer.write((plain(line) if sys.stdout.isatty() else line).encode() + b"\n")
+    shown = plain(line.decode(errors="replace")).encode() if sys.stdout.isatty() else line
+    sys.stdout.buffer.write(shown + b"\n")

@@ -128,8 +128,10 @@ def _way_on(kernel: Kernel, candidate: Candidate, standing: Standing) -> str:
         way = f"It is off, so it gathers nothing: `jevk demote {name}` puts it in shadow."
     elif standing.state == "regretted":
         way = f"`jevk ledger tail --point {name} --regrets` lists the regrets."
-    elif standing.state == "gathering" and candidate.point.guard:
+    elif standing.state == "gathering" and candidate.point.guard and candidate.entry:
         way = "Evidence comes from your answers to its stops in live sessions."
+    elif standing.state == "gathering" and candidate.point.guard:
+        way = "A guard gathers evidence only while it is active, as it is by default."
     elif standing.state == "gathering":
         way = "Keep working, or gather evidence from past sessions with `jevk replay --record`."
     else:

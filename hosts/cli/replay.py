@@ -97,6 +97,7 @@ def _show(kernel: Kernel, tally: Tally, recorded: bool) -> None:
         style="bold",
     )
     rows = table("Point", "Mode", "Verdicts", "Would act", "Confirmed", "Regret", "Net saved", left=2)
+    rows.columns[0].no_wrap = True
     for name, point in tally.points.items():
         counts = (point.verdicts, point.acted, point.confirmed, point.regret)
         saved = size(point.saved_bytes) if point.saved_bytes else ""

@@ -1,6 +1,5 @@
 """`judge.ask`: the caller's own questions."""
 
-import re
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
@@ -21,15 +20,9 @@ from jevk.points.tools.tool import (
     sure,
     within,
 )
+from jevk.points.writing import refuse_writing
 
 _MAX_LABELS, _MAX_LEVELS = 255, 10  # System One's own limits.
-_GENERATIVE = (
-    r"(?i)\s*(?:please |(?:can|could|would|will) you (?:please )?|i (?:need|want) you to )?"
-    # The first group are nouns too, as in "Build is green?", so they count only before an object.
-    r"(?:(?:write|draft|fix|debug|add|build) "
-    r"(?:an?|the|this|that|these|my|our|me|some|it|new|unit|code|tests)\b"
-    r"|(?:generate|implement|refactor|rewrite|compose|create|produce|summari[sz]e|translate|explain)\b)"
-)
 
 
 class Asked(Part, frozen=True, kw_only=True):
@@ -108,11 +101,7 @@ def _question(key: str, asked: Asked, item: str | None = None) -> Question:
     instructions, criteria = as_text(asked.instructions), asked.criteria or ()
     if not instructions.strip():
         raise InputError(f"{where}: the instructions are empty.")
-    if re.match(_GENERATIVE, instructions):
-        raise InputError(
-            f"{where} asks for code or prose, and a judge only picks among given answers.",
-            "Ask a yes/no question, a choice or a score.",
-        )
+    refuse_writing(instructions, where)
     if asked.type == "score":
         if isinstance(criteria, dict) or not 2 <= len(criteria) <= _MAX_LEVELS:
             raise InputError(f"{where}: a score's criteria are 2 to {_MAX_LEVELS} levels, lowest first.")

@@ -64,3 +64,8 @@ def test_the_exam_counts_ties_as_half():
     verdict = Sorted(items=(Judged(0, 0.9, "yes"), Judged(1, 0.9, "yes"), Judged(2, 0.1, "no")))
     measures = exam.mark(case, verdict).measures
     assert (measures["AUC"], measures["yes is right"], measures["true items shown"]) == (0.75, 0.5, 1)
+
+
+def test_a_request_to_write_is_refused():
+    with pytest.raises(InputError, match="code or prose"):
+        Rig().decide("judge.items", question="Write a poem about this", items=["a"])

@@ -70,3 +70,7 @@ def test_with_no_model_and_no_network_it_says_what_to_do(jevk):
     result = jevk("items", "So?", input=LINES)
     assert (result.stdout, result.returncode) == ("", 2)
     assert "jevk judge pull" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_a_pipe_gets_the_very_bytes_of_a_line(items):
+    assert items(input=b"never\ncaf\xe9\n").stdout_bytes == b"caf\xe9\n"
