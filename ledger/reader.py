@@ -1,5 +1,6 @@
 """Read the ledger a block at a time. A line that cannot be read is counted, and costs no other."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -235,11 +236,15 @@ class Ledger:
 def blocks(path: Path, start: int = 0) -> Iterator[bytes]:
     """Whole lines, from the first that begins at or after `start`. Upkeep may have removed the file."""
     with suppress(FileNotFoundError), path.open("rb") as file:
-        if start:
-            file.seek(start - 1)
-            file.readline(_BLOCK)
-        while block := file.read(_BLOCK):
-            yield (block + file.readline(_BLOCK)).removeprefix(_BOM)
+
+        def line_start(at: int) -> int:
+            return file.seek(at - 1) + len(file.readline(_BLOCK)) if at else 0
+
+        # The end is found first, since joining a block to the rest of its last line would copy it.
+        start = line_start(start)
+        while block := os.pread(file.fileno(), line_start(start + _BLOCK) - start, start):
+            start += len(block)
+            yield block.removeprefix(_BOM)
 
 
 @cache
