@@ -4,6 +4,7 @@ import gzip
 import os
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -41,11 +42,12 @@ class Rows:
 
 def tail(path: object, limit: int = TAIL_BYTES) -> list[Row]:
     """The last rows of a transcript that a payload names, so that long sessions stay fast."""
-    if not isinstance(path, str) or not Path(path).is_file():
-        return []
-    with Path(path).open("rb") as file:
-        file.seek(max(0, os.fstat(file.fileno()).st_size - limit))
-        return [row for line in file if (row := _row(line)) is not None]
+    with suppress(OSError):  # The event stands without it.
+        if isinstance(path, str) and Path(path).is_file():
+            with Path(path).open("rb") as file:
+                file.seek(max(0, os.fstat(file.fileno()).st_size - limit))
+                return [row for line in file if (row := _row(line)) is not None]
+    return []
 
 
 def _row(line: bytes) -> Row | None:

@@ -34,7 +34,7 @@ def clear(transcript: str, read: str) -> None:
 def _folder(transcript: str) -> Path | None:
     """Gemini CLI's own folder for the project: the one place outside it that `read_file` accepts."""
     chats = next((folder for folder in Path(transcript).parents if folder.name == "chats"), None)
-    return chats.parent if chats and chats.parent.is_dir() else None
+    return chats.parent if chats and os.path.isdir(chats.parent) else None  # noqa: PTH112
 
 
 def _looks_binary(text: str) -> bool:
