@@ -15,6 +15,8 @@ from jevk.kernel.files import private_folder
 LOCK = "kernel.lock"
 _PATIENCE_SECONDS = 3.0
 _BACKLOG = 512
+# More threads would spin on the cores that the agent's build needs, and more arenas would hoard memory.
+_FRUGAL = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
 
 
 def answer(folder: bytes, request: bytes, hung: bool) -> bytes:
@@ -73,6 +75,7 @@ def _start(folder: Path) -> bool:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
+            env=os.environ | _FRUGAL,
             pass_fds=handed,
             start_new_session=True,
         )

@@ -114,7 +114,6 @@ class Resident:
 
 def main() -> None:
     os.umask(0o077)
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # More would spin on the cores that the agent's build needs.
     # A guard's answer should not wait the usual 5 ms behind another agent's long log.
     sys.setswitchinterval(0.0005)
     listener, lock = map(int, sys.argv[1:])
