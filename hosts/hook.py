@@ -16,6 +16,7 @@ from jevk.kernel.config import load_site
 from jevk.kernel.effects import Effect
 from jevk.kernel.errors import InputError, locate, nearest
 from jevk.kernel.events import Event
+from jevk.kernel.files import stamp
 from jevk.kernel.host import Host, Request
 from jevk.kernel.router import Driver, Kernel, Work, at_once
 from jevk.kernel.session import Session
@@ -81,6 +82,8 @@ class Hooks:
         honours = host.honoured(request, event)
 
         def decide() -> list[Effect]:
+            if kernel.idle:
+                return []
             self._catch_up(session, host, request, event, caller)
             return kernel.handle(event, honours, session)
 
@@ -109,7 +112,7 @@ class Hooks:
     def _kernel_at(self, caller: Caller, cwd: str) -> Kernel:
         """A changed config file has another stamp, so it applies to the very next request."""
         workspace = workspace_of(cwd)
-        return self._kernel(caller, workspace, _stamp(caller.home.config), _stamp(project_config(workspace)))
+        return self._kernel(caller, workspace, stamp(caller.home.config), stamp(project_config(workspace)))
 
     def _build(self, caller: Caller, workspace: Path, *_stamps: object) -> Kernel:
         site = load_site(self._plugins.points, caller.home, workspace, caller.env)
@@ -131,11 +134,3 @@ class Hooks:
 
     def _fault(self, caller: Caller, what: str) -> None:
         pulse.fault(caller.home, f"hook {' '.join(caller.arguments[:1])[:40]}: {what}")
-
-
-def _stamp(path: Path) -> object:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_ctime_ns

@@ -64,7 +64,8 @@ def _row(line: bytes) -> Row | None:
 def text(value: object) -> str:
     """A string, or the text of a list of content blocks; nothing for anything else."""
     if isinstance(value, list):
-        return "\n".join(block["text"] for block in blocks(value) if isinstance(block.get("text"), str))
+        texts = (mapping(block.get("resource", block)).get("text") for block in blocks(value))
+        return "\n".join(each for each in texts if isinstance(each, str))
     return value if isinstance(value, str) else ""
 
 

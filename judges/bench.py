@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from jevk.judges import address
 from jevk.judges.budget import Budget, Budgeted
 from jevk.judges.cache import Cached
-from jevk.judges.consent import Consent, Consented, Purpose, stamp
+from jevk.judges.consent import Consent, Consented, Purpose
 from jevk.judges.faults import Misconfigured
 from jevk.judges.keys import read_key
 from jevk.judges.layer import Layer, shared
@@ -16,6 +16,7 @@ from jevk.judges.profiles import EMBEDDED
 from jevk.judges.screening import Redacted, Sized
 from jevk.judges.sources import Source, record_path, sources
 from jevk.kernel.errors import ConfigError, JevkError, locate, nearest
+from jevk.kernel.files import stamp
 from jevk.kernel.judge import Deadline, Judge, JudgeKind, Traits
 from jevk.kernel.questions import Ask, Reply
 from jevk.kernel.settings import JudgeSettings

@@ -1,7 +1,6 @@
 """Reuse a recent answer, and join an identical request that is still under way."""
 
 import hashlib
-import os
 import threading
 import time
 from contextlib import suppress
@@ -11,7 +10,7 @@ import msgspec
 from jevk.judges.database import database
 from jevk.judges.layer import Layer, shared
 from jevk.judges.rendering import answer_to, described
-from jevk.kernel.files import write_atomically
+from jevk.kernel.files import random_key
 from jevk.kernel.judge import Deadline, Judge
 from jevk.kernel.questions import Ask, Reply
 from jevk.kernel.settings import JudgeSettings
@@ -76,9 +75,4 @@ class Cached(Layer):
 @shared
 def _key(home: Home) -> bytes:
     """Kept apart from the cache, so that a copy of that cannot confirm a guess at what was asked."""
-    path, key = home.settings / "cache.key", os.urandom(32)
-    with suppress(OSError):
-        if not path.exists():
-            write_atomically(path, key)
-        return path.read_bytes()[:32] or key
-    return key
+    return random_key(home.settings / "cache.key")

@@ -14,10 +14,10 @@ from msgspec import Struct
 
 from jevk.judges.layer import Layer
 from jevk.kernel.errors import ConfigError, NoConsent
-from jevk.kernel.files import open_to_append, write_atomically
+from jevk.kernel.files import open_to_append, stamp, write_atomically
 from jevk.kernel.judge import Deadline, Judge
 from jevk.kernel.questions import Ask, Reply
-from jevk.kernel.secrets import find_secrets
+from jevk.kernel.secrets import find_secrets, is_named_secret
 from jevk.kernel.site import Home, Site
 
 # Files whose whole content is credentials, and the usual markings of confidential documents.
@@ -106,15 +106,6 @@ def changing(home: Home) -> Iterator[dict[str, Enrolment]]:
         write_atomically(consent_file(home), msgspec.json.format(msgspec.json.encode(_File(1, workspaces))))
 
 
-def stamp(path: str) -> tuple[int, int, int] | None:
-    """Changes whenever the file does."""
-    try:
-        status = os.stat(path)  # noqa: PTH116  (several times faster, and this runs on every hook)
-    except (OSError, ValueError):
-        return None
-    return status.st_ino, status.st_ctime_ns, status.st_size
-
-
 class Consent:
     """One workspace's enrolment, read again whenever the file changes."""
 
@@ -160,9 +151,10 @@ class Consent:
             return Text.RESTRICTED
         data = msgspec.to_builtins((ask.state, list(ask.questions.values())))
         words = [word.casefold() for word in self._site.config.restricted if word.strip()]
-        for text in _strings(data):
+        for name, text in _strings(data):
             if (
                 re.search(_RESTRICTED, text)
+                or is_named_secret(name, text)
                 or any(find_secrets(text))
                 or any(map(text.casefold().__contains__, words))
             ):
@@ -190,11 +182,16 @@ def _nearest(workspaces: Mapping[str, Enrolment], workspace: Path) -> Enrolment 
     return None
 
 
-def _strings(data: Any) -> Iterator[str]:
+def _strings(data: Any, name: object = "") -> Iterator[tuple[object, str]]:
+    """Each key and each string, with the key that it stands under."""
     if isinstance(data, str):
-        yield data
-    elif isinstance(data, dict | list | tuple):
-        for each in data.items() if isinstance(data, dict) else data:
+        yield name, data
+    elif isinstance(data, dict):
+        for key, each in data.items():
+            yield from _strings((key,))
+            yield from _strings(each, key)
+    elif isinstance(data, list | tuple):
+        for each in data:
             yield from _strings(each)
 
 

@@ -44,7 +44,7 @@ class Database:
                     return cursor.fetchall() if cursor.description else [(cursor.rowcount,)]
                 except sqlite3.Error as error:
                     self.problem = str(error)
-                    if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+                    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_FULL")):
                         continue
                     self._discard()
         return None

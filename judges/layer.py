@@ -6,11 +6,8 @@ from functools import lru_cache, wraps
 from typing import ParamSpec, TypeVar
 
 from jevk.kernel.errors import Late
-from jevk.kernel.judge import Deadline, Judge
+from jevk.kernel.judge import CANCEL_POLL, Deadline, Judge
 from jevk.kernel.questions import Ask, Reply
-
-_CANCEL_POLL = 0.1  # Seconds for which a wait may overlook that its deadline was cancelled.
-
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -40,4 +37,4 @@ class Layer:
         """How long to wait before looking again."""
         if not deadline.left():
             raise Late(f"The {self.traits.name} judge did not answer in time.")
-        return min(deadline.left(), _CANCEL_POLL)
+        return min(deadline.left(), CANCEL_POLL)

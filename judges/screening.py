@@ -8,10 +8,9 @@ from jevk.judges.layer import Layer
 from jevk.kernel.errors import TooLarge
 from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Answer, Ask, Choice, Question, Reply
-from jevk.kernel.secrets import find_secrets, redact
+from jevk.kernel.secrets import is_named_secret, redact
 
 MAX_DEPTH = 64
-_LONGEST_NAMED = 200
 
 
 class Sized(Layer):
@@ -81,9 +80,4 @@ def _name(key: Any, position: int) -> Any:
 
 
 def _field(key: Any, value: Any) -> Any:
-    """Some values are secret by their name alone, as in {"password": "..."}."""
-    if isinstance(value, str) and len(value) <= _LONGEST_NAMED:
-        lead = f'{key}: "'
-        if any(secret.start == len(lead) for secret in find_secrets(f'{lead}{value}"')):
-            return redact(f'{lead}{value}"').partition(': "')[2].removesuffix('"')
-    return _data(value)
+    return "[redacted]" if isinstance(value, str) and is_named_secret(key, value) else _data(value)

@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from jevk.kernel.errors import ConfigError, InputError, JevkError
 from jevk.kernel.point import Points, PointType
 from jevk.kernel.settings import Config, Mode, Options
@@ -42,12 +44,19 @@ def load_site(
     except InputError as error:
         errors.append(ConfigError(error.message, error.suggestion))
     config = convert(settings, Config)
+    options = {}
+    for name, point in points.items():
+        try:
+            options[name] = _options(point, config, mode)
+        except InputError as error:  # Each layer is sound, and they contradict each other.
+            errors.append(ConfigError(f"{project} and {home.config}: points.{name}: {error.message}"))
+            options[name] = _options(point, structs.replace(config, points={}), mode)
     return Site(
         home=home,
         workspace=workspace,
         env=env,
         config=config,
-        options={name: _options(point, config, mode) for name, point in points.items()},
+        options=options,
         errors=tuple(errors),
         refusals=tuple(refusals),
     )
@@ -65,7 +74,8 @@ def _read(path: Path, points: Points) -> Layer:
             layer["points"] = {}
             for name, options in written.items():
                 point = points.find(str(name))
-                options = {"mode": options} if isinstance(options, str) else options or {}
+                options = {} if options is None else options
+                options = options if isinstance(options, dict) else {"mode": str(options)}
                 where = f"points.{point.name}"
                 convert(options, point.options_type(), where)
                 layer["points"][point.name] = tidy(options, point.options_type(), where)

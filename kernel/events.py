@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
+EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
+
 
 class Call(Struct, frozen=True, forbid_unknown_fields=True):
     id: str

@@ -1,6 +1,7 @@
 """Owner-only files, written so that a crash leaves the old content or the new."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -33,3 +34,27 @@ def open_to_append(path: Path) -> int:
     except FileNotFoundError:
         private_folder(path.parent)
         return os.open(path, flags, 0o600)
+
+
+def stamp(path: str | Path) -> tuple[int, int, int] | None:
+    """Changes whenever the file does."""
+    try:
+        status = os.stat(path)  # noqa: PTH116  (several times faster, and this runs on every hook)
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_ctime_ns, status.st_size
+
+
+def random_key(path: Path) -> bytes:
+    """Made once, even under a race. Where it cannot be kept, digests hold for this process only."""
+    key = os.urandom(32)
+    draft = path.with_name(f".{key[:4].hex()}")
+    with suppress(OSError):
+        if not path.exists():
+            private_folder(path.parent)
+            write_atomically(draft, key)
+            with suppress(FileExistsError):
+                os.link(draft, path)
+            draft.unlink()
+        return path.read_bytes()[:32] or key
+    return key

@@ -11,6 +11,8 @@ from jevk.kernel.questions import Ask, Reply, Skill
 from jevk.kernel.settings import JudgeSettings
 from jevk.kernel.site import Site
 
+CANCEL_POLL = 0.1  # Seconds for which a wait may overlook that its deadline was cancelled.
+
 
 class Deadline:
     """One limit on queueing, retries and every tier. Cancelling ends it early."""

@@ -28,6 +28,7 @@ from jevk.kernel.point import PointType
 from jevk.kernel.records import FORMAT, OutcomeRecord, Record, TrialRecord, VerdictRecord
 from jevk.kernel.session import Held, Session, Settled, Watch
 from jevk.kernel.settings import Mode
+from jevk.kernel.site import workspace_of
 from jevk.kernel.store import Unwritten
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ class Occasion:
         judges: tuple[Sequence[Judge], Sequence[Judge]] = (), ()
         with kernel.contained("judges"):
             judges = kernel.judges(kind)
-        tiers, trial = judges
+        tiers, trial = map(self._permitted, judges)
         decision = decide(point, subject, tiers if active else (), self._deadline, started)
         effect = self._fit(decision, active)
         applied = active and effect is not None
@@ -94,6 +95,14 @@ class Occasion:
         for heard in [[judge] for judge in trial] + ([list(tiers)] if tiers and not active else []):
             self._afterwards.append(partial(kernel.driver.aside, partial(self._try, decision, event, heard)))
         return None if isinstance(effect, Checkpoint) else effect
+
+    def _permitted(self, judges: Sequence[Judge]) -> Sequence[Judge]:
+        """Consent is for one workspace, and a session that has moved still holds what it saw elsewhere."""
+        local = [judge for judge in judges if not judge.traits.remote]
+        if len(local) == len(judges):
+            return judges
+        folders = {event.cwd for event in self._history.events if event.cwd}
+        return judges if set(map(workspace_of, folders)) <= {self._kernel.site.workspace} else local
 
     def _shadow(self, kind: PointType, event: Event) -> None:
         with self._kernel.contained(kind.name):

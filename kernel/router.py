@@ -104,6 +104,12 @@ class Kernel:
         return " ".join(filter(None, notices))
 
     @cached_property
+    def idle(self) -> bool:
+        """Every point that listens is off, so nothing of a session need be remembered."""
+        listening = (name for name, point in self.plugins.points.items() if point.events)
+        return all(self.site.options[name].mode is Mode.OFF for name in listening)
+
+    @cached_property
     def workspace(self) -> str:
         """As the ledger names it."""
         return self.store.digest(str(self.site.workspace))

@@ -12,6 +12,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+_LONGEST_NAMED = 200
 _SAMPLE = r"(?i)example|x{6}|placeholder|dummy|fake"
 _STAND_IN = (
     r"(?i)^(?:\$(?:\(|[a-z_:]+\d?$)|%(?:\(|\w+%?$)|[<{\[…]|\W*$|x+$|(?:none|null|nil|true|false|undefined|string|required|optional)\b)"
@@ -47,6 +48,14 @@ def find_secrets(text: str) -> Iterator[Secret]:
                     yield Secret(kind, *match.span(group), certain)
 
 
+def is_named_secret(name: object, value: str) -> bool:
+    """Some values are secret by their name alone, as in {"password": "..."}."""
+    lead = f'{name}: "'
+    return len(value) <= _LONGEST_NAMED and any(
+        secret.start == len(lead) for secret in find_secrets(f'{lead}{value}"')
+    )
+
+
 def redact(text: str) -> str:
     parts, done = [], 0
     for secret in sorted(find_secrets(text), key=lambda secret: secret.start):
@@ -70,7 +79,8 @@ def _is_chosen(value: str, literal: bool) -> bool:
     """A person's password can be any word, so outside a literal it must not read as code or prose."""
     worded = re.fullmatch(_WORDS, value)
     if literal:
-        return " " not in value and not (worded and re.search(r"(?i)^[~.]*/|_password$", value))
+        prose = " " in value and not re.fullmatch(r"(?!.*pass)[a-z]+(?: [a-z\d]+){3,}", value)
+        return not prose and not (worded and re.search(r"(?i)^[~.]*/|_password$", value))
     return not (worded and re.search(r"(?i)[./]|pass|^\D+$", value)) and not value.rstrip(".:!?").isalpha()
 
 
@@ -103,7 +113,7 @@ def _starts() -> list[tuple[str, str, _Shape]]:
 def _pattern(start: str, shape: _Shape) -> re.Pattern[str]:
     """The literal comes first, as the engine then skips ahead to it. The look back comes after."""
     literal = re.escape(start)
-    inside_words = shape.any_case or not start[0].isalnum()
+    inside_words = shape.any_case or not start[:1].isalnum()
     # A word also begins after \n written out, a colour code or a URL escape.
     begins = rf"(?:(?<![A-Za-z0-9]{literal})|(?<=(?:\\[nrt]|\dm){literal})|(?<=%\w\w{literal}))"
     boundary = "" if inside_words else begins

@@ -16,6 +16,7 @@ T = TypeVar("T")
 # A project's files come with a clone, and the parser's time grows with the square of the nesting.
 MAX_YAML_BYTES = 200_000
 MAX_YAML_DEPTH = 64
+MAX_YAML_ALIASES = 24  # Aliases of aliases grow exponentially.
 # JavaScript hosts cut long strings in the middle of an emoji, and JSON then carries half of it.
 _SURROGATES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
@@ -33,10 +34,16 @@ def read_json(data: bytes) -> Any:
         raise InputError("The JSON is nested too deeply.") from None
 
 
+def as_text(value: Any) -> str:
+    """Any JSON value as a judge should read it."""
+    return value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value).decode()
+
+
 def read_yaml(path: Path) -> Any:
     """A YAML file's data. An error gives the line, but never quotes it: it may hold a key."""
     from ruamel.yaml import YAML
-    from ruamel.yaml.error import MarkedYAMLError, YAMLError
+    from ruamel.yaml.error import MarkedYAMLError
+    from ruamel.yaml.events import AliasEvent
 
     try:
         if not path.is_file() or path.stat().st_size > MAX_YAML_BYTES:
@@ -45,12 +52,17 @@ def read_yaml(path: Path) -> Any:
         depths = accumulate(1 if bracket in b"[{" else -1 for bracket in re.findall(rb"[][{}]", data))
         if max(depths, default=0) > MAX_YAML_DEPTH:
             raise ConfigError(f"{path}: nested more than {MAX_YAML_DEPTH} deep.")
-        return YAML(typ="safe", pure=True).load(data)
+        yaml = YAML(typ="safe", pure=True)
+        if b"&" in data and sum(isinstance(each, AliasEvent) for each in yaml.parse(data)) > MAX_YAML_ALIASES:
+            raise ConfigError(f"{path}: more than {MAX_YAML_ALIASES} aliases.", "Write the values out.")
+        return yaml.load(data)
+    except ConfigError:
+        raise
     except MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = str(error.problem).partition(" with value")[0]
         raise ConfigError(f"{path}{line}: {problem}.", "Correct the YAML.") from None
-    except (YAMLError, OSError, RecursionError, ValueError, TypeError) as error:
+    except Exception as error:  # An odd tag or directive gives anything from KeyError to AssertionError.
         raise ConfigError(
             f"{path}: cannot be read ({type(error).__name__}).", "Save it as UTF-8 YAML."
         ) from None

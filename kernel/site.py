@@ -1,6 +1,7 @@
 """Where a decision is made: jevk's folders, the workspace, the caller's variables and the config."""
 
 import os
+import sys
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -22,9 +23,13 @@ class Home(Struct, frozen=True):
         if folder := env.get("JEVK_HOME"):
             path = Path(cwd, Path(folder).expanduser()).absolute()
             return cls(path, path)
-        import platformdirs
 
-        return cls(platformdirs.user_config_path("jevk"), platformdirs.user_state_path("jevk"))
+        # From `env` alone: one resident serves callers whose variables differ from its own.
+        def usual(variable: str, linux: str) -> Path:
+            default = "Library/Application Support" if sys.platform == "darwin" else linux
+            return Path(env.get(variable) or Path(env.get("HOME") or Path.home(), default), "jevk")
+
+        return cls(usual("XDG_CONFIG_HOME", ".config"), usual("XDG_STATE_HOME", ".local/state"))
 
     @property
     def config(self) -> Path:

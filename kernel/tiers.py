@@ -6,10 +6,8 @@ from collections.abc import Iterator, Sequence
 from queue import Empty, SimpleQueue
 
 from jevk.kernel.errors import BadAnswer, JudgeError, Late, NoJudge, Unfit, locate
-from jevk.kernel.judge import Deadline, Judge, Traits
+from jevk.kernel.judge import CANCEL_POLL, Deadline, Judge, Traits
 from jevk.kernel.questions import Answer, Ask, Question, Reply, Usage
-
-_CANCEL_POLL = 0.1
 
 
 class Answers(dict[str, Answer]):
@@ -117,7 +115,7 @@ def _fan_out(
     outstanding = len(batches)
     while outstanding:
         try:
-            yield done.get(timeout=min(deadline.left(), _CANCEL_POLL))
+            yield done.get(timeout=min(deadline.left(), CANCEL_POLL))
             outstanding -= 1
         except Empty:
             if not deadline.left():

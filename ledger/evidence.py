@@ -1,6 +1,6 @@
 """Which records speak for a point, for a judge on trial, and for a recipe."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from msgspec import structs
@@ -126,13 +126,17 @@ class Evidence:
 
 
 def of_recipe(lasting: Sequence[Entry], recipe: str, limit: float) -> list[Standing]:
-    """For each judge: the verdicts that a person labelled, and the last exam on each labelled set."""
+    """For each judge: the verdicts that a person labelled, and one exam's worth of rows.
+
+    Labelled sets may share rows, so their counts are not added: the most right and the most wrong stand.
+    """
     labels = {each.of: each for each in lasting if each.kind == "label" and each.rule == recipe}
     exams = {(each.judge, each.of): each for each in lasting if (each.kind, each.point) == ("exam", recipe)}
-    outcomes: dict[str, Counter[str]] = {}
-    for each in (*labels.values(), *exams.values()):
-        counts = {each.result: 1} if each.result else {"confirmed": each.confirmed, "regret": each.regrets}
-        outcomes.setdefault(each.judge, Counter()).update(counts)
+    outcomes: dict[str, Counter[str]] = defaultdict(Counter)
+    for each in exams.values():
+        outcomes[each.judge] |= Counter(confirmed=each.confirmed, regret=each.regrets)
+    for each in labels.values():
+        outcomes[each.judge][each.result] += 1
     return [
         weigh(recipe, judge, limit, counts.total(), counts["confirmed"], counts["regret"])
         for judge, counts in outcomes.items()

@@ -1,21 +1,23 @@
 """The content store: originals for `jevk recall`, subjects for `jevk ledger show`, points' documents."""
 
 import hashlib
-import os
 import re
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from jevk.kernel.errors import NotStored, StoreError
-from jevk.kernel.files import private_folder, write_atomically
+from jevk.kernel.files import random_key, write_atomically
 from jevk.kernel.settings import StoreSettings
 from jevk.kernel.site import Home
 
 _ID = re.compile(r"[0-9a-f]{12}")
 _SWEEP_SECONDS = 3600
 _BLOCK = 4096
+
+_unswept: Counter[Path] = Counter()  # Bytes by folder. A store object may last for only one call.
 
 
 class FileStore:
@@ -26,10 +28,9 @@ class FileStore:
         self._key_file = home.settings / "digest.key"
         self._key = b""
         self._settings = settings
-        self._unswept = 0
 
     def digest(self, text: str) -> str:
-        self._key = self._key or _key(self._key_file)
+        self._key = self._key or random_key(self._key_file)
         return hashlib.blake2b(text.encode(errors="surrogatepass"), key=self._key, digest_size=6).hexdigest()
 
     def keep(self, text: str) -> str:
@@ -67,11 +68,11 @@ class FileStore:
         """Hold originals and sessions to their bounds, hourly and after each tenth of the allowed size."""
         limit = self._settings.megabytes * 1_000_000
         stamp = self.folder / "swept"
-        self._unswept += adding + _BLOCK
+        _unswept[self.folder] += adding + _BLOCK
         with suppress(FileNotFoundError):
-            if self._unswept < limit // 10 and time.time() - stamp.stat().st_mtime < _SWEEP_SECONDS:
+            if _unswept[self.folder] < limit // 10 and time.time() - stamp.stat().st_mtime < _SWEEP_SECONDS:
                 return
-        self._unswept = 0
+        _unswept[self.folder] = 0
         write_atomically(stamp, b"")
         oldest, room = time.time() - self._settings.days * 86_400, limit * 9 // 10 - adding
         for changed, size, path in sorted(self._expiring(), reverse=True):
@@ -97,18 +98,3 @@ class FileStore:
             raise StoreError(
                 f"Cannot write to {self.folder}: {error.strerror}.", "Run `jevk doctor`."
             ) from None
-
-
-def _key(path: Path) -> bytes:
-    """Made once, even under a race. Where it cannot be kept, digests hold for this process only."""
-    key = os.urandom(32)
-    draft = path.with_name(f".{key[:4].hex()}")
-    with suppress(OSError):
-        if not path.exists():
-            private_folder(path.parent)
-            write_atomically(draft, key)
-            with suppress(FileExistsError):
-                os.link(draft, path)
-            draft.unlink()
-        return path.read_bytes()[:32] or key
-    return key

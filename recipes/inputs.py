@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
-
 from jevk.kernel.errors import InputError, TooLarge, nearest
+from jevk.kernel.shapes import as_text
 from jevk.recipes.catalogue import MAX_LABELS
 from jevk.recipes.recipe import UNKNOWN, Recipe
 
+_CLAUSES = r"(?=.*\w \w+ \w)[^\n:=]{1,2000}"
 _LABEL = r"(?:[-*•]\s+)?([^\s:=]{1,60}(?: [^\s:=]{1,60}){0,2})\s*(?:[:=]\s*(.*))?"
 
 
@@ -52,11 +52,9 @@ def labels_for(recipe: Recipe, values: Mapping[str, Any], given: Any) -> dict[st
             "Write one a line, as `label` or `label: description`, with at most three words to a label.",
         )
     listed = (values.get(name) for name, each in recipe.fields.items() if each.labels)
+    # In an input, "Billing handles refunds, sales handles quotes" is prose.
+    listed = (each for each in listed if not (isinstance(each, str) and re.fullmatch(_CLAUSES, each)))
     return next(filter(None, map(_labels, [given, *listed])), own)
-
-
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
 def _labels(given: Any) -> dict[str, str]:

@@ -10,7 +10,7 @@ from jevk.hosts.resident.command import shell_line
 from jevk.kernel.installation import File, Piece, Setting, Target
 
 # Each event with the tools that it is wanted for. Glob, Grep and the like are not worth a process.
-_RESULTS = "^(Bash|Read|Edit|MultiEdit|Write|NotebookEdit|WebFetch|WebSearch|mcp__.*)$"
+_RESULTS = "^(Bash|Read|Edit|MultiEdit|Write|NotebookEdit|WebFetch|WebSearch|ReadMcpResourceTool|mcp__.*)$"
 EVENTS = {
     "SessionStart": "",
     "UserPromptSubmit": "",

@@ -51,7 +51,7 @@ def replaced(payload: Row, output: str) -> object:
     if isinstance(response, list):
         return [
             {"type": "text", "text": output},
-            *(block for block in blocks(response) if "text" not in block),
+            *(block for block in blocks(response) if not text([block])),
         ]
     if not isinstance(response, dict):
         return output
@@ -72,6 +72,5 @@ def _output(tool: str, response: object) -> str:
         )
     if tool in ("Edit", "Write"):
         return ""
-    return text(
-        response.get("result") or response.get("content") or mapping(response.get("file")).get("content")
-    )
+    body = response.get("result") or response.get("content") or response.get("contents")
+    return text(body or mapping(response.get("file")).get("content"))

@@ -15,7 +15,7 @@ import typer
 from msgspec import structs
 
 from jevk.hosts.assembly import open_kernel
-from jevk.hosts.cli.terminal import one_line, plain, print_json, progress
+from jevk.hosts.cli.terminal import cell, one_line, plain, print_json, progress
 from jevk.kernel.errors import InputError, JevkError, nearest
 from jevk.kernel.router import Kernel
 from jevk.recipes.batch import MAX_BYTES, Batch, Row
@@ -214,8 +214,6 @@ def _csv_writer() -> Callable[[Result], None]:
     writer.writerow(_COLUMNS)
 
     def write(result: Result) -> None:
-        cells = (plain(str(_flat(result).get(column, ""))) for column in _COLUMNS)
-        # A spreadsheet would run a cell that starts like a formula.
-        writer.writerow("'" * cell.lstrip().startswith(("=", "+", "-", "@")) + cell for cell in cells)
+        writer.writerow(cell(str(_flat(result).get(column, ""))) for column in _COLUMNS)
 
     return write

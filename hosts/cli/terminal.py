@@ -54,6 +54,12 @@ def progress() -> "Progress":
     )
 
 
+def cell(text: str) -> str:
+    """For CSV. A spreadsheet would run a cell that starts like a formula."""
+    text = plain(text)
+    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + text
+
+
 def print_json(value: object) -> None:
     """One line of UTF-8, whatever the locale."""
     sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")

@@ -4,14 +4,13 @@ import re
 import shlex
 from pathlib import PurePath
 
-import msgspec
-
 from jevk.hosts.rows import mapping, text
 from jevk.hosts.translation import (
     Tools,
     tool_of,
 )
 from jevk.kernel.host import Row
+from jevk.kernel.shapes import as_text
 
 _TOOLS: Tools = {
     "exec_command": ("Bash", {"cmd": "command"}),
@@ -42,9 +41,8 @@ def result(response: object, exit_code: object = None) -> Row:
     """The fields of a ToolResult, from a command's output or a whole MCP result."""
     mcp = mapping(response)
     structured = mcp.get("structuredContent")
-    output = (
-        text(mcp.get("content", response)) if structured is None else msgspec.json.encode(structured).decode()
-    )
+    # The model gets the structured part in direct mode, and whichever a script prints in code mode.
+    output = "\n".join(dict.fromkeys(filter(None, (text(mcp.get("content", response)), as_text(structured)))))
     size = len(output.encode())
     code = exit_code if isinstance(exit_code, int) else None
     return {

@@ -11,7 +11,7 @@ from jevk.hosts.translation import (
 from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Row
 
-_PREAMBLES = ("<session_context>", "<state_snapshot>", "System: ", "Please continue.")
+_PREAMBLES = ("<session_context>", "<state_snapshot>", "System: ")
 _BLOCKED = ("Tool execution blocked", "Tool execution denied", "[Operation Cancelled]")
 
 
@@ -19,7 +19,8 @@ def own_words(prompt: str) -> str:
     """Without what hooks put before a prompt, and the files that `@path` put after it."""
     prompt = re.sub(r"\A\s*<hook_context>.*?</hook_context>\s*", "", prompt, count=1, flags=re.DOTALL)
     prompt = prompt.partition("\n--- Content from referenced files ---")[0].partition("\n<hook_context>")[0]
-    return "" if prompt.startswith(_PREAMBLES) or is_push_back(prompt) else prompt.strip()
+    hosts = prompt.startswith(_PREAMBLES) or prompt.strip() == "Please continue."
+    return "" if hosts or is_push_back(prompt) else prompt.strip()
 
 
 def final_answer(path: object) -> str:

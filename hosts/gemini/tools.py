@@ -47,7 +47,7 @@ def result(tool: str, text: str, error: bool) -> Row:
     fields["shown"] = len(output[-_SHOWN:].encode()) if cut else None
     if tool != "Bash" or error:
         return fields
-    if code := re.search(r"Exit Code: (-?\d+)", after):
+    if code := re.search(r"Exit Code: (-?[1-9]\d*)", after):
         return fields | {"exit_code": int(code[1]), "error": True}
     if "PGID" in after and "Signal" not in after:  # Success is the absence of a code.
         return fields | {"exit_code": 0}

@@ -9,9 +9,19 @@ import msgspec
 from jevk.hosts.git import STOPPED, Git
 from jevk.hosts.git.repository import staged
 from jevk.hosts.hook import Caller, Hooks
+from jevk.kernel.router import Work
 from jevk.kernel.site import Home
 
 caller = Caller(__file__, str(Path.cwd()), (Git.name,), dict(os.environ), Home.of(os.environ))
-if reply := Hooks().answer(caller, msgspec.json.encode(staged())):
+trials: list[Work] = []
+reply = Hooks(aside=trials.append).answer(caller, msgspec.json.encode(staged()))
+if trials and not os.fork():  # The commit waits neither for a judge on trial nor for our streams.
+    os.setsid()
+    for stream in range(3):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    for trial in trials:
+        trial()
+    os._exit(0)
+if reply:
     sys.stdout.buffer.write(f"{msgspec.json.decode(reply)['reason']}\n".encode())
     sys.exit(STOPPED)

@@ -17,6 +17,8 @@ HOOK_SECONDS = 30  # Above the launcher's own limits, so that it is never the ho
 # What `jevk mcp` reads, for hosts that start a server with a bare environment.
 SERVER_VARIABLES = (
     *("JEVK_HOME", "HF_HOME", "HF_HUB_OFFLINE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"),
+    *("JEVK_TEXT", "DBUS_SESSION_BUS_ADDRESS", "SSL_CERT_FILE", "SSL_CERT_DIR"),
+    *("HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "https_proxy", "all_proxy", "no_proxy"),
     *("OPENROUTER_API_KEY", "JEV_API_KEY", "JEV_SKILL_CONFIG"),
     *(f"SYSTEM_ONE_{it}" for it in ("URL", "MODEL", "PROVIDER", "API_KEY", "API_KEY_FILE", "ALLOW_REMOTE")),
     *(f"TYPESAFE_{it}" for it in ("API_KEY", "BASE_URL", "MODEL", "ALLOWED_HOSTS")),

@@ -8,14 +8,14 @@ from queue import Full, Queue
 
 from jevk.kernel.router import Work
 
-_BACKLOG = 256
-_TRIAL_THREADS = 4
+_BACKLOG = 8192  # A full queue holds up replies, so it outlasts the slowest work at the highest rate.
+_TRIAL_THREADS, _TRIAL_BACKLOG = 4, 256
 
 
 class Background:
     def __init__(self) -> None:
-        self._ordered = _workers(1)
-        self._trials = _workers(_TRIAL_THREADS)
+        self._ordered = _workers(1, _BACKLOG)
+        self._trials = _workers(_TRIAL_THREADS, _TRIAL_BACKLOG)
         self._request = threading.local()
 
     def later(self, work: Work) -> None:
@@ -46,8 +46,8 @@ class Background:
             time.sleep(0.002)
 
 
-def _workers(count: int) -> Queue[Work]:
-    queue: Queue[Work] = Queue(_BACKLOG)
+def _workers(count: int, backlog: int) -> Queue[Work]:
+    queue: Queue[Work] = Queue(backlog)
 
     def serve() -> None:
         while True:

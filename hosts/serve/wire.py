@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 
 from jevk.kernel.questions import Answer, Ask, Choice, Noul, Question, Score, Skill
+from jevk.kernel.shapes import as_text
 from jevk.kernel.tiers import Answers
 
 MAX_QUESTIONS = 1_000
@@ -28,9 +28,9 @@ class _Noul(_Question, frozen=True, kw_only=True, tag="noul"):
     def question(self) -> Question:
         sides = self.criteria or _Sides()
         return Noul(
-            _text(self.instructions) or _text(sides.true) or "Is this true?",
-            _text(sides.true),
-            _text(sides.false),
+            as_text(self.instructions) or as_text(sides.true) or "Is this true?",
+            as_text(sides.true),
+            as_text(sides.false),
         )
 
 
@@ -38,15 +38,15 @@ class _Choice(_Question, frozen=True, kw_only=True, tag="choice"):
     criteria: Annotated[dict[str, Text | None], Meta(min_length=2, max_length=255)]
 
     def question(self) -> Question:
-        options = {name: _text(meaning) for name, meaning in self.criteria.items()}
-        return Choice(_text(self.instructions) or "Which option fits?", options)
+        options = {name: as_text(meaning) for name, meaning in self.criteria.items()}
+        return Choice(as_text(self.instructions) or "Which option fits?", options)
 
 
 class _Score(_Question, frozen=True, kw_only=True, tag="score"):
     criteria: Annotated[list[Text], Meta(min_length=2, max_length=10)]
 
     def question(self) -> Question:
-        return Score(_text(self.instructions) or "Which level fits?", tuple(map(_text, self.criteria)))
+        return Score(as_text(self.instructions) or "Which level fits?", tuple(map(as_text, self.criteria)))
 
 
 class Asking(Struct, frozen=True):
@@ -83,7 +83,3 @@ def _answer(question: _Noul | _Choice | _Score, answer: Answer) -> dict[str, Any
         "score": answer.score,
         "legend": {str(n): level for n, level in enumerate(question.criteria)},
     }
-
-
-def _text(value: Text | None) -> str:
-    return value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value).decode()

@@ -18,6 +18,7 @@ WAIVER = "jevk:allow"
 _PROSE = re.compile(r"(?i)\.(md|mdx|rst|txt|adoc|diff|patch|snap|ambr)$")
 _SAMPLES = re.compile(r"(?i)(^|/)(fixtures?|testdata|__fixtures__)/|\.(example|sample|template|dist)(\.|$)")
 _TESTS = re.compile(r"(?i)(^|/)(tests?|spec|__tests__|docs?|examples?)/|(^|[/_.])(test|spec)[_.]")
+_KEY_FILE = re.compile(r"(?i)^(?!.*pub).*(\.key|\bid_[a-z0-9]+|(key|private)[\w-]*\.pem)$")
 _ENV_FILE = re.compile(r"(^|/)\.env(\.local|\.\w+\.local|\.prod\w*)?$")
 _SETTINGS = re.compile(r"(?i)\.(ya?ml|ini|cfg|conf|properties|env|sh)$|(^|/)[.\w]?\w+$")
 _OWN_HOST = re.compile(r"@(localhost|127\.0\.0\.1|[\w-]+|[\w.-]*example\.\w+)(?![\w.-])")
@@ -87,8 +88,10 @@ def _conflicts(path: str, added: list[tuple[int, str]]) -> Iterator[Fault]:
 def _secrets(path: str, added: list[tuple[int, str]]) -> Iterator[Fault]:
     text = "\n".join(line for _, line in added)
     ends = list(accumulate(len(line) + 1 for _, line in added))
+    keyed = False  # One finding will do for all the lines of a key.
     for secret in find_secrets(text):
-        if _is_real(secret, text, path):
+        if _is_real(secret, text, path) and not (keyed and secret.kind == "key-line"):
+            keyed |= secret.kind in ("private-key", "key-line")
             line = added[bisect(ends, secret.start)][0]
             yield Fault("secret", f"what looks like a secret: {secret.kind}", path, line)
 
@@ -101,6 +104,8 @@ def _is_real(secret: Secret, text: str, path: str) -> bool:
         return not illustrates and not _OWN_HOST.match(text, secret.end)
     if secret.kind == "private-key" and not re.search(r"[A-Za-z0-9+/]{40}", value):
         return False  # Code that handles keys names their first and last lines.
+    if secret.kind == "key-line":
+        return not illustrates and bool(_KEY_FILE.search(path))
     if secret.certain:
         return not (illustrates and re.search("(?i)test|1234|abcd", value))
     # In code, what stands bare after a name is a type or another name.

@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from jevk.kernel.events import Message
+from jevk.kernel.events import EDIT_TOOLS, Message
 from jevk.points.compaction.exchanges import Exchange, said
 from jevk.points.omission import mentions
 from jevk.points.omission.columns import (
@@ -22,7 +22,6 @@ from jevk.points.omission.columns import (
     since,
     words_of,
 )
-from jevk.points.omission.regret import EDITORS
 
 _VIEW = re.compile(r"(?:^|&& )(?:cat|nl|head|tail|sed -n) (?![<>])")
 _RANGE = re.compile(r"\b(?:sed -n|head|tail|grep (?:-\w+ )?-[ABC])")
@@ -127,7 +126,7 @@ class Features:
         files = [set(_FILE.findall(text)) for text in self._said]
         last = {name: position for position, names in enumerate(files) for name in names}
         times = Counter(name for names in files for name in names)
-        edits = (one for one in self._exchanges if one.call.tool in EDITORS or _EDIT.search(one.command))
+        edits = (one for one in self._exchanges if one.call.tool in EDIT_TOOLS or _EDIT.search(one.command))
         edited = {name for one in edits for name in _FILE.findall(one.command or one.path)}
         rows = []
         for age, one in enumerate(reversed(self._exchanges)):
@@ -138,8 +137,8 @@ class Features:
                     "age": np.log1p(age),
                     "size": np.log1p(len(one.result.text)),
                     "failed": one.result.error,
-                    "view": tool == "Read" or tool in EDITORS or bool(_VIEW.search(command)),
-                    "ranged": "limit" in asked or tool in EDITORS or bool(_RANGE.search(command)),
+                    "view": tool == "Read" or tool in EDIT_TOOLS or bool(_VIEW.search(command)),
+                    "ranged": "limit" in asked or tool in EDIT_TOOLS or bool(_RANGE.search(command)),
                     "search": tool == "Grep" or bool(_SEARCH.search(command)),
                     "listing": tool in ("Glob", "LS") or bool(_LISTING.search(command)),
                     "of_tests": any("test" in name for name in named),

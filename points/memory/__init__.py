@@ -116,6 +116,8 @@ class MemoryCapture(Point[Said, Memory]):
         if not isinstance(later, Prompt):
             return Outcome("unknown", "session-ended") if isinstance(later, SessionEnd) else None
         if _CUES["retraction"].search(later.text[:_TYPED]):
+            if watch.applied:  # An outcome's own store writes nothing.
+                Lessons(self.kernel.store, self.kernel.site.workspace).remove(watch.clue.lessons)
             return Outcome("regret", "taken-back")
         if any(same_matter(new, old) for new in _candidates(later.text) for old in watch.clue.lessons):
             return Outcome("confirmed", "said-again")

@@ -30,7 +30,8 @@ class _Document(Struct, frozen=True):
 def same_matter(one: str, other: str) -> bool:
     """Whether they agree or not: "always use tabs" and "never use tabs" are one matter."""
     first, second = content_words(one), content_words(other)
-    return first == second or (min(len(first), len(second)) > 2 and (first <= second or second <= first))
+    # With two more words it is a narrower case, or an exception, which must not replace the rule.
+    return first == second or (min(len(first), len(second)) > 2 and len(first ^ second) == 1)
 
 
 class Lessons:
@@ -56,6 +57,10 @@ class Lessons:
                 lessons = [lesson for lesson in lessons if not same_matter(lesson.text, text)]
                 lessons.append(Lesson(self._store.digest(text)[:6], text, at))
             self.replace(lessons[-MAX_LESSONS:])
+
+    def remove(self, texts: Sequence[str]) -> None:
+        with _CHANGING:
+            self.replace([lesson for lesson in self.all() if lesson.text not in texts])
 
     def replace(self, lessons: list[Lesson]) -> None:
         self._store.save(self._name, msgspec.json.encode(_Document(1, lessons)))

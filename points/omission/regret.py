@@ -8,14 +8,12 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart, ToolResult, TurnEnd
+from jevk.kernel.events import EDIT_TOOLS, Event, Prompt, SessionEnd, SessionStart, ToolResult, TurnEnd
 from jevk.kernel.point import Outcome
 from jevk.kernel.session import Watch
 from jevk.points.omission import mentions
 from jevk.points.omission.gaps import RECALL, size
 from jevk.points.shell import parse
-
-EDITORS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
 
 _MAX_MARKS = 4000  # Of names, and of lines. It holds a clue under 100 KB in the session's journal.
 _MAX_CHARACTERS = 1_000_000  # Of dropped text, from its end.
@@ -80,7 +78,7 @@ def run_of(tool: str, asked: Mapping[str, Any]) -> int:
 def changes(tool: str, asked: Mapping[str, Any]) -> bool:
     """Might a call alter what another gives? Any program that is not known only to look might."""
     if tool != "Bash":
-        return tool in EDITORS
+        return tool in EDIT_TOOLS
     return any(
         command.writes or not (command.program in _LOOKERS or _LOOKING.match(command.line))
         for command in parse(str(asked.get("command", ""))).commands

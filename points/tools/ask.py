@@ -8,13 +8,13 @@ from jevk.kernel.errors import InputError
 from jevk.kernel.point import Subject
 from jevk.kernel.questions import Answer, Ask, Choice, Noul, Question, Score, Skill
 from jevk.kernel.settings import Options, Probability
+from jevk.kernel.shapes import as_text
 from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import (
     SHORT_TEXT,
     Finding,
     Part,
     Tool,
-    as_text,
     distribution,
     rounded,
     sure,

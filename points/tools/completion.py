@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from jevk.kernel.errors import InputError
-from jevk.kernel.events import Message
+from jevk.kernel.events import EDIT_TOOLS, Message
 from jevk.kernel.point import Subject
 from jevk.kernel.questions import Ask, Noul, Question
+from jevk.kernel.shapes import as_text
 from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import (
     MAX_ITEM,
@@ -16,7 +17,6 @@ from jevk.points.tools.tool import (
     Part,
     Text,
     Tool,
-    as_text,
     asking,
     each_within,
     signals,
@@ -26,7 +26,6 @@ from jevk.points.tools.tool import (
 Status = Literal["appears_complete", "review_required", "incomplete"]
 Requirements = Annotated[tuple[str | Text, ...], Meta(max_length=50)]
 
-_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _OF_A_REQUIREMENT = {
     "appears_satisfied": "Does the work shown meet this requirement?",
     "evidence_present": "Does a check or an observation shown here confirm this requirement?",
@@ -93,7 +92,7 @@ class Completion(Tool[Work, Coverage]):
             self._checks = "failing"
 
     def questions(self, work: Work, verdict: Coverage) -> Ask:
-        edits = [call.input for message in work.messages for call in message.calls if call.tool in _EDITORS]
+        edits = [call.input for message in work.messages for call in message.calls if call.tool in EDIT_TOOLS]
         state = {
             "goal": self._goal,
             "implementation": work.implementation or edits,

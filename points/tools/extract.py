@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from jevk.kernel.errors import InputError
 from jevk.kernel.point import Subject
 from jevk.kernel.questions import Answer, Ask, Choice, Question
+from jevk.kernel.secrets import redact
 from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import (
     SHORT_TEXT,
@@ -142,7 +143,11 @@ def _in_place(document: str, spans: list[tuple[int, int]]) -> str:
     places = []
     for start, end in spans:
         before, after = document[max(0, start - _SURROUNDINGS) : start], document[end : end + _SURROUNDINGS]
-        places.append(f"{before}«{document[start:end]}»{after}")
+        bare, marked = (f"{before}{form.format(document[start:end])}{after}" for form in ("{}", "«{}»"))
+        # Marks inside a secret would hide it from redaction.
+        places.append(
+            marked if re.sub("[«»]", "", redact(marked)) == re.sub("[«»]", "", redact(bare)) else bare
+        )
     return " … ".join(places)
 
 

@@ -6,8 +6,9 @@ from msgspec import Meta
 
 from jevk.kernel.point import Subject
 from jevk.kernel.questions import Ask, Noul
+from jevk.kernel.shapes import as_text
 from jevk.kernel.tiers import Answers
-from jevk.points.tools.tool import MAX_EVIDENCE, Action, Finding, Part, Tool, Words, as_text, rounded, within
+from jevk.points.tools.tool import MAX_EVIDENCE, Action, Finding, Part, Tool, Words, rounded, within
 
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
 

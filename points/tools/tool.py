@@ -6,14 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args
 
-import msgspec
 from msgspec import Meta, Struct, structs, to_builtins
 
 from jevk.kernel.errors import InputError, JudgeError, NoConsent, NoJudge, TooLarge, Unfit
 from jevk.kernel.point import Point, S, Verdict
 from jevk.kernel.questions import Answer, Ask, Question, Skill
 from jevk.kernel.settings import Mode, Options, Probability
-from jevk.kernel.shapes import convert
+from jevk.kernel.shapes import as_text, convert
 from jevk.kernel.tiers import Answers
 
 MAX_EVIDENCE = 100_000  # Characters: about the 32,000 tokens of state that hosted Jev takes.
@@ -102,7 +101,9 @@ class Tool(Point[S, F]):
 
     def shows_failure(self, output: str) -> bool:
         """Of a check whose exit status is not known. Callers often give their own summary of its output."""
-        if re.search(r"(?i)\b[1-9]\d{0,5} (?:tests? )?fail(?:ed|ing)\b|\Afail(?:ed|ing)?\b", output):
+        if re.search(
+            r"(?i)(?:\b[1-9]\d{0,5} (?:tests? )?fail(?:ed|ing)|\Afail(?:ed|ing)?)\b(?![:= ]+0\b)", output
+        ):
             return True
         return bool(
             output.strip() and self.rules_of("tool.outcome", output=output, command="make test").failed
@@ -180,8 +181,3 @@ def each_within(limit: int, what: str, texts: dict[str, str]) -> None:
     for key, text in texts.items():
         if len(text) > limit:
             within(limit, f"{what}: {key[:60]!r}", text)
-
-
-def as_text(value: Any) -> str:
-    """Any JSON value as a judge should read it."""
-    return value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value).decode()

@@ -13,7 +13,6 @@ from jevk.points.turn.tables import Table
 
 FILES = Table(__file__, "files.toml")
 
-EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
 UNNAMED = "the code"
 
 _AUTHORS = ("echo", "printf", "cat", "sed", "awk", "jq", "")  # What they print is a file's text, not a log.

@@ -7,13 +7,12 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, structs
 
 from jevk.kernel.effects import Effect, Note
-from jevk.kernel.events import Acted, Event, Prompt, SessionEnd, ToolResult, TurnEnd
+from jevk.kernel.events import EDIT_TOOLS, Acted, Event, Prompt, SessionEnd, ToolResult, TurnEnd
 from jevk.kernel.point import Outcome, Point, Subject
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.tiers import Answers
 from jevk.points.turn.claims import PHRASES, ends, likeness
-from jevk.points.turn.edits import EDIT_TOOLS
 from jevk.points.turn.pushback import Nudge, Sureness
 from jevk.points.turn.signs import Output, went_wrong
 from jevk.points.turn.standing import quote

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, structs
 
-from jevk.kernel.events import Call, Message, Result
+from jevk.kernel.events import EDIT_TOOLS, Call, Message, Result
 from jevk.points.shell import Command, parse
 from jevk.points.turn.checks import Check, Shell
 from jevk.points.turn.claims import read_claims
-from jevk.points.turn.edits import EDIT_TOOLS, FILES, Edit, rewrites, shell_edits, tool_edits
+from jevk.points.turn.edits import FILES, Edit, rewrites, shell_edits, tool_edits
 from jevk.points.turn.runners import Runner, inline_code, is_bystander, runner_of, script_of
 from jevk.points.turn.signs import Output
 

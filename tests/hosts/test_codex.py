@@ -74,10 +74,13 @@ def test_a_patch_is_an_edit_of_every_file_that_it_touches():
     assert event.input["edits"][1] == {"file_path": "a.py", "old_string": "x\n1", "new_string": "x\n2"}
 
 
-def test_the_model_sees_only_the_structured_part_of_an_mcp_result():
-    assert (
-        event_of("codex", PAYLOADS["PostToolUse.mcp-structured"]).output == '{"value":"structured original"}'
-    )
+def test_every_part_of_an_mcp_result_is_read():
+    response = {
+        "content": [{"type": "text", "text": "a"}, {"type": "resource", "resource": {"text": "b"}}],
+        "structuredContent": {"c": 1},
+    }
+    payload = PAYLOADS["PostToolUse.mcp-structured"] | {"tool_response": response}
+    assert event_of("codex", payload).output == 'a\nb\n{"c":1}'
 
 
 def test_a_rollout_replays_nested_calls_and_no_push_back_as_a_prompt():

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from jevk.hosts.gemini.chat import own_words
 from jevk.hosts.rows import Rows
 from jevk.kernel.effects import Confirm, Continue, Note, Replace
 from jevk.kernel.events import Prompt, ToolResult, TurnEnd
@@ -132,3 +133,10 @@ def test_an_older_chat_is_one_json_object():
     gemini = host("gemini")
     (found,) = gemini.transcripts({"HOME": str(Path.home())})
     assert [it.text for it in list(gemini.replay(gemini.rows(found)))[1:]] == ["Hi.", "Hello."]
+
+
+def test_only_the_hosts_own_nudge_is_not_the_user():
+    assert [bool(own_words(text)) for text in ("Please continue.", "Please continue. Drop it.")] == [
+        False,
+        True,
+    ]

@@ -1,11 +1,14 @@
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from jevk.hosts.assembly import assemble, site_at
+from jevk.kernel.errors import NoConsent
 from jevk.kernel.questions import Ask, Choice, Noul
+from tests.hooks import InProcess, about_to_run, prompt
 from tests.judges.asking import KEY, ask, enrol, judge, kernel_with, one
 from tests.judges.server import Server
 
@@ -135,3 +138,39 @@ def test_secrets_are_redacted_wherever_they_stand():
         answers = ask(Ask(state, questions), SYSTEM_ONE_URL=server.url)
     assert b"ghp_" not in server.requests[0].body and b"hunter2" not in server.requests[0].body
     assert list(answers["b"].probabilities) == list(options)
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_what_was_said_in_another_workspace_stays_here(configure, tmp_path, moved):
+    here = str(Path.cwd())
+    with Server() as server:
+        configure(judge(server.url, remote=True))
+        enrol("internal", server.url)
+        said = prompt("Port the pricing model", cwd=str(tmp_path / "user") if moved else here)
+        InProcess()(said, about_to_run("git reset --hard", cwd=here))
+    assert bool(server.requests) != moved
+
+
+BODY = "q7Zk2LmP9xWc4Rt8Vb1Ny6Hd3Gf5Js0A" * 2
+
+
+@pytest.mark.parametrize("scope", ["internal", "everything"])
+@pytest.mark.parametrize(
+    ("tool", "subject"),
+    [
+        ("judge.items", {"question": "Is it a fix?", "items": ["a fix", BODY]}),
+        ("judge.ask", {"state": {"password": BODY[:12]}, "questions": {"a": {"instructions": "Is it set?"}}}),
+        (
+            "judge.extract",
+            {"document": f"api_key: {BODY[:30]}", "fields": [{"id": "a", "pattern": "q7\\w+"}]},
+        ),
+    ],
+)
+def test_a_secret_that_was_cut_out_of_its_context_still_stays_here(configure, scope, tool, subject):
+    with Server() as server:
+        configure(judge(server.url, remote=True) + "tiers: [mine]")
+        enrol(scope, server.url)
+        with suppress(NoConsent):
+            kernel_with().call(tool, subject)
+    assert bool(server.requests) == (scope == "everything")
+    assert not any(BODY[:12].encode() in request.body for request in server.requests)

@@ -51,6 +51,13 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(home, saved):
         ("mode: off\nmode: active", "line 2"),
         ("mode: off\n\tpoints: x", "line 2"),
         ("version: 2", "version"),
+        ("version: !!bool maybe", "cannot be read"),
+        ("%YAML 1.3\n---\nmode: off", "cannot be read"),
+        ("points: {turn.completion: false}", "Unknown value 'False'"),
+        (
+            "a0: &a0 {}" + "".join(f"\na{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}" for n in range(40)),
+            "aliases",
+        ),
         ("- off", "expected `key: value`"),
         ("a: " + "[" * 5000, "nested more than 64 deep"),
     ],
@@ -89,3 +96,16 @@ def test_a_cloned_project_can_only_tighten_a_guard_and_names_no_judge(configure)
         None,
     )
     assert (len(site.refusals), site.errors) == (7, ())
+
+
+def test_layers_that_contradict_each_other_cost_only_that_points_options(configure):
+    configure("points: {judge.items: {yes_at: 0.6}, tool.risk: {deny: [npm publish]}}")
+    project("points: {judge.items: {no_at: 0.7}}")
+    site = site_at()
+    assert "no_at must be below yes_at" in str(site.errors[0])
+    assert (site.options["judge.items"].yes_at, site.options["tool.risk"].deny) == (0.8, ("npm publish",))
+
+
+def test_the_folders_follow_the_callers_variables_and_not_our_own():
+    home = site_at(env={"XDG_CONFIG_HOME": "/c", "XDG_STATE_HOME": "/s"}).home
+    assert (home.settings, home.state) == (Path("/c/jevk"), Path("/s/jevk"))

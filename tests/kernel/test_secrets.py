@@ -33,7 +33,7 @@ SHAPED = {
 def test_a_known_shape_goes_whole(kind, around):
     text = around.format(SHAPED[kind])
     assert redact(text) == around.format("[redacted]")
-    assert [(secret.kind, secret.certain) for secret in find_secrets(text)] == [(kind, True)]
+    assert [secret.kind for secret in find_secrets(text) if secret.certain] == [kind]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +60,9 @@ def test_a_known_shape_goes_whole(kind, around):
         ("From now on, the db password is {} for us", "Xk29fjq0PzL7w"),
         ("Log in to staging with password {}", "hunter2Zq9x"),
         ("The API key for the staging site is `{}`", "a81f0c2e77b4"),
+        ("  12\t{}\n", NOISE),
+        ('password = "{}"', "correct horse battery 9"),
+        ("STRIPE_KEY={}", NOISE[:20]),
         ("<password>{}</password>", "hunter2"),
         ("CREATE USER a WITH PASSWORD '{}';", "hunter"),
         ("Cookie: sessionid={}; theme=dark", NOISE),
@@ -78,6 +81,9 @@ def test_a_value_goes_by_its_place(around, secret):
         "The password is required, and the token is expired.",
         "Hash the password with pbkdf2_sha256 and set the token to None",
         "a password between 8 and 64 characters",
+        "sha256:" + "3f786850e387550fdab836ed7e6dc881" * 2,
+        "integrity sha384-" + NOISE,
+        "SORT_KEY=created_at_descending",
         "password = getpass()",
         "password: str = field(default=None)",
         "login(user, password=password)",

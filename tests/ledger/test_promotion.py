@@ -194,8 +194,8 @@ def test_neither_a_guard_nor_replayed_regret_demotes(cli, kernel, history, confi
 def test_a_recipe_is_promoted_by_exams_and_labels(cli, kernel, history):
     site = kernel().site
     recipe = Catalogue(site).find("support-triage").evidence
-    for _ in range(2):
-        record_eval(site.home, recipe, "local", 72, 0, "same-file")
+    for right, rows in ((71, "a file"), (72, "the file with a row more")):
+        record_eval(site.home, recipe, "local", right, 0, rows)
     assert cli("promote", "recipe.support-triage").code == 1
     [call] = history(1, point="judge.recipe", source="call", action="pass", rule=recipe, **ANSWERED)
     cli("ledger", "label", call.id, "confirmed")

@@ -58,3 +58,9 @@ def test_a_session_is_read_back_past_a_torn_line_and_its_journal_stays_bounded(t
     assert history == session.history()
     assert (history.request, len(history.events)) == ("The request.", MAX_EVENTS)
     assert path.stat().st_size < 8_000_000
+
+
+def test_the_bound_holds_when_each_call_has_a_store_of_its_own(home):
+    for number in range(40):
+        FileStore(Home(home, home), StoreSettings(megabytes=1)).keep(f"{number:05}" * 10_000)
+    assert sum(path.stat().st_size for path in home.glob("store/*/originals/*")) <= 1_000_000

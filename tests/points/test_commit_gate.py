@@ -87,3 +87,9 @@ def test_a_block_is_confirmed_by_a_mended_commit_and_regretted_if_bypassed(head,
     rig = Rig()
     rig.send(Commit(id="a1", diff=adding("a.py", "breakpoint()")), Commit(id=head, diff=adding("a.py", "x")))
     assert [outcome.result for outcome in rig.outcomes("commit.gate")] == [result]
+
+
+def test_a_key_pasted_between_its_old_headings_is_found_and_a_certificate_is_not():
+    body = ["q7Zk2LmP9xWc4Rt8Vb1Ny6Hd3Gf5Js0A" * 2] * 3
+    assert found(adding("tls/server.key", *body)) == [("secret", 5)]
+    assert found(adding("tls/chain.pem", *body)) == []

@@ -86,8 +86,11 @@ def test_a_choice_takes_the_callers_own_labels(order):
     assert list(advise("support-triage", "money", **order).probabilities) == ["money", "bugs", "unknown"]
 
 
-def test_prose_about_the_labels_is_only_context():
-    given = {"request": "Hi", "support_taxonomy": "Anything about money goes to billing, as a rule."}
+@pytest.mark.parametrize(
+    "prose", ["Anything about money goes to billing, as a rule.", "Billing handles refunds, we handle bugs"]
+)
+def test_prose_about_the_labels_is_only_context(prose):
+    given = {"request": "Hi", "support_taxonomy": prose}
     assert advise("support-triage", "billing_review", input=given).recommendation == "billing_review"
 
 

@@ -14,14 +14,12 @@ import typer
 from msgspec import structs
 
 from jevk.hosts.cli.ledger import choosing
-from jevk.hosts.cli.terminal import plain
+from jevk.hosts.cli.terminal import cell, plain
 from jevk.hosts.resident import launcher
 from jevk.kernel.errors import InputError
 from jevk.kernel.site import Home
 from jevk.ledger import upkeep, wording
 from jevk.ledger.reader import Entry, Ledger
-
-_FORMULA = ("=", "+", "-", "@")
 
 
 def export(
@@ -118,7 +116,6 @@ def _write_csv(file: BinaryIO, entries: Iterable[Entry]) -> None:
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet runs a cell that starts like a formula."""
     if isinstance(value, str):
-        return "'" * value.lstrip().startswith(_FORMULA) + plain(value) if value else value
+        return cell(value) if value else value
     return " ".join(map(str, value)) if isinstance(value, tuple) else value

@@ -2,6 +2,7 @@ import os
 import shlex
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from jevk.hosts.git.repository import staged
 from jevk.hosts.install import installer
 from jevk.kernel.errors import InputError
 from jevk.kernel.shapes import read_yaml
+from tests.judges.server import Server
 
 ROOT = Path(__file__).parents[3]
 HOOK = Path(".git/hooks/pre-commit")
@@ -110,3 +112,13 @@ def test_the_entry_for_the_pre_commit_framework_fails_with_the_reason(repository
         shlex.split(hook["entry"]), env=os.environ | {"PATH": path}, capture_output=True, text=True
     )
     assert done.returncode and "a.js:1: a debugger call" in done.stdout
+
+
+def test_a_commit_does_not_wait_for_a_judge_on_trial(repository, jevk, monkeypatch):
+    answer, asked = threading.Event(), threading.Event()
+    with Server(lambda _: (asked.set(), answer.wait(60), 0.1)[-1]) as judge:
+        monkeypatch.setenv("SYSTEM_ONE_URL", judge.url)
+        jevk("install", "git", "--yes")
+        assert commit("a.py", "x = 1\n").returncode == 0
+        assert "trial" not in jevk("ledger", "export").stdout and asked.wait(30)
+        answer.set()

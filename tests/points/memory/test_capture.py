@@ -125,3 +125,14 @@ def test_a_newer_document_is_left_as_it_is_until_the_user_clears_it(home, jevk):
     assert document.read_text() == '{"version": 2}'
     assert jevk("memory", "forget", "--all").returncode == 0
     assert given_back() == []
+
+
+def test_a_lesson_that_is_taken_back_is_forgotten():
+    say(RULE, "Scratch that.")
+    assert given_back() == []
+
+
+def test_an_exception_leaves_its_rule_standing():
+    lessons = ["Never push to main without a review.", "Always push docs typos to main without a review."]
+    say(*lessons)
+    assert given_back() == lessons

@@ -345,3 +345,15 @@ def test_change(answers, risk):
 def test_the_bands_are_settings(configure):
     configure("points: {judge.rerank: {high: 0.9}}")
     assert call("rerank", {"a": 0.8, "2": 0.1}).ranked[0].tier == "medium"
+
+
+@pytest.mark.parametrize(
+    ("tests", "read"),
+    [
+        ("Passed: 12 Failed: 0", "given"),
+        ("Failed: 0, Passed: 12", "given"),
+        ("Failed: 2, Passed: 9", "failing"),
+    ],
+)
+def test_a_count_of_no_failures_is_no_failure(tests, read):
+    assert Rig().decide("judge.review", request="Fix it", diff="+x = 1", tests=tests).tests == read
