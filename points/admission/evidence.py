@@ -18,11 +18,14 @@ def failures(layout: Layout) -> Column:
     head, heads = layout.head, layout.having("failure", "crash")
     inside = heads[head] & ~layout.blank
     messages = inside & layout.having("message", "error")
-    lead = np.where(layout.blocks_with(messages), messages, inside)
+    worded = layout.by_template(any(map(str.isalnum, each)) for each in layout.templates) > 0
+    lead = np.where(layout.blocks_with(messages), messages, inside & worded)
     lead &= ordinals(lead, head) < _LEAD_LINES
     short = heads & (layout.block_lines > 1) & (layout.block_lines <= UNIT_LINES)
     whole = short & (np.cumsum(short) <= _WHOLE_REPORTS)
-    required: Column = (heads | lead) & layout.fresh[head] | (whole[head] | _preambles(layout)) & layout.fresh
+    # Failures that share their traceback still have messages of their own.
+    own = whole[head] | _preambles(layout) | lead & messages
+    required: Column = (heads | lead) & layout.fresh[head] | own & layout.fresh
     return required
 
 

@@ -37,6 +37,7 @@ _STAMP = re.compile(
     r"\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*+Z?\]? ?"
 )
 _PREFIX = re.compile(r"\n(?:#\d+ \d+\.\d+ |[\w.-]++-\d+ +\| )")  # Of docker build and docker compose.
+_COMMIT = re.compile(r"commit [0-9a-f]{7}")
 _NUMBER = re.compile(r"[1-9]\d*+")
 
 
@@ -89,6 +90,7 @@ class Layout:
         self.roles = {cue.role: found == group for group, cue in enumerate(cues().cue, 1)}
         framed = np.roll(self.roles["frame"] & (self.indent > 0), -1)
         self.roles["error"] |= self.roles["message"] & (self.indent == 0) & framed  # A logged exception.
+        self.is_git_log = bool(_COMMIT.match(self.plain[0]))
         self.head = self._heads()
         self.block_lines = np.bincount(self.head)[self.head]
         self.parent = self._parents()
@@ -137,6 +139,8 @@ class Layout:
         opening = since(np.roll(self.blank, 1) & ~self.blank)
         titled = self.by_template(template.endswith(":") for template in self.templates) > 0
         parents = np.where((self.indent == 0) & titled[opening], opening, flush)
+        if self.is_git_log:
+            parents = since(matching(_COMMIT.match, self.plain))
         return np.where((parents < 0) | self.blank, self.sheet.rows, parents)
 
     def _sources(self) -> Column:

@@ -69,6 +69,8 @@ class Plan:
         if self.failed:
             limit = min(spare, sheet.cost(self._kept) + _ODD_BYTES)
         self._kept = sheet.fill(self._kept, self._oddness, limit)
+        if self.layout.is_git_log:  # A message is of no use without its hash.
+            self._kept = self.layout.with_headings(self._kept)
 
     def ask(self, task: str, command: str) -> Ask:
         layout = self.layout

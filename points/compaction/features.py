@@ -28,7 +28,7 @@ _RANGE = re.compile(r"\b(?:sed -n|head|tail|grep (?:-\w+ )?-[ABC])")
 _SEARCH = re.compile(r"(?:^|&& )(?:grep|rg|git grep)\b")
 _LISTING = re.compile(r"(?:^|&& )(?:ls|find|tree)\b")
 _EDIT = re.compile(r"\bsed -i|\.write(?:lines|_text)?\(|\bapply_patch\b")
-_FILE = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
+FILE = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
 _OPENERS = {
     "imports": "import from use require include using package",
     "defines": "def class function func fn async export interface type struct impl pub public private",
@@ -123,15 +123,15 @@ class Features:
         }
 
     def _of_results(self) -> dict[str, Column]:
-        files = [set(_FILE.findall(text)) for text in self._said]
+        files = [set(FILE.findall(text)) for text in self._said]
         last = {name: position for position, names in enumerate(files) for name in names}
         times = Counter(name for names in files for name in names)
         edits = (one for one in self._exchanges if one.call.tool in EDIT_TOOLS or _EDIT.search(one.command))
-        edited = {name for one in edits for name in _FILE.findall(one.command or one.path)}
+        edited = {name for one in edits for name in FILE.findall(one.command or one.path)}
         rows = []
         for age, one in enumerate(reversed(self._exchanges)):
             tool, asked, command = one.call.tool, one.call.input, one.command[:300]
-            named = _FILE.findall(command or one.path)
+            named = FILE.findall(command or one.path)
             rows.append(
                 {
                     "age": np.log1p(age),

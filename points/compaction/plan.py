@@ -10,7 +10,8 @@ from jevk.kernel.events import Message
 from jevk.kernel.questions import Ask
 from jevk.kernel.tiers import Answers
 from jevk.points.compaction.exchanges import Exchange, superseded
-from jevk.points.compaction.features import Features
+from jevk.points.compaction.features import FILE, Features
+from jevk.points.compaction.runs import read_runs
 from jevk.points.omission.columns import Column, Sheet, ordinals, score, winners
 from jevk.points.omission.gaps import Gap, size, stub
 from jevk.points.omission.passages import Passages
@@ -23,7 +24,9 @@ NAME_WEIGHTS = Path(__file__).with_name("names.json")
 _NAME, _ANY_NAME = 3.0, 0.0005
 _RESULT_NAMES = 0.01  # Shared by the names of a result, so that its only one is not lost.
 _CLOSING, _REPORT = 0.02, 0.02
-_REQUEST, _FOCUS = 0.01, 10.0
+_CAUSE = 0.05
+_ROUTINE = 0.02  # A factor: the name of a test that passed is seldom wanted.
+_REQUEST, _FOCUS, _FOCUS_FILE = 0.01, 10.0, 0.3
 _JUDGED = 1.0
 _MARKER_BYTES = 12
 _BRIEF = 600  # Characters. The words of a longer request point everywhere, and only the scorer weighs them.
@@ -39,7 +42,9 @@ class Plan:
     ) -> None:
         """A result that is `fixed` stays as it is."""
         self._exchanges, self._sheet = exchanges, sheet_of(exchanges)
-        self._fixed, self._live = self._spread(fixed), ~self._spread(superseded(exchanges))
+        dead = superseded(exchanges)
+        causes, routine = read_runs(exchanges, dead, self._sheet)
+        self._fixed, self._live = self._spread(fixed), ~self._spread(dead)
         self._features = features = Features(messages, exchanges, self._sheet)
         requests = [message.text for message in messages if message.role == "user" and message.text]
         self._task = "\n".join(dict.fromkeys([*requests[:1], *requests[-2:], focus]))
@@ -48,8 +53,12 @@ class Plan:
         reports = self._spread([one.call.tool in ("Agent", "Task") for one in exchanges])
         self._value = self._once((chances + _REPORT * reports) * features.open_lines * self._live)
         self._value += self._of_names(chances) + _CLOSING * self._closing()
+        self._value = self._value * np.where(routine, _ROUTINE, 1) + _CAUSE * causes
         self._value += _REQUEST * self._pointed(" ".join(brief)) * self._live
         self._value += _FOCUS * self._sheet.around(self._pointed(focus), 1, 1) * (self._live + 0.01)
+        if files := set(FILE.findall(focus)):
+            named = [not files.isdisjoint(FILE.findall(one.command or one.path)) for one in exchanges]
+            self._value += _FOCUS_FILE * self._spread(named) * self._live
 
     def gaps(self, budget: float) -> list[list[Gap]]:
         """Choose twice: the first choice shows which lines would cost a marker, and which would save one."""

@@ -11,6 +11,8 @@ from jevk.points.omission.columns import Column, column
 _MAX_TERMS, _COMMON_LINES = 48, 1000
 _FEW_LINES, _FEW_SHARE = 24, 0.03  # Words that fit more lines equally well single none of them out.
 _TERM = re.compile(r"\w+(?:[./:@-]\w+)*")
+# Such as s3 and DB; and each pair of characters in a script that has no spaces.
+_SHORT = re.compile(r"(?=(\b[A-Za-z]\d\b|\b(?!CI|OK|PR)[A-Z]{2}\b|[\u3040-\u30ff\u4e00-\u9fff]{2}))")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:([bdgmnpt])\1(?=ed$|ing$))?(?:ations?|ing|ed|ies|es|[sey])$")
 _EMPTY_WORDS = """
     about add added after again all also and any anything are around back been before being broke broken build
@@ -47,12 +49,13 @@ def _patterns(words: str) -> list[str]:
     wholes = _TERM.findall(words[:20_000].lower())
     parts = [part for whole in wholes for part in re.split("[./:@-]", whole)]
     terms = [term for term in dict.fromkeys(wholes + parts) if 2 < len(term) < 200 and term not in _EMPTY]
+    terms += [term.lower() for term in _SHORT.findall(words[:20_000])]
     return list(dict.fromkeys(map(_pattern, sorted(terms, key=str.isalpha)[:_MAX_TERMS])))
 
 
 def _pattern(term: str) -> str:
     """The term comes first and its left edge after it, so that the search skips ahead to a literal."""
-    if not term.isalpha():
+    if not (term.isalpha() and term.isascii()):
         literal = re.escape(term)
         return rf"{literal}(?<![a-z0-9]{literal})(?![0-9])"
     stem = _ENDING.sub(lambda found: found[1] or "", term)

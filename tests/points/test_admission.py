@@ -357,3 +357,21 @@ def test_the_exam_counts_whole_lines_and_refuses_a_label_past_the_end():
     assert exam.mark(case, thin(RED)).measures["needed lines kept"] == 0.5
     with pytest.raises(InputError, match="from 1 to"):
         exam.cases({"output": "a", "needed": [2]})
+
+
+@pytest.mark.lesson(3)
+def test_failures_that_share_a_traceback_keep_their_own_messages():
+    frames = "".join(f'  File "/a/{name}.py", line 3, in run\n    {name}()\n' for name in WORDS)
+    report = (
+        "FAIL: test_{0} (t.T)\n-------\nTraceback (most recent call last):\n{1}AssertionError: {0} != 1\n\n"
+    )
+    view = thin("".join(report.format(number, frames) for number in range(150)) + "FAILED (failures=150)")
+    assert view.gaps and view.text.count("AssertionError") == 150
+
+
+def test_a_commit_message_keeps_its_hash():
+    entry = "commit a{0:039x}\nAuthor: Dev <dev@example.com>\nDate:   Mon Jan 4\n\n    {1}\n\n"
+    messages = ["Store timestamps in UTC" if number == 90 else "Bump the version" for number in range(200)]
+    log = "".join(entry.format(*each) for each in enumerate(messages))
+    view = thin(log, command="git log", exit_code=0, task="Why are we two hours off?")
+    assert view.gaps and "Store timestamps" in view.text and f"commit a{90:039x}" in view.text

@@ -272,3 +272,30 @@ def test_the_exam_counts_only_what_was_written_without_being_shown_again():
         exam.mark(case, structs.replace(masked, messages=case.messages)).measures["later-used names kept"]
         == 1
     )
+
+
+def kept_of(key, messages, focus=""):
+    verdict = Rig().decide(POINT, messages=messages, focus=focus)
+    return next(result.text for result in results(verdict.messages) if result.id == key)
+
+
+@pytest.mark.lesson(28)
+def test_a_failed_run_keeps_its_cause_and_not_the_tests_that_passed():
+    passed = [f"tests/test_a.py::test_handles_{chr(97 + n % 26)}{n} PASSED" for n in range(200)]
+    output = "\n".join([*passed[:100], "E   assert 7 == 8", *passed[100:], "1 failed, 200 passed"])
+    call, _ = exchange("run", "", "Bash", command="pytest -v")
+    kept = kept_of("run", history(call, Message("user", "", results=(Result("run", output, True),))))
+    assert "E   assert 7 == 8" in kept and kept.count("PASSED") < 20
+
+
+@pytest.mark.lesson(29)
+def test_a_focus_may_name_a_file():
+    assert kept_of("m3", history(), "I will edit m3.py next") == source("m3") != kept_of("m3", history())
+
+
+@pytest.mark.parametrize(
+    ("focus", "line"), [("支付网关超时", "支付网关的超时是三十秒"), ("s3 DB", "the DB is on s3")]
+)
+def test_a_focus_may_have_short_words_or_no_spaces(focus, line):
+    messages = history(*exchange("a", f"{source('a')}\n{line}\n{source('b')}"))
+    assert line in kept_of("a", messages, focus) and line not in kept_of("a", messages)
