@@ -15,7 +15,7 @@ from jevk.hosts.resident.launcher import MAX_PAYLOAD
 from jevk.kernel.config import load_site
 from jevk.kernel.effects import Effect
 from jevk.kernel.errors import InputError, locate, nearest
-from jevk.kernel.events import Event
+from jevk.kernel.events import Event, Prompt, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.files import stamp
 from jevk.kernel.host import Host, Request
 from jevk.kernel.router import Driver, Kernel, Work, at_once
@@ -106,7 +106,8 @@ class Hooks:
             self._fault(
                 caller, f"Unknown argument {min(unknown).partition('=')[0][:40]!r}, which was ignored."
             )
-        host = next((other for other in hosts.values() if other.claims(data)), hosts[name])
+        borrowers = hosts.values() if hosts[name].lends_hooks else ()
+        host = next((other for other in borrowers if other.claims(data)), hosts[name])
         return host, Request(data, tuple(flags), caller.env, caller.cwd)
 
     def _kernel_at(self, caller: Caller, cwd: str) -> Kernel:
@@ -123,7 +124,10 @@ class Hooks:
     def _catch_up(self, session: Session, host: Host, request: Request, event: Event, caller: Caller) -> None:
         """A session that began before jevk was installed has its request only in the transcript."""
         with session.lock:
-            if session.count or session.history().events:
+            seen = session.history().events
+            # A host writes its transcript late, so an empty one is read again where a request matters.
+            again = isinstance(event, ToolCall | TurnEnd)
+            if any(isinstance(each, Prompt | ToolResult) for each in seen) or (seen and not again):
                 return
             try:
                 for earlier in host.earlier(request):

@@ -51,6 +51,15 @@ class Decision(Struct, Generic[S, V], frozen=True):
         fields = {**to_builtins(self.verdict), **{key: value for key, value in extra.items() if value}}
         return {key: value for key, value in fields.items() if key != "rule" or value}
 
+    def _action(self) -> str:
+        """A tool has no effect on a host, so its receipt holds what it told its caller."""
+        if self.effect or self.point.events:
+            return self.effect.action if self.effect else "pass"
+        if self.failure and not any(self.rounds):
+            return "unanswered"
+        told = getattr(self.verdict, "action", "") or getattr(self.verdict, "status", "")
+        return told if told and isinstance(told, str) else "pass"
+
     def facts(self) -> dict[str, Any]:
         """The fields of its record that do not depend on where it was made."""
         probabilities = [answer.p for answers in reversed(self.rounds) for answer in answers.values()]
@@ -60,7 +69,7 @@ class Decision(Struct, Generic[S, V], frozen=True):
             "id": self.id,
             "point": self.point.name,
             "version": self.point.version,
-            "action": self.effect.action if self.effect else "pass",
+            "action": self._action(),
             "ms": round(self.ms, 2),
             "rule": self.verdict.rule,
             "judge": self.judge,

@@ -34,6 +34,7 @@ class Host:
     honours: ClassVar[Mapping[type[Event], Honours]] = {}
     tested: ClassVar[bool] = True  # False: built to its documented contract, and never run.
     flags: ClassVar[frozenset[str]] = frozenset()  # The arguments that its hook takes.
+    lends_hooks: ClassVar[bool] = True  # Another host may run the hooks that are registered for this one.
 
     def claims(self, payload: Row) -> bool:
         """Is this payload mine, though it came through another host's hook?"""

@@ -28,6 +28,7 @@ _CONTEXT_BYTES = 16_000_000  # A full context window takes a few MB of rollout.
 class Codex(Host):
     name = "codex"
     title = "Codex"
+    lends_hooks = False
     # No Confirm: Codex takes "ask" for a broken hook, and runs the command.
     honours = {
         SessionStart: (Note, Notice),

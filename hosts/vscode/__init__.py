@@ -71,7 +71,7 @@ class VsCode(Host):
         """Only the Copilot harness, which calls it `tool_result`, lets a result be replaced."""
         if _name(request.payload) == "PostToolUseFailure":
             return ()
-        if isinstance(event, ToolResult) and "tool_result" not in request.payload:
+        if isinstance(event, ToolResult) and not {"tool_result", "toolResult"} & request.payload.keys():
             return (Note,)
         return super().honoured(request, event)
 
@@ -115,11 +115,14 @@ class VsCode(Host):
 
 
 def _name(payload: Row) -> str:
-    return text(payload.get("hook_event_name", payload.get("hookEventName")))
+    """A hook that was registered in camelCase gets a camelCase payload, which does not name its event."""
+    implied = "PostToolUse" if "toolResult" in payload else "PreToolUse" if "toolName" in payload else ""
+    return text(payload.get("hook_event_name", payload.get("hookEventName"))) or implied
 
 
 def _tool(payload: Row) -> Row:
-    name, arguments = text(payload.get("tool_name")), parsed(payload.get("tool_input"))
+    name = text(payload.get("tool_name", payload.get("toolName")))
+    arguments = parsed(payload.get("tool_input", payload.get("toolArgs")))
     if name == "multi_replace_string_in_file" and (parts := blocks(arguments.get("replacements"))):
         edits = [tool_of(_TOOLS, "Edit", part)["input"] for part in parts]
         paths = [edit.get("file_path") for edit in edits]
@@ -138,7 +141,10 @@ def _result(payload: Row) -> Row:
 
 def _ending(payload: Row) -> tuple[str, str]:
     """A result, and the line below it that gives a command's exit code."""
-    whole = text(mapping(payload.get("tool_result")).get("text_result_for_llm", payload.get("tool_response")))
+    result = mapping(payload.get("tool_result", payload.get("toolResult")))
+    whole = text(
+        result.get("text_result_for_llm", result.get("textResultForLlm", payload.get("tool_response")))
+    )
     last = re.search(_EXIT, whole[-100:])
     return (whole.removesuffix(last[0]), last[0]) if last else (whole, "")
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from jevk.kernel.errors import InputError
+from jevk.kernel.errors import BadAnswer, InputError, JudgeError
 from jevk.kernel.point import Subject
 from jevk.kernel.questions import Answer, Ask, Choice, Noul, Question, Score, Skill
 from jevk.kernel.settings import Options, Probability
@@ -80,6 +80,11 @@ class AskTool(Tool[Questions, Replies]):
     def result(self, asked: Questions, answers: Answers) -> Replies:
         in_full = asked.include_probabilities
         return Replies(answers={key: self._answered(answers.get(key), in_full) for key in asked.questions})
+
+    def unanswered(self, asked: Questions, verdict: Replies, failure: JudgeError) -> Replies:
+        if isinstance(failure, BadAnswer):  # There are no rules to fall back on.
+            raise failure
+        return super().unanswered(asked, verdict, failure)
 
     def _answered(self, answer: Answer | None, in_full: bool) -> Answered:
         bar = self.options.review_below

@@ -100,13 +100,13 @@ class _Reviewer(Tool[P, F]):
             *self.rules_of("commit.gate", diff=patch.diff).findings,
         ]
         self._flaws = tuple(dict.fromkeys(Flaw(rule=f.rule, path=f.path, text=f.text) for f in found))
-        self._failing = self.shows_failure(patch.tests)
+        self._tests = self.checks_in(patch.tests)
 
     def reviewed(self, patch: P, answers: Answers) -> Reviewed:
         scored = {name: answers[name] for name in _SCORES if name in answers}
         review = Reviewed(
-            action="escalate" if self._failing else "review",
-            tests="failing" if self._failing else "given" if patch.tests.strip() else "absent",
+            action="escalate" if self._tests == "failing" else "review",
+            tests=self._tests,
             findings=self._flaws,
             scores={name: rounded(answer.score) for name, answer in scored.items()},
             focus=answers["focus"].choice if "focus" in answers else "",

@@ -8,12 +8,13 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args
 
 from msgspec import Meta, Struct, structs, to_builtins
 
-from jevk.kernel.errors import InputError, JudgeError, NoConsent, NoJudge, TooLarge, Unfit
+from jevk.kernel.errors import BadAnswer, InputError, JudgeError, NoConsent, NoJudge, TooLarge, Unfit
 from jevk.kernel.point import Point, S, Verdict
 from jevk.kernel.questions import Answer, Ask, Question, Skill
 from jevk.kernel.settings import Mode, Options, Probability
 from jevk.kernel.shapes import as_text, convert
 from jevk.kernel.tiers import Answers
+from jevk.points.turn.signs import Output
 
 MAX_EVIDENCE = 100_000  # Characters: about the 32,000 tokens of state that hosted Jev takes.
 MAX_ITEM = 8_000
@@ -24,6 +25,11 @@ Words = Annotated[str, Meta(min_length=1)]
 Bar = Annotated[float, Meta(ge=0, le=1, description="Confidence needed for action auto")]
 Margin = Annotated[float, Meta(ge=0, le=1, description="Lead over the runner-up needed for action auto")]
 
+_FAILED = (
+    r"(?i)(?:\b[1-9]\d{0,5} (?:tests? )?fail(?:ed|ing)|\Afail(?:ed|ing)?)\b(?![:= ]+0\b)"
+    r'|"(?:failed|failures|errors|exit_?code|returncode)": ?-?[1-9]|"(?:passed|success|ok)": ?false'
+)
+_NOT_RUN = r"(?i)(?:(?:tests? )?(?:were )?(?:not (?:yet )?(?:run|tested)|skipped)|none|n/a|\{\}|\[\])?\.?"
 _REASONER = "a System One judge or a chat model"
 
 
@@ -81,11 +87,12 @@ class Tool(Point[S, F]):
         return structs.replace(self.result(subject, answers), model=answers.model, calibrated=calibrated)
 
     def unanswered(self, subject: S, verdict: F, failure: JudgeError) -> F:
-        """Having no fit judge is a state of affairs; a judge that failed is an error."""
-        if isinstance(failure, NoConsent):
+        """Having no fit judge is a state of affairs; a judge that cannot be reached is an error."""
+        if isinstance(failure, NoConsent | BadAnswer):
             return structs.replace(verdict, needs=str(failure))
         if isinstance(failure, NoJudge | Unfit):
-            wanted = _REASONER if self.asks == (Skill.REASON,) else f"the embedded judge, {_REASONER}"
+            reasons = isinstance(failure, Unfit) or self.asks == (Skill.REASON,)
+            wanted = _REASONER if reasons else f"the embedded judge, {_REASONER}"
             needs = f"{failure.message} A full answer needs {wanted}: run `jevk setup`."
             return structs.replace(verdict, needs=needs)
         raise failure
@@ -99,14 +106,15 @@ class Tool(Point[S, F]):
         kind = self.kernel.plugins.points.find(name)
         return kind(self.kernel, self.store).rules(convert(subject, kind.subject_type()))
 
-    def shows_failure(self, output: str) -> bool:
+    def checks_in(self, output: str) -> Literal["failing", "absent", "given"]:
         """Of a check whose exit status is not known. Callers often give their own summary of its output."""
-        if re.search(
-            r"(?i)(?:\b[1-9]\d{0,5} (?:tests? )?fail(?:ed|ing)|\Afail(?:ed|ing)?)\b(?![:= ]+0\b)", output
-        ):
-            return True
-        return bool(
-            output.strip() and self.rules_of("tool.outcome", output=output, command="make test").failed
+        if re.search(_FAILED, output):
+            return "failing"
+        signs = Output(output)
+        if re.fullmatch(_NOT_RUN, output.strip()) or (signs.shows("empty") and not signs.shows("passed")):
+            return "absent"
+        return (
+            "failing" if self.rules_of("tool.outcome", output=output, command="make test").failed else "given"
         )
 
     @cached_property

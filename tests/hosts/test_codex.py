@@ -6,6 +6,7 @@ import pytest
 from jevk.hosts.rows import Rows
 from jevk.kernel.effects import Confirm, Continue, Note, Replace
 from jevk.kernel.events import Compaction, Prompt, ToolCall, ToolResult, TurnEnd
+from tests.hooks import InProcess, decision
 from tests.hosts.firing import DESTRUCTIVE, Session, event_of, host, reply_to
 from tests.tools import FIXTURES
 
@@ -128,3 +129,9 @@ def test_transcripts_are_found_under_codex_home(tmp_path):
         path.parent.mkdir(parents=True)
         path.touch()
     assert host("codex").transcripts({"CODEX_HOME": str(tmp_path), "HOME": str(Path.home())}) == paths
+
+
+def test_a_newer_payload_is_not_taken_for_another_hosts():
+    call = {"hook_event_name": "PreToolUse", "timestamp": "2027", "tool_name": "Bash"}
+    reply = InProcess()(call | {"tool_input": {"command": "git reset --hard"}}, arguments=("codex",))
+    assert (list(reply), decision(reply)) == (["hookSpecificOutput"], "deny")

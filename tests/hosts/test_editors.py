@@ -6,6 +6,7 @@ import pytest
 
 from jevk.hosts.install import installer
 from jevk.kernel.effects import Confirm, Note, Replace
+from tests.hooks import InProcess
 from tests.hosts.firing import DESTRUCTIVE, Session, event_of, host, reply_to, verdicts
 
 CLAIM = "I fixed the bug and all tests pass."
@@ -134,3 +135,8 @@ def test_antigravity_is_sent_back_unless_its_check_passed(tmp_path, error, decis
     ]:
         reply = session.fire(payload | {"transcriptPath": log}, "antigravity", flag)
     assert reply.get("decision") == decision
+
+
+def test_copilots_camel_case_payload_is_guarded():
+    call = {"sessionId": "s", "timestamp": 1, "toolName": "bash", "toolArgs": '{"command": "rm -rf ~"}'}
+    assert InProcess()(call, arguments=("vscode",))["permissionDecision"] == "deny"

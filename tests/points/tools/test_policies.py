@@ -350,10 +350,32 @@ def test_the_bands_are_settings(configure):
 @pytest.mark.parametrize(
     ("tests", "read"),
     [
+        ("no tests ran in 0.01s", "absent"),
+        ("Not run.", "absent"),
         ("Passed: 12 Failed: 0", "given"),
         ("Failed: 0, Passed: 12", "given"),
         ("Failed: 2, Passed: 9", "failing"),
     ],
 )
-def test_a_count_of_no_failures_is_no_failure(tests, read):
+def test_a_summary_of_the_tests_is_read_for_what_it_says(tests, read):
     assert Rig().decide("judge.review", request="Fix it", diff="+x = 1", tests=tests).tests == read
+
+
+@pytest.mark.parametrize(
+    ("verification", "checks"),
+    [
+        ({"command": "pytest", "exit_code": 1}, "failing"),
+        ({"passed": 3, "failed": 0}, "given"),
+        ({}, "absent"),
+    ],
+)
+def test_a_check_may_be_given_as_an_object(verification, checks):
+    verdict = Rig().decide("judge.completion", task="t", implementation="x", verification=verification)
+    assert verdict.checks == checks
+
+
+def test_nonsense_from_a_judge_leaves_what_the_rules_found():
+    rig = Rig(ScriptedJudge(lambda *_: None))
+    decision = rig.kernel.call("judge.review", {"request": "r", "diff": "+x", "tests": "1 failed"})
+    assert (decision.verdict.action, decision.as_json()["fallback"]) == ("escalate", "bad_answer")
+    assert decision.facts()["action"] == "unanswered"
