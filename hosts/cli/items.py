@@ -69,7 +69,8 @@ def _lines(file: Path) -> dict[int, bytes]:
         raise InputError(f"The input is over the limit of {MAX_BYTES:,} bytes.", "Filter or split it.")
     if b"\0" in data:
         raise InputError(f"{file} is not UTF-8 text: it is binary, or UTF-16.", "Save it as UTF-8.")
-    lines = data.removeprefix(codecs.BOM_UTF8).split(b"\n")
+    # In a log a lone CR redraws a line. Only where there is no LF at all does it end one.
+    lines = data.removeprefix(codecs.BOM_UTF8).split(b"\n" if b"\n" in data else b"\r")
     return {number: line.removesuffix(b"\r") for number, line in enumerate(lines, 1) if line.strip()}
 
 

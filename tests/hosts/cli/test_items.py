@@ -74,3 +74,7 @@ def test_with_no_model_and_no_network_it_says_what_to_do(jevk):
 
 def test_a_pipe_gets_the_very_bytes_of_a_line(items):
     assert items(input=b"never\ncaf\xe9\n").stdout_bytes == b"caf\xe9\n"
+
+
+def test_a_file_with_only_carriage_returns_has_lines_too(items):
+    assert items(input=LINES.replace("\n", "\r").encode()).stdout == items().stdout
