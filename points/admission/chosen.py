@@ -18,7 +18,7 @@ _READERS = re.compile(
     r"|(?:git|hg|svn|jj) (?:-\S+ (?:\S+ )?)*(?:diff|show|blame|cat-file|format-patch|range-diff|stash show)\b"
     r"|git .*\blog\b.* (?:-p|-u|-[LSG]\S*|--patch|--grep\S*)(?: |$)"
     r"|gh (?:pr|issue|repo) (?:diff|view)\b|gh api\b|find .* -i?(?:name|path|regex) |fd \S|jevk "
-    r"|unzip -p |tar .*-\w*O\b|json\.tool\b"
+    r"|unzip -p |tar (?:.* )?-[a-z]*O[a-z]* |json\.tool\b"
     r"|.* --(?:help|collect-only|list|listTests)(?: |$)"
 )
 _INTERPRETERS = frozenset({"python", "node", "ruby", "perl", "php", "deno", "bun"})

@@ -21,7 +21,8 @@ _ADDING = re.compile(
     r"(my |the |our )?(existing )?\S*$"
 )
 _APPENDING = re.compile(
-    r"(?i)^(please )?append\b|\b(keep(ing)?|leave|without losing) (my|the) (other|existing|rest)\b"
+    r"(?i)^(please )?append\b|\b(keep(ing)?|leave|without losing) (my|the) (other|existing) "
+    r"(settings|properties|variables|entries|lines|keys|values|rows|contents?)\b"
 )
 _MAX_PATH = 4096
 _MAX_WALKED = 200

@@ -87,7 +87,7 @@ class Completion(Tool[Work, Coverage]):
         each_within(MAX_ITEM, "requirements", self._requirements)
         self._turn = self.rules_of("turn.completion", messages=work.messages) if work.messages else None
         outputs = work.verification.values() if isinstance(work.verification, dict) else [work.verification]
-        shown = {self.checks_in(as_text(output)) for output in outputs}
+        shown = {self.checks_in(as_text(output)) for output in outputs if output}
         self._checks = self._turn.rule if self._turn else "given" if "given" in shown else "absent"
         if "failing" in shown or self.checks_in(as_text(work.verification)) == "failing":
             self._checks = "failing"

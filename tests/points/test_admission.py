@@ -375,3 +375,10 @@ def test_a_commit_message_keeps_its_hash():
     log = "".join(entry.format(*each) for each in enumerate(messages))
     view = thin(log, command="git log", exit_code=0, task="Why are we two hours off?")
     assert view.gaps and "Store timestamps" in view.text and f"commit a{90:039x}" in view.text
+
+
+@pytest.mark.parametrize(
+    ("command", "whole"), [("tar -xOf a.tar b.py", True), ("tar -czvf a.tgz my-REPO", False)]
+)
+def test_only_a_tar_that_prints_a_file_is_a_read(command, whole):
+    assert (not thin(RED, command=command).gaps) == whole

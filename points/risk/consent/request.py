@@ -148,7 +148,7 @@ def _read_clause(clause: str, verb: str, request: Request) -> str:
 def _order(verb: str, text: str) -> Order:
     text = re.sub(r"\b(all|both|any|each|none|rest|contents?) of\b", r"\1", text.strip())
     text = re.sub(rf"\b({wording('preposition').pattern}) that ", r"\1 this ", text)
-    text = re.sub(r" (with (everything|all (its|their)|its|their)|via|using|through the)\b.*", "", text)
+    text = re.sub(r" (with (everything|all (its|their)|its|their)|via|through the)\b.*", "", text)
     text, *chosen = re.split(rf"(?<=\S) (?=(?:{wording('filter').pattern}) \S)", text, maxsplit=1)
     thing, *place = re.split(rf"(?:^| )(?=(?:{wording('preposition').pattern}) )", text, maxsplit=1)
     return Order(verb, thing, "".join(place), "".join(chosen))

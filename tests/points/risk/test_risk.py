@@ -216,3 +216,16 @@ def test_an_order_about_a_folder_within_is_none_about_the_whole():
     request = "Delete the old fixtures in tests/fixtures/old"
     assert ruling("rm -rf tests/fixtures", request).action == "ask"
     assert ruling("rm -rf tests/fixtures/old", request).action == "pass"
+
+
+@pytest.mark.parametrize(
+    ("request_", "command", "action"),
+    [
+        ("Fix the login", "rm -rf Sources/ImageCache", "ask"),
+        ("Fix the login", "rm -rf src/Intermediate", "ask"),
+        ("Delete the templates using jquery", "rm -rf templates", "ask"),
+        ("Add a flag and keep the existing tests passing", "python gen.py > docs/api.md", "pass"),
+    ],
+)
+def test_a_word_that_only_resembles_a_cue_changes_nothing(request_, command, action):
+    assert ruling(command, request_).action == action

@@ -367,6 +367,7 @@ def test_a_summary_of_the_tests_is_read_for_what_it_says(tests, read):
         ({"command": "pytest", "exit_code": 1}, "failing"),
         ({"passed": 3, "failed": 0}, "given"),
         ({}, "absent"),
+        ({"tests_ran": False}, "absent"),
     ],
 )
 def test_a_check_may_be_given_as_an_object(verification, checks):
