@@ -188,7 +188,7 @@ def _strings(data: Any, name: object = "") -> Iterator[tuple[object, str]]:
         yield name, data
     elif isinstance(data, dict):
         for key, each in data.items():
-            yield from _strings((key,))
+            yield from _strings(key)
             yield from _strings(each, key)
     elif isinstance(data, list | tuple):
         for each in data:

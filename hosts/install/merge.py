@@ -28,15 +28,15 @@ def remove(document: Document, settings: Sequence[Setting], original: Document) 
     for keys in reversed(members(document, settings)):
         _drop(document, keys, original)
     for setting in settings:
-        keys, was = setting.keys, original.get(setting.keys)
+        keys = setting.keys
         if setting.member or setting.shared or document.get(keys) is GONE:
             continue
         if "jevk" in keys:
             keys = keys[: keys.index("jevk") + 1]
-            was = original.get(keys)
-            _drop(document, keys, original) if was is GONE else document.put(keys, was)
-        elif document.get(keys) == setting.value:
-            _drop(document, keys, original) if was is GONE else document.put(keys, was)
+        elif document.get(keys) != setting.value:
+            continue
+        was = original.get(keys)
+        _drop(document, keys, original) if was is GONE else document.put(keys, was)
     shared = {setting.keys[0] for setting in settings if setting.shared}
     if shared and set(document.get(()) or ()) <= shared:
         for key in shared:

@@ -10,6 +10,8 @@ from jevk.kernel.errors import InputError
 from jevk.kernel.events import Call, Message, Result
 from jevk.points.omission.mentions import written
 
+FILE = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
+
 _SHORT = 120
 _VERBATIM = frozenset({"AskUserQuestion", "ExitPlanMode", "Skill"})
 _LOOKING = re.compile(
@@ -29,6 +31,11 @@ class Exchange(Struct, frozen=True):
     @property
     def path(self) -> str:
         return str(self.call.input.get("file_path", ""))
+
+    @property
+    def files(self) -> list[str]:
+        """The names of those that the call mentions."""
+        return FILE.findall(self.command or self.path)
 
     @property
     def runs_a_program(self) -> bool:

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 
 from jevk.kernel.events import EDIT_TOOLS, Message
-from jevk.points.compaction.exchanges import Exchange, said
+from jevk.points.compaction.exchanges import FILE, Exchange, said
 from jevk.points.omission import mentions
 from jevk.points.omission.columns import (
     Column,
@@ -28,7 +28,6 @@ _RANGE = re.compile(r"\b(?:sed -n|head|tail|grep (?:-\w+ )?-[ABC])")
 _SEARCH = re.compile(r"(?:^|&& )(?:grep|rg|git grep)\b")
 _LISTING = re.compile(r"(?:^|&& )(?:ls|find|tree)\b")
 _EDIT = re.compile(r"\bsed -i|\.write(?:lines|_text)?\(|\bapply_patch\b")
-FILE = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
 _OPENERS = {
     "imports": "import from use require include using package",
     "defines": "def class function func fn async export interface type struct impl pub public private",
@@ -127,7 +126,7 @@ class Features:
         last = {name: position for position, names in enumerate(files) for name in names}
         times = Counter(name for names in files for name in names)
         edits = (one for one in self._exchanges if one.call.tool in EDIT_TOOLS or _EDIT.search(one.command))
-        edited = {name for one in edits for name in FILE.findall(one.command or one.path)}
+        edited = {name for one in edits for name in one.files}
         rows = []
         for age, one in enumerate(reversed(self._exchanges)):
             tool, asked, command = one.call.tool, one.call.input, one.command[:300]

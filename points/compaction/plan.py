@@ -9,8 +9,8 @@ import numpy as np
 from jevk.kernel.events import Message
 from jevk.kernel.questions import Ask
 from jevk.kernel.tiers import Answers
-from jevk.points.compaction.exchanges import Exchange, superseded
-from jevk.points.compaction.features import FILE, Features
+from jevk.points.compaction.exchanges import FILE, Exchange, superseded
+from jevk.points.compaction.features import Features
 from jevk.points.compaction.runs import read_runs
 from jevk.points.omission.columns import Column, Sheet, ordinals, score, winners
 from jevk.points.omission.gaps import Gap, size, stub
@@ -57,7 +57,7 @@ class Plan:
         self._value += _REQUEST * self._pointed(" ".join(brief)) * self._live
         self._value += _FOCUS * self._sheet.around(self._pointed(focus), 1, 1) * (self._live + 0.01)
         if files := set(FILE.findall(focus)):
-            named = [not files.isdisjoint(FILE.findall(one.command or one.path)) for one in exchanges]
+            named = [not files.isdisjoint(one.files) for one in exchanges]
             self._value += _FOCUS_FILE * self._spread(named) * self._live
 
     def gaps(self, budget: float) -> list[list[Gap]]:

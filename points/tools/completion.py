@@ -86,10 +86,14 @@ class Completion(Tool[Work, Coverage]):
             )
         each_within(MAX_ITEM, "requirements", self._requirements)
         self._turn = self.rules_of("turn.completion", messages=work.messages) if work.messages else None
-        outputs = work.verification.values() if isinstance(work.verification, dict) else [work.verification]
-        shown = {self.checks_in(as_text(output)) for output in outputs if output}
+        shown = {self.checks_in(as_text(work.verification))}
+        if isinstance(
+            work.verification, dict
+        ):  # As a whole it can only show a failure, by a count or a code.
+            parts = {self.checks_in(as_text(part)) for part in work.verification.values() if part}
+            shown = shown & {"failing"} | parts
         self._checks = self._turn.rule if self._turn else "given" if "given" in shown else "absent"
-        if "failing" in shown or self.checks_in(as_text(work.verification)) == "failing":
+        if "failing" in shown:
             self._checks = "failing"
 
     def questions(self, work: Work, verdict: Coverage) -> Ask:

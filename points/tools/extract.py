@@ -143,11 +143,11 @@ def _in_place(document: str, spans: list[tuple[int, int]]) -> str:
     places = []
     for start, end in spans:
         before, after = document[max(0, start - _SURROUNDINGS) : start], document[end : end + _SURROUNDINGS]
-        bare, marked = (f"{before}{form.format(document[start:end])}{after}" for form in ("{}", "«{}»"))
+        value = document[start:end]
+        bare, marked = f"{before}{value}{after}", f"{before}«{value}»{after}"
         # Marks inside a secret would hide it from redaction.
-        places.append(
-            marked if re.sub("[«»]", "", redact(marked)) == re.sub("[«»]", "", redact(bare)) else bare
-        )
+        alike = re.sub("[«»]", "", redact(marked)) == re.sub("[«»]", "", redact(bare))
+        places.append(marked if alike else bare)
     return " … ".join(places)
 
 

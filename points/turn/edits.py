@@ -19,11 +19,11 @@ _AUTHORS = ("echo", "printf", "cat", "sed", "awk", "jq", "")  # What they print 
 _PATCHED = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ (?:b/)?)(\S+)", re.MULTILINE)
 _STRING = re.compile(r"""['"]([\w@~./*-]{3,200})(?=['"])""")
 _HASH = r"(?:^|\s)#(?: |$).*"
-# `//` divides in Python, and `--` ends a command's options in a shell.
+_ANY_COMMENT = _HASH + r"|(?:^|\s)(?://|/\*|\*/).*|^\s*\*(?: +@.*| +[^\W\d]\S* \w.*|$)"
+# By extension, since `//` divides in Python, and `--` ends a command's options in a shell.
 _COMMENTS = {
-    ("py", "pyi", "sh", "bash", "rb", "pl"): _HASH,
-    ("sql", "lua", "hs"): r"(?:^|\s)(?:-- |/\*).*",
-    ("",): _HASH + r"|(?:^|\s)(?://|/\*|\*/).*|^\s*\*(?: +@.*| +[^\W\d]\S* \w.*|$)",
+    **dict.fromkeys(("py", "pyi", "sh", "bash", "rb", "pl"), _HASH),
+    **dict.fromkeys(("sql", "lua", "hs"), r"(?:^|\s)(?:-- |/\*).*"),
 }
 _DOCSTRING = re.compile(r'^[ \t]*"""(?s:.*?)"""', re.MULTILINE)
 _TRACE = re.compile(
@@ -123,8 +123,7 @@ def _is_file(word: str) -> bool:
 
 def _same_code(path: str, old: str, new: str) -> bool:
     """They differ only in comments, docstrings and blank lines."""
-    extension = path.rpartition(".")[2]
-    comment = re.compile("(?m)" + next(v for k, v in _COMMENTS.items() if extension in k or "" in k))
+    comment = re.compile(_COMMENTS.get(path.rpartition(".")[2], _ANY_COMMENT), re.MULTILINE)
 
     def bare(code: str) -> str:
         kept = comment.sub(lambda found: found[0] if _DIRECTIVE.search(found[0]) else "", _lines(code))
