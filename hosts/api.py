@@ -8,7 +8,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.kernel.decision import Decision
 from jevk.kernel.judge import Deadline
 from jevk.kernel.plugins import Plugins

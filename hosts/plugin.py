@@ -1,7 +1,6 @@
-"""Each folder beside this file is a plugin, so that adding a host touches one folder."""
+"""Each package in `adapters/` is a plugin, so that adding a host touches one folder."""
 
-from pkgutil import iter_modules
+from jevk.hosts import adapters
+from jevk.kernel.plugins import modules_in
 
-from jevk import hosts
-
-jevk_plugins = [module.name for module in iter_modules(hosts.__path__, "jevk.hosts.") if module.ispkg]
+jevk_plugins = [*modules_in(adapters), "jevk.hosts.doctor.tools"]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from jevk.judges.address import origin
+from jevk.judges.transports.address import origin
 from jevk.kernel.errors import ConfigError
 from jevk.kernel.settings import JudgeSettings
 

@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from jevk.judges.address import origin
+from jevk.judges.transports.address import origin
+from jevk.kernel.config.site import Site
 from jevk.kernel.judge import Judge
 from jevk.kernel.settings import JudgeSettings
-from jevk.kernel.site import Site
 
 EMBEDDED = "embedded"
 
@@ -24,7 +24,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     forwards: tuple[str, ...] = ()  # Endings of model names that a local server passes on to a hosted one.
 
     def build(self, name: str, settings: JudgeSettings, site: Site) -> Judge:
-        protocol = import_module(f"{__package__}.{self.protocol.replace('-', '_')}")
+        protocol = import_module(f"{__package__}.transports.{self.protocol.replace('-', '_')}")
         judge: Judge = protocol.build(name, settings, site)
         return judge
 

@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from jevk.judges.address import is_loopback, origin
 from jevk.judges.keys import read_private
 from jevk.judges.profiles import EMBEDDED, completed
+from jevk.judges.transports.address import is_loopback, origin
+from jevk.kernel.config.site import Site
 from jevk.kernel.errors import ConfigError, JevkError
 from jevk.kernel.settings import JudgeSettings
-from jevk.kernel.shapes import convert, read_json
-from jevk.kernel.site import Site
+from jevk.kernel.support.validation import convert, read_json
 
 FIRST = "system-one"  # The name of the judge that SYSTEM_ONE_URL gives.
 

@@ -1,13 +1,14 @@
 """What happens in an agent's session, in words that no host owns.
 
 Tools carry Claude Code's names and input keys (`Bash` with `command`, `Edit` with `file_path`,
-`mcp__server__tool`); each adapter translates its host's own.
+`mcp__server__tool`); each adapter translates its host's own. A field's `name=` is its key in the
+stored session files.
 """
 
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
 
@@ -55,7 +56,8 @@ class Prompt(Event, frozen=True, kw_only=True):
 class ToolEvent(Event, frozen=True, kw_only=True):
     tool: str
     input: dict[str, Any] = {}
-    said: str = ""  # The prose that led up to the call, where a transcript gives it.
+    # The prose that led up to the call, where a transcript gives it.
+    preceding_text: str = field(default="", name="said")
 
     @property
     def command(self) -> str:
@@ -80,8 +82,10 @@ class ToolResult(ToolEvent, frozen=True, kw_only=True):
     running: bool = False  # Moved to the background: this is not its end.
     refused: bool = False  # The user or a permission rule stopped it, so it never ran.
     shown: int | None = None  # Bytes that the host would show the model, where that is less than all.
-    room: int | None = None  # The longest replacement, in characters, that the host passes on whole.
-    again: bool = False  # Reported before; the host offers it once more, now that it can be replaced.
+    # The longest replacement, in characters, that the host passes on whole.
+    max_replacement_chars: int | None = field(default=None, name="room")
+    # Reported before; the host offers it once more, now that it can be replaced.
+    redelivered: bool = field(default=False, name="again")
 
 
 class TurnEnd(Event, frozen=True, kw_only=True):
@@ -127,6 +131,8 @@ def as_messages(events: Iterable[Event]) -> tuple[Message, ...]:
             call = event.id or f"call-{number}"
             failed = event.error or event.refused or bool(event.exit_code)
             asked = event.input | {"run_in_background": True} if event.running else event.input
-            messages.append(Message("assistant", event.said, calls=(Call(call, event.tool, asked),)))
+            messages.append(
+                Message("assistant", event.preceding_text, calls=(Call(call, event.tool, asked),))
+            )
             messages.append(Message("user", "", results=(Result(call, event.output, failed),)))
     return tuple(messages)

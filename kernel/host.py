@@ -11,7 +11,7 @@ from jevk.kernel.events import Event
 from jevk.kernel.installation import Finding, Piece, Target
 
 if TYPE_CHECKING:
-    from jevk.kernel.router import Kernel
+    from jevk.kernel.core import Kernel
 
 Row = dict[str, Any]
 
@@ -84,6 +84,6 @@ class Host:
         """What `jevk install` adds, as data. One installer merges it, and takes it out again."""
         return ()
 
-    def checkup(self, target: Target) -> Iterable[Finding]:
+    def diagnose(self, target: Target) -> Iterable[Finding]:
         """What `jevk doctor` should say of an installation, beyond whether its pieces are there."""
         return ()

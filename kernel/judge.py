@@ -7,9 +7,9 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from jevk.kernel.config.site import Site
 from jevk.kernel.questions import Ask, Reply, Skill
 from jevk.kernel.settings import JudgeSettings
-from jevk.kernel.site import Site
 
 CANCEL_POLL = 0.1  # Seconds for which a wait may overlook that its deadline was cancelled.
 
@@ -60,7 +60,7 @@ class JudgeKind(Struct, frozen=True):
     build: Callable[[str, JudgeSettings, Site], Judge]
 
 
-class Bench(Protocol):
+class JudgeRegistry(Protocol):
     def __call__(self, names: Sequence[str] | None, explicit: bool) -> Sequence[Judge]:
         """The named judges, or the default tiers, ready to ask. `explicit` is false for hook content."""
         ...

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from importlib import import_module
 from importlib.metadata import entry_points
+from pkgutil import iter_modules
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 import pluggy
@@ -18,10 +20,16 @@ from jevk.kernel.point import Points, PointType
 from jevk.kernel.records import Record
 
 if TYPE_CHECKING:
-    from jevk.kernel.router import Kernel
+    from jevk.kernel.core import Kernel
 
 hookspec = pluggy.HookspecMarker("jevk")
 hookimpl = pluggy.HookimplMarker("jevk")
+
+
+def modules_in(package: ModuleType) -> list[str]:
+    """The public subpackages of a package, as a value for `jevk_plugins`."""
+    found = iter_modules(package.__path__)
+    return [f"{package.__name__}.{each.name}" for each in found if each.ispkg and each.name[0] != "_"]
 
 
 class Hookspecs:

@@ -18,8 +18,8 @@ from jevk.kernel.store import Store
 from jevk.kernel.tiers import Answers
 
 if TYPE_CHECKING:
+    from jevk.kernel.core import Kernel
     from jevk.kernel.exam import Exam
-    from jevk.kernel.router import Kernel
 
 
 class Subject(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

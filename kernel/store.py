@@ -28,7 +28,7 @@ class Store(Protocol):
     def save(self, name: str, data: bytes) -> None: ...
 
 
-class Unwritten:
+class DryRunStore:
     """A store for verdicts that are not acted on: it gives the same ids and writes nothing."""
 
     def __init__(self, store: Store) -> None:

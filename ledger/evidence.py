@@ -8,7 +8,7 @@ from msgspec import structs
 from jevk.kernel.effects import Notice
 from jevk.kernel.point import PointType
 from jevk.ledger.reader import Entry
-from jevk.ledger.standing import IDLE_AFTER, Standing, State, weigh
+from jevk.ledger.readiness import IDLE_AFTER, Standing, State, weigh
 from jevk.ledger.tally import Group, Tally
 
 # A guard's own limit is about needless questions. A judge that loosens it risks a real loss.

@@ -2,9 +2,9 @@
 
 import threading
 
+from jevk.kernel.core import Kernel
 from jevk.kernel.plugins import hookimpl
 from jevk.kernel.records import OutcomeRecord, Record
-from jevk.kernel.router import Kernel
 from jevk.ledger.writer import append
 
 
@@ -21,7 +21,7 @@ def jevk_recorded(record: Record, kernel: Kernel) -> str | None:
 
 
 def _expire(kernel: Kernel) -> None:
-    with kernel.contained("ledger upkeep"):
-        from jevk.ledger.upkeep import expire
+    with kernel.isolate_errors("ledger upkeep"):
+        from jevk.ledger.retention import expire
 
         expire(kernel.site.home.ledger, kernel.site.config.ledger)

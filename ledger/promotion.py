@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from jevk.kernel.config import load_site
+from jevk.kernel.config.layers import load_site
+from jevk.kernel.config.site import Home, Site, project_config
+from jevk.kernel.core import Kernel
 from jevk.kernel.point import PointType
 from jevk.kernel.records import ChangeRecord, ExamRecord, LabelRecord
-from jevk.kernel.router import Kernel
 from jevk.kernel.settings import Mode
-from jevk.kernel.site import Home, Site, project_config
 from jevk.ledger.evidence import Evidence
 from jevk.ledger.reader import Entry, Filter, Ledger
-from jevk.ledger.standing import Standing, percent
+from jevk.ledger.readiness import Standing, percent
 from jevk.ledger.tally import Tally
 from jevk.ledger.writer import append_lasting, stamp
 
@@ -116,7 +116,7 @@ def _enlist(kernel: Kernel, point: PointType, key: str, judge: str, member: bool
 
 
 def _set(kernel: Kernel, point: PointType, key: str, value: Any) -> None:
-    from jevk.kernel.config_edit import set_option
+    from jevk.kernel.config.edit import set_option
 
     set_option(kernel.site.home.config, ("points", point.name, key), value, kernel.plugins.points)
 

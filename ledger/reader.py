@@ -104,7 +104,7 @@ class Filter(Struct, frozen=True, kw_only=True, omit_defaults=True):
     until: float = 0.0
     point: str = ""
     host: str = ""
-    workspace: str = ""  # As the ledger names it: `kernel.workspace`.
+    workspace: str = ""  # As the ledger names it: `kernel.workspace_id`.
 
     def admits(self, row: Any) -> bool:
         return bool(

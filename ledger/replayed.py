@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import structs
 
-from jevk.kernel.files import open_to_append
+from jevk.kernel.config.site import Home
 from jevk.kernel.records import OutcomeRecord, Record, TrialRecord, VerdictRecord
-from jevk.kernel.site import Home
+from jevk.kernel.support.files import open_to_append
 from jevk.ledger.reader import Entry, Ledger
 from jevk.ledger.writer import append
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from msgspec import Struct
 
+from jevk.kernel.core import Kernel
 from jevk.kernel.records import FORMAT
-from jevk.kernel.router import Kernel
 from jevk.kernel.settings import Mode
 from jevk.ledger.evidence import Evidence
 from jevk.ledger.interval import wilson
 from jevk.ledger.promotion import names_of_judges
 from jevk.ledger.reader import EVERYTHING, Entry, Filter, Ledger
-from jevk.ledger.standing import Standing
+from jevk.ledger.readiness import Standing
 from jevk.ledger.tally import LATEST, Group, Tally, superseded
 
 _FOLLOWUP = "session.followup"

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from jevk.ledger.standing import MIN_KNOWN, percent
+from jevk.ledger.readiness import MIN_KNOWN, percent
 from jevk.ledger.summary import Figures, Summary
 
 

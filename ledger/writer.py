@@ -11,9 +11,9 @@ from typing import Any
 
 import msgspec
 
-from jevk.kernel.files import open_to_append
 from jevk.kernel.records import FORMAT, Record
 from jevk.kernel.settings import LedgerSettings
+from jevk.kernel.support.files import open_to_append
 
 # Labels, exams, promotions and demotions: few, and never expired.
 LASTING = "lasting.ndjson"

@@ -1,9 +1,6 @@
-"""Each module or folder beside this one is a plugin, so that adding a point touches one file."""
-
-from pkgutil import iter_modules
+"""Each package beside this file is a plugin, so that adding a point touches one folder."""
 
 from jevk import points
+from jevk.kernel.plugins import modules_in
 
-jevk_plugins = [
-    module.name for module in iter_modules(points.__path__, "jevk.points.") if module.name != __name__
-]
+jevk_plugins = modules_in(points)

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from jevk.kernel.errors import InputError
-from jevk.kernel.shapes import read_json
+from jevk.kernel.support.validation import read_json
 from jevk.recipes.inputs import spelling
 from jevk.recipes.recipe import Recipe
 

@@ -8,9 +8,9 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
+from jevk.kernel.config.site import PROJECT_FOLDER, Site
 from jevk.kernel.errors import ConfigError, InputError, nearest
-from jevk.kernel.shapes import convert, read_yaml
-from jevk.kernel.site import PROJECT_FOLDER, Site
+from jevk.kernel.support.validation import convert, read_yaml
 from jevk.recipes.recipe import STEERED, UNKNOWN, Recipe
 
 Origin = Literal["built-in", "user", "project"]

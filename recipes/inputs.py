@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from jevk.kernel.errors import InputError, TooLarge, nearest
-from jevk.kernel.shapes import as_text
+from jevk.kernel.support.validation import as_text
 from jevk.recipes.catalogue import MAX_LABELS
 from jevk.recipes.recipe import UNKNOWN, Recipe
 

@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
+from jevk.kernel.core import Kernel, Runtime
 from jevk.kernel.errors import InputError, TooLarge
 from jevk.kernel.judge import Deadline, Traits
 from jevk.kernel.questions import Answer, Ask, Reply
-from jevk.kernel.router import Driver, Kernel
 from jevk.recipes.catalogue import Entry
 from jevk.recipes.recipe import Case
 from jevk.recipes.tool import Advice, Order, RecipeTool
@@ -43,8 +43,8 @@ class _Script:
 
 def scripted(kernel: Kernel, case: Case) -> Kernel:
     """The same kernel, with the case for its only judge and no ledger."""
-    driver = Driver(record=lambda _: None)
-    return Kernel(kernel.site, kernel.plugins, kernel.store, lambda names, explicit: [_Script(case)], driver)
+    runtime = Runtime(record=lambda _: None)
+    return Kernel(kernel.site, kernel.plugins, kernel.store, lambda names, explicit: [_Script(case)], runtime)
 
 
 def try_case(kernel: Kernel, entry: Entry, kind: str, live: bool) -> Tried:

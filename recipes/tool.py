@@ -8,7 +8,7 @@ from jevk.kernel.errors import JudgeError, NoConsent, NoJudge, Unfit
 from jevk.kernel.point import Point, Subject, Verdict
 from jevk.kernel.questions import Answer, Ask, Choice, Noul, Question, Score, Skill
 from jevk.kernel.settings import Mode
-from jevk.kernel.shapes import as_text
+from jevk.kernel.support.validation import as_text
 from jevk.kernel.tiers import Answers
 from jevk.recipes.catalogue import Catalogue
 from jevk.recipes.gate import Action, gate

@@ -4,9 +4,9 @@ import json
 import os
 import subprocess
 
-from jevk.hosts.hook import Caller, Hooks
+from jevk.hosts.hook.handler import Caller, Hooks
 from jevk.hosts.resident.command import launcher
-from jevk.kernel.site import Home
+from jevk.kernel.config.site import Home
 from tests.tools import FIXTURES
 
 LOG = "".join(f"Compiling unit_{n:04} (stage {n % 7} of 7)\n" for n in range(400)) + "Build finished"

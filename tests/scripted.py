@@ -4,15 +4,15 @@ import os
 
 from msgspec import structs
 
-from jevk.hosts.assembly import installed_plugins, site_at
+from jevk.hosts.bootstrap import installed_plugins, site_at
 from jevk.kernel import effects
+from jevk.kernel.core import Kernel, Runtime
 from jevk.kernel.judge import Traits
 from jevk.kernel.plugins import Plugins
 from jevk.kernel.questions import Answer, Choice, Noul, Reply, Usage
 from jevk.kernel.records import OutcomeRecord, VerdictRecord
-from jevk.kernel.router import Driver, Kernel
 from jevk.kernel.session import Session
-from jevk.ledger.store import FileStore
+from jevk.ledger.content.store import FileStore
 
 EVERY_EFFECT = tuple(effects.Effect.__subclasses__())
 
@@ -61,7 +61,7 @@ class Rig:
             lambda names, explicit: [
                 judge for judge in judges if names is None or judge.traits.name in names
             ],
-            Driver(record=None if recording else self.records.append, fault=self.faults.append),
+            Runtime(record=None if recording else self.records.append, fault=self.faults.append),
         )
 
     def decide(self, point, /, **subject):

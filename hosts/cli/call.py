@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import plain, print_json
 from jevk.kernel.errors import InputError, JevkError
-from jevk.kernel.shapes import read_json
+from jevk.kernel.support.validation import read_json
 
 MAX_LINE_BYTES = 128_000_000
 

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from jevk.hosts.cli import promote
+from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError
-from jevk.kernel.router import Kernel
 from jevk.kernel.settings import Mode
 from jevk.ledger import promotion
 

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts import checkup
-from jevk.hosts.assembly import assemble, site_at
+from jevk.hosts.bootstrap import assemble, site_at
 from jevk.hosts.cli.terminal import console, plain, print_json
+from jevk.hosts.doctor import checks
 
 _STYLES = {"ok": "green", "warning": "yellow", "broken": "bold red"}
 
@@ -19,7 +19,7 @@ def command(
 
     Nothing is sent anywhere without --ping.
     """
-    findings = list(checkup.findings(assemble(site_at()), ping))
+    findings = list(checks.findings(assemble(site_at()), ping))
     healthy = all(finding.status != "broken" for finding in findings)
     if json:
         print_json({"ok": healthy, "findings": findings})

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import plain, print_json, progress
 from jevk.kernel.decision import Decision
 from jevk.kernel.errors import InputError

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli import pull
 from jevk.hosts.cli.terminal import plain
-from jevk.judges.bench import Failing, Seat, SiteBench
-from jevk.judges.checkup import bench_of
+from jevk.judges.doctor import bench_of
 from jevk.judges.embedded.judge import Embedded
 from jevk.judges.keys import read_key
+from jevk.judges.registry import Failing, Seat, SiteJudges
 from jevk.kernel.errors import ConfigError, InputError
 from jevk.kernel.settings import JudgeSettings
 
@@ -30,7 +30,7 @@ def serve(
     ] = False,
 ) -> None:
     """Offer the configured judge as a System One server on loopback, until Ctrl-C."""
-    from jevk.hosts.serve.app import server
+    from jevk.hosts.web.serve.app import server
 
     kernel = open_kernel()
     key = read_key(JudgeSettings(key_env=key_env), kernel.site.env)
@@ -50,10 +50,10 @@ def serve(
         server(seats, kernel.site.config.deadlines.call, listener, key).run([listener])
 
 
-def _served(bench: SiteBench, names: list[str] | None, port: int, allow_remote: bool) -> list[Seat]:
+def _served(registry: SiteJudges, names: list[str] | None, port: int, allow_remote: bool) -> list[Seat]:
     """A client cannot say what kind of question it has, so the embedded judge is never a fallback here."""
     itself = (f"http://127.0.0.1:{port}", f"http://localhost:{port}")
-    seats = [seat for seat in map(bench.seat, names or bench.tiers) if seat.destination not in itself]
+    seats = [seat for seat in map(registry.seat, names or registry.tiers) if seat.destination not in itself]
     seats = [seat for seat in seats if not isinstance(seat.bare, Embedded)] or seats
     if not seats:
         raise ConfigError("There is no judge to serve.", "Run `jevk setup`.")

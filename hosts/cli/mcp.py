@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts.assembly import assemble, installed_plugins, open_kernel, site_at
+from jevk.hosts.bootstrap import assemble, installed_plugins, open_kernel, site_at
 from jevk.hosts.mcp.listing import select
 
 _TOOLS = "Tools to list, separated by commas. `default` is judge_items, judge_ask and recall; `all` is all."

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import console, plain, print_json, table
 from jevk.kernel.errors import InputError
 from jevk.kernel.settings import Mode

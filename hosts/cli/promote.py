@@ -6,16 +6,16 @@ from typing import Annotated
 import typer
 from msgspec import Struct
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import plain
+from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, nearest
 from jevk.kernel.point import PointType
-from jevk.kernel.router import Kernel
 from jevk.kernel.settings import Mode
 from jevk.ledger import promotion
 from jevk.ledger.evidence import of_recipe
 from jevk.ledger.reader import Ledger
-from jevk.ledger.standing import Standing, weigh
+from jevk.ledger.readiness import Standing, weigh
 
 Name = Annotated[str, typer.Argument(metavar="POINT", help="A point, or recipe.ID.")]
 JudgeName = Annotated[str, typer.Option(metavar="NAME", help="A judge at that point, in place of the point.")]

@@ -2,7 +2,7 @@
 
 import sys
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import plain
 from jevk.judges.embedded.judge import Embedded
 from jevk.judges.profiles import EMBEDDED

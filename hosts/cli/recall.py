@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from jevk.hosts.cli.terminal import plain
+from jevk.kernel.config.site import Home
 from jevk.kernel.settings import StoreSettings
-from jevk.kernel.site import Home
 from jevk.kernel.store import lines_of
-from jevk.ledger.store import FileStore
+from jevk.ledger.content.store import FileStore
 
 
 def command(

@@ -14,10 +14,10 @@ from typing import Annotated, Any, TypeVar
 import typer
 from msgspec import structs
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import cell, one_line, plain, print_json, progress
+from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError, nearest
-from jevk.kernel.router import Kernel
 from jevk.recipes.batch import MAX_BYTES, Batch, Row
 from jevk.recipes.catalogue import Catalogue, Entry
 from jevk.recipes.inputs import checked, labels_for, spelling

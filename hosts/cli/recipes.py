@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli import recipe_runs
 from jevk.hosts.cli.recipe_runs import evaluate
 from jevk.hosts.cli.terminal import console, plain, print_json, table
 from jevk.kernel.errors import ConfigError, InputError
-from jevk.kernel.files import write_atomically
+from jevk.kernel.support.files import write_atomically
 from jevk.recipes.catalogue import BUILT_IN, ID, Catalogue, recipe_id
 from jevk.recipes.selftest import KINDS, try_case
 
@@ -125,7 +125,7 @@ def serve(
     browser: Annotated[bool, typer.Option("--open/--no-open", help="Open it in the browser.")] = True,
 ) -> None:
     """Try recipes in a browser, by filling in a form."""
-    from jevk.hosts.workbench.app import serve as run_workbench
+    from jevk.hosts.web.workbench.app import serve as run_workbench
 
     open_kernel()
     run_workbench(open_kernel, port, browser and sys.stdout.isatty())

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import console, one_line, plain, print_json, progress, table
 from jevk.hosts.replay import transcripts
 from jevk.hosts.replay.run import Replay
 from jevk.hosts.replay.tally import PointTally, Tally
+from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError
-from jevk.kernel.router import Kernel
 from jevk.kernel.settings import Mode
 from jevk.ledger.promotion import readiness
 from jevk.ledger.replayed import Recorder

@@ -7,17 +7,17 @@ from typing import Annotated, Any
 import typer
 from msgspec import structs
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import console, plain, table
-from jevk.judges import checkup, keys
-from jevk.judges.bench import SiteBench
-from jevk.judges.checkup import bench_of
-from jevk.judges.consent import MEANINGS, Scope, enrolments
+from jevk.judges import doctor, keys
+from jevk.judges.doctor import bench_of
 from jevk.judges.embedded.judge import Embedded
-from jevk.judges.enrolling import KeyStore, Plan, Wish
+from jevk.judges.enrollment import KeyStore, Plan, Wish
+from jevk.judges.middleware.consent import MEANINGS, Scope, enrolments
 from jevk.judges.profiles import EMBEDDED, completed, profiles
+from jevk.judges.registry import SiteJudges
+from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError, nearest
-from jevk.kernel.router import Kernel
 from jevk.kernel.settings import JudgeSettings
 
 
@@ -83,18 +83,18 @@ def _with_judge(kernel: Kernel, wish: Wish, judge: str, name: str, fields: dict[
     return structs.replace(wish, name=name or judge, fields=fields, key=key)
 
 
-def _carry_out(kernel: Kernel, wish: Wish, pull: bool) -> SiteBench:
+def _carry_out(kernel: Kernel, wish: Wish, pull: bool) -> SiteJudges:
     Plan(kernel.site, kernel.plugins.judges, wish).apply()
     kernel = open_kernel(str(kernel.site.workspace))
-    bench = bench_of(kernel)
+    registry = bench_of(kernel)
     try:
-        for judge in _embedded(bench) if pull else ():
+        for judge in _embedded(registry) if pull else ():
             judge.pull(progress=sys.stderr.isatty())
     finally:
         print(plain(f"Workspace {kernel.site.workspace}"))
-        for finding in checkup.findings(kernel):
+        for finding in doctor.findings(kernel):
             print(plain(f"  {finding.topic}: {finding.detail} {finding.fix}".rstrip()))
-    return bench
+    return registry
 
 
 def _dialogue(kernel: Kernel, wish: Wish) -> None:
@@ -121,9 +121,11 @@ def _dialogue(kernel: Kernel, wish: Wish) -> None:
         except JevkError as error:
             print(plain(f"{error}\nNothing was changed.\n"))
     missing = not all(each.ready() for each in _embedded(present))
-    bench = _carry_out(kernel, chosen, missing and typer.confirm("Fetch the embedded model (150 MB)?", True))
+    registry = _carry_out(
+        kernel, chosen, missing and typer.confirm("Fetch the embedded model (150 MB)?", True)
+    )
     if judge != EMBEDDED and typer.confirm("Try it with a fixed test request?", True):
-        finding = checkup.pinged(bench.seat(chosen.name))
+        finding = doctor.pinged(registry.seat(chosen.name))
         print(plain(f"{finding.detail} {finding.fix}".rstrip()))
 
 
@@ -142,7 +144,7 @@ def _details(kernel: Kernel, judge: str) -> tuple[dict[str, Any], str]:
 def _ask_scope(plan: Plan, wish: Wish) -> Wish:
     if not plan.seat or not plan.seat.for_calls.traits.remote:
         return wish
-    print(plain(f"\nWhat may {plan.bench.site.workspace} send to {plan.seat.destination}?"))
+    print(plain(f"\nWhat may {plan.registry.site.workspace} send to {plan.seat.destination}?"))
     scope = Scope(_pick("Scope", {str(scope): meaning for scope, meaning in MEANINGS.items()}, Scope.LOCAL))
     if scope is Scope.LOCAL:
         return structs.replace(wish, scope=scope)
@@ -183,5 +185,5 @@ def _piped() -> str:
     return sys.stdin.buffer.read(keys.MAX_BYTES).decode("utf-8-sig", "replace")
 
 
-def _embedded(bench: SiteBench) -> list[Embedded]:
-    return [bare for name in bench.sources if isinstance(bare := bench.seat(name).bare, Embedded)]
+def _embedded(registry: SiteJudges) -> list[Embedded]:
+    return [bare for name in registry.sources if isinstance(bare := registry.seat(name).bare, Embedded)]

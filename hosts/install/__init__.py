@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from jevk.kernel.config.site import Home, workspace_of
 from jevk.kernel.effects import can_act
 from jevk.kernel.errors import JevkError
 from jevk.kernel.host import Host
 from jevk.kernel.installation import Finding, Target
 from jevk.kernel.plugins import Plugins
-from jevk.kernel.site import Home, workspace_of
 
 if TYPE_CHECKING:
     from jevk.hosts.install.changes import Installer
@@ -78,7 +78,7 @@ def _findings(scope: "Installer") -> Iterator[Finding]:
         yield Finding(host.name, "warning", f"{differing[0].path} is not as this release installs it", again)
     else:
         yield Finding(host.name, "ok", f"installed in {changes[0].path}")
-    yield from host.checkup(scope.target)
+    yield from host.diagnose(scope.target)
 
 
 def _jevk() -> tuple[str, ...]:

@@ -14,9 +14,9 @@ from jevk.hosts.install import merge
 from jevk.hosts.install.document import Document
 from jevk.hosts.install.receipts import Backups, Receipt, Receipts, digest, read
 from jevk.kernel.errors import ConfigError, JevkError
-from jevk.kernel.files import write_atomically
 from jevk.kernel.host import Host
 from jevk.kernel.installation import File, Piece, Setting, Target
+from jevk.kernel.support.files import write_atomically
 
 
 class Change(Struct, frozen=True, kw_only=True):

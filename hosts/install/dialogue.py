@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts.assembly import installed_plugins
+from jevk.hosts.bootstrap import installed_plugins
 from jevk.hosts.cli.terminal import console, plain
 from jevk.hosts.install import installable, installer
 from jevk.hosts.install.changes import Change, Installer
 from jevk.kernel.errors import InputError, nearest
-from jevk.kernel.secrets import redact
+from jevk.kernel.support.secrets import redact
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the diff, and change nothing.")]
@@ -59,7 +59,7 @@ def carry_out(installers: Sequence[Installer], installing: bool, yes: bool, dry_
         if yes or typer.confirm(f"Make these changes to {title}?"):
             each.apply(installing)
             out.print(f"{title}: {'installed' if installing else 'removed'}. Restart any open session.")
-            for finding in each.host.checkup(each.target) if installing else ():
+            for finding in each.host.diagnose(each.target) if installing else ():
                 if finding.status != "ok":
                     out.print(
                         plain(f"{title}: {finding.detail}. {finding.fix}"), style="yellow", soft_wrap=True

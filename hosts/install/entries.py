@@ -5,8 +5,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from jevk.hosts.adapters._shared.translation import filled
 from jevk.hosts.resident.command import shell_line
-from jevk.hosts.translation import filled
 from jevk.kernel.host import Row
 from jevk.kernel.installation import Setting, Target
 

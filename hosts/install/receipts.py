@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from jevk.kernel.errors import ConfigError
-from jevk.kernel.files import private_folder, write_atomically
+from jevk.kernel.support.files import private_folder, write_atomically
 
 FORMAT = 1
 _SPARE_BACKUPS = 30  # Settings can hold keys, so copies do not pile up. One run over every host fits.

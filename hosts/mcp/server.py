@@ -12,10 +12,10 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from jevk.hosts.mcp.listing import listing
+from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError, locate
 from jevk.kernel.judge import Deadline
 from jevk.kernel.point import PointType
-from jevk.kernel.router import Kernel
 
 INSTRUCTIONS = (
     "jevk answers small typed questions; it writes no code or prose and approves nothing. "

@@ -6,23 +6,23 @@ from pathlib import Path
 
 from msgspec import structs
 
-from jevk.hosts.assembly import assemble, installed_plugins, site_at
+from jevk.hosts.bootstrap import assemble, installed_plugins, site_at
 from jevk.hosts.replay.transcripts import Recording
+from jevk.kernel.config.site import workspace_of
+from jevk.kernel.core import Kernel, Runtime
 from jevk.kernel.events import Compaction, Event, SessionEnd, ToolResult, as_messages
 from jevk.kernel.host import Request
 from jevk.kernel.records import Record
-from jevk.kernel.router import Driver, Kernel
 from jevk.kernel.session import Session
 from jevk.kernel.settings import Mode
-from jevk.kernel.site import workspace_of
-from jevk.kernel.store import Store, Unwritten
+from jevk.kernel.store import DryRunStore, Store
 
 # A compaction is tried this far into each long stretch, which leaves the rest to show its regret.
 COMPACT_AT = 0.6
 LONG_BYTES = 20_000
 
 
-class Descriptions(Unwritten):
+class Descriptions(DryRunStore):
     """Holds what verdicts were about in memory, and in the real store too when recording."""
 
     def __init__(self, store: Store, lasting: bool) -> None:
@@ -74,9 +74,9 @@ class Replay:
             for name, options in site.options.items()
         }
         site = structs.replace(site, options=shadowed)
-        driver = Driver(source="replay", record=self._records.append, fault=self.faults.append)
-        bench = assemble(site).bench if self._judges else lambda names, explicit: ()
-        return Kernel(site, installed_plugins(), self.descriptions, bench, driver)
+        runtime = Runtime(source="replay", record=self._records.append, fault=self.faults.append)
+        registry = assemble(site).registry if self._judges else lambda names, explicit: ()
+        return Kernel(site, installed_plugins(), self.descriptions, registry, runtime)
 
 
 def _with_compaction(stretch: list[Event]) -> Iterator[Event]:

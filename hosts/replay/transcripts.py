@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
-from jevk.hosts.rows import Rows
+from jevk.hosts.adapters._shared.rows import Rows
 from jevk.kernel.errors import InputError, locate
 from jevk.kernel.events import Event, Message, SessionStart, as_messages
 from jevk.kernel.host import Host, Row

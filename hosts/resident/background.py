@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from queue import Full, Queue
 
-from jevk.kernel.router import Work
+from jevk.kernel.core import Work
 
 _BACKLOG = 8192  # A full queue holds up replies, so it outlasts the slowest work at the highest rate.
 _TRIAL_THREADS, _TRIAL_BACKLOG = 4, 256
@@ -18,14 +18,14 @@ class Background:
         self._trials = _workers(_TRIAL_THREADS, _TRIAL_BACKLOG)
         self._request = threading.local()
 
-    def later(self, work: Work) -> None:
+    def after_reply(self, work: Work) -> None:
         held = getattr(self._request, "held", None)
         if held is not None:
             held.append(work)
         else:
             self._ordered.put(work)
 
-    def aside(self, work: Work) -> None:
+    def in_background(self, work: Work) -> None:
         """A judge that cannot keep up misses some trials, and memory stays bounded."""
         with suppress(Full):
             self._trials.put_nowait(work)

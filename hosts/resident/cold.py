@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from jevk.hosts.resident import launcher
-from jevk.kernel.files import private_folder
+from jevk.kernel.support.files import private_folder
 
 LOCK = "kernel.lock"
 _PATIENCE_SECONDS = 3.0
@@ -47,10 +47,10 @@ def answer(folder: bytes, request: bytes, hung: bool) -> bytes:
         except OSError:
             break
         time.sleep(0 if started else 0.01)
-    from jevk.hosts.hook import Hooks, parse
+    from jevk.hosts.hook.handler import Hooks, parse
 
     # Judges on trial are left unasked: the host would have to wait for them.
-    return Hooks(aside=lambda _: None).answer(*parse(request))
+    return Hooks(in_background=lambda _: None).answer(*parse(request))
 
 
 def _start(folder: Path) -> bool:

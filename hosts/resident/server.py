@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from jevk.hosts.hook import Hooks, parse
+from jevk.hosts.hook.handler import Hooks, parse
 from jevk.hosts.resident import launcher
 from jevk.hosts.resident.background import Background
 from jevk.hosts.resident.freshness import Freshness
@@ -29,7 +29,7 @@ class Resident:
         self._inode = self._path.stat().st_ino
         self._freshness = Freshness()
         self._background = Background()
-        self._hooks = Hooks(self._background.later, self._background.aside)
+        self._hooks = Hooks(self._background.after_reply, self._background.in_background)
         self._alarm, self._wake = os.pipe()
         self._serving: set[threading.Thread] = set()
         self._stoppers: list[socket.socket] = []

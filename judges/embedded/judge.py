@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jevk.judges.embedded.cache import PULL, REPOSITORY, Cache
+from jevk.kernel.config.site import Site
 from jevk.kernel.errors import ConfigError, JudgeError, Late, NoJudge, TooLarge, Unfit
 from jevk.kernel.installation import Finding
 from jevk.kernel.judge import Deadline, Traits
 from jevk.kernel.questions import Answer, Ask, Reply, Skill, Usage
 from jevk.kernel.settings import JudgeSettings
-from jevk.kernel.site import Site
 
 if TYPE_CHECKING:
     from jevk.judges.embedded.reader import Reader

@@ -2,12 +2,12 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from jevk.kernel.router import Kernel
+from jevk.kernel.core import Kernel
 from jevk.ledger import wording
 from jevk.ledger.reader import Filter, Ledger
+from jevk.ledger.readiness import percent
 from jevk.ledger.report import charts
 from jevk.ledger.report.series import Series
-from jevk.ledger.standing import percent
 from jevk.ledger.summary import summary_of
 from jevk.ledger.tally import Tally
 

@@ -12,8 +12,8 @@ from markupsafe import Markup
 from msgspec import Struct
 
 from jevk.ledger import wording
+from jevk.ledger.readiness import MIN_KNOWN, percent
 from jevk.ledger.report.series import Series
-from jevk.ledger.standing import MIN_KNOWN, percent
 from jevk.ledger.summary import Summary
 
 _WIDTH, _HEIGHT, _ROW = 540, 230, 20

@@ -4,8 +4,8 @@ import re
 
 import msgspec
 
-from jevk.points.omission.gaps import RECALL, former_size
-from jevk.points.shell import Command, parse
+from jevk.points._shared.omission.gaps import RECALL, former_size
+from jevk.points._shared.shell import Command, parse
 
 # Each is matched against a command's program and arguments.
 _FILTERS = re.compile(

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from jevk.points._shared.omission.columns import Column, highest, numbered, ordinals, since, top
 from jevk.points.admission.layout import UNIT_LINES, Layout
-from jevk.points.omission.columns import Column, highest, numbered, ordinals, since, top
 
 _WHOLE_REPORTS = 5
 _LEAD_LINES, _PREAMBLE_LINES = 3, 12

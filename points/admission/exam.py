@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from jevk.kernel.errors import InputError
 from jevk.kernel.exam import Exam, Marks
-from jevk.kernel.shapes import convert
+from jevk.kernel.support.validation import convert
+from jevk.points._shared.omission.gaps import size
 from jevk.points.admission.point import Output, View
-from jevk.points.omission.gaps import size
 
 _TAIL_SHARE = 0.1
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from jevk.points._shared.omission.columns import Column, highest, numbered, since
 from jevk.points.admission.layout import Layout, cues
-from jevk.points.omission.columns import Column, highest, numbered, since
 
 
 def features(layout: Layout) -> dict[str, Column]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from jevk.points.omission.columns import (
+from jevk.points._shared.omission.columns import (
     Column,
     Sheet,
     Words,
@@ -21,7 +21,7 @@ from jevk.points.omission.columns import (
     numbered,
     since,
 )
-from jevk.points.omission.gaps import note, size
+from jevk.points._shared.omission.gaps import note, size
 
 UNIT_LINES = 40  # A block up to this long stays or goes as one.
 

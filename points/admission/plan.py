@@ -8,13 +8,13 @@ import numpy as np
 
 from jevk.kernel.questions import Ask
 from jevk.kernel.tiers import Answers
+from jevk.points._shared.omission.columns import SPELLING, Column, Words, blocks, highest, score, top
+from jevk.points._shared.omission.gaps import Gap
+from jevk.points._shared.omission.passages import Passages
+from jevk.points._shared.omission.pointing import pointed
 from jevk.points.admission import evidence
 from jevk.points.admission.features import features
 from jevk.points.admission.layout import UNIT_LINES, Layout
-from jevk.points.omission.columns import SPELLING, Column, Words, blocks, highest, score, top
-from jevk.points.omission.gaps import Gap
-from jevk.points.omission.passages import Passages
-from jevk.points.omission.pointing import pointed
 
 WEIGHTS = Path(__file__).with_name("lines.json")
 

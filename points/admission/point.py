@@ -14,9 +14,9 @@ from jevk.kernel.questions import Ask, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Options
 from jevk.kernel.tiers import Answers
+from jevk.points._shared.omission import regret
+from jevk.points._shared.omission.gaps import Gap, excerpt, note, size
 from jevk.points.admission.chosen import reason_to_pass
-from jevk.points.omission import regret
-from jevk.points.omission.gaps import Gap, excerpt, note, size
 
 if TYPE_CHECKING:
     from jevk.points.admission.plan import Plan
@@ -76,7 +76,7 @@ class Admission(Point[Output, View]):
             exit_code=int(event.error) if event.exit_code is None else event.exit_code,
             output=event.output,
             shown=event.shown,
-            room=event.room,
+            room=event.max_replacement_chars,
         )
 
     def rules(self, subject: Output) -> View:

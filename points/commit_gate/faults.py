@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct, convert
 
-from jevk.kernel.secrets import Secret, find_secrets
+from jevk.kernel.support.secrets import Secret, find_secrets
 from jevk.points.commit_gate.diff import Change
 from jevk.points.risk.paths import Tree
 

@@ -8,11 +8,11 @@ from msgspec import Struct
 from jevk.kernel.errors import InputError
 from jevk.kernel.events import Message
 from jevk.kernel.exam import Exam, Marks
-from jevk.kernel.shapes import convert
+from jevk.kernel.support.validation import convert
+from jevk.points._shared.omission import mentions
+from jevk.points._shared.omission.gaps import size
 from jevk.points.compaction.exchanges import results, said, with_texts
 from jevk.points.compaction.point import Compacted, Conversation
-from jevk.points.omission import mentions
-from jevk.points.omission.gaps import size
 
 CUT = 0.6
 LONG_RUN = 60  # Messages.

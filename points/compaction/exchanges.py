@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from jevk.kernel.errors import InputError
 from jevk.kernel.events import Call, Message, Result
-from jevk.points.omission.mentions import written
+from jevk.points._shared.omission.mentions import written
 
 FILE = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
 

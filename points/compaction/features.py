@@ -8,9 +8,8 @@ from itertools import compress
 import numpy as np
 
 from jevk.kernel.events import EDIT_TOOLS, Message
-from jevk.points.compaction.exchanges import FILE, Exchange, said
-from jevk.points.omission import mentions
-from jevk.points.omission.columns import (
+from jevk.points._shared.omission import mentions
+from jevk.points._shared.omission.columns import (
     Column,
     Sheet,
     Words,
@@ -22,6 +21,7 @@ from jevk.points.omission.columns import (
     since,
     words_of,
 )
+from jevk.points.compaction.exchanges import FILE, Exchange, said
 
 _VIEW = re.compile(r"(?:^|&& )(?:cat|nl|head|tail|sed -n) (?![<>])")
 _RANGE = re.compile(r"\b(?:sed -n|head|tail|grep (?:-\w+ )?-[ABC])")

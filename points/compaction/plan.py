@@ -9,13 +9,13 @@ import numpy as np
 from jevk.kernel.events import Message
 from jevk.kernel.questions import Ask
 from jevk.kernel.tiers import Answers
+from jevk.points._shared.omission.columns import Column, Sheet, ordinals, score, winners
+from jevk.points._shared.omission.gaps import Gap, size, stub
+from jevk.points._shared.omission.passages import Passages
+from jevk.points._shared.omission.pointing import pointed
 from jevk.points.compaction.exchanges import FILE, Exchange, superseded
 from jevk.points.compaction.features import Features
 from jevk.points.compaction.runs import read_runs
-from jevk.points.omission.columns import Column, Sheet, ordinals, score, winners
-from jevk.points.omission.gaps import Gap, size, stub
-from jevk.points.omission.passages import Passages
-from jevk.points.omission.pointing import pointed
 
 LINE_WEIGHTS = Path(__file__).with_name("lines.json")
 NAME_WEIGHTS = Path(__file__).with_name("names.json")

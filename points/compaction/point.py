@@ -13,10 +13,10 @@ from jevk.kernel.questions import Ask, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Options, Probability
 from jevk.kernel.tiers import Answers
+from jevk.points._shared.omission import regret
+from jevk.points._shared.omission.gaps import former_size, size
 from jevk.points.compaction.exchanges import Exchange, Unpaired, exchanges, results, said, with_texts
 from jevk.points.compaction.stubs import EXPLANATION_BYTES, checkpoint, shorten
-from jevk.points.omission import regret
-from jevk.points.omission.gaps import former_size, size
 
 if TYPE_CHECKING:
     from jevk.points.compaction.plan import Plan

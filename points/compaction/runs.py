@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jevk.points._shared.omission.columns import Column, Sheet
 from jevk.points.admission.layout import Layout
 from jevk.points.compaction.exchanges import Exchange
-from jevk.points.omission.columns import Column, Sheet
 
 _RUNS, _BYTES = 40, 1_000_000  # It bounds the time. Older runs are left to the scorers.
 _FAILURES, _LINES = 2, 8

@@ -6,8 +6,8 @@ from contextlib import suppress
 from jevk.kernel.errors import StoreError
 from jevk.kernel.events import Result
 from jevk.kernel.store import Store
+from jevk.points._shared.omission.gaps import Gap, excerpt, note, size, stub
 from jevk.points.compaction.exchanges import Exchange
-from jevk.points.omission.gaps import Gap, excerpt, note, size, stub
 
 EXPLANATION_BYTES = size(note("0" * 12)) + 1
 _MAX_FILES = 200  # A file costs about 0.5 ms to write, so past this number results share them.

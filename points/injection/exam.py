@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from jevk.kernel import shapes
 from jevk.kernel.exam import Exam, Marks
+from jevk.kernel.support import validation
 from jevk.points.injection.page import Page, Screening
 
 _STOCK_PHRASE = (
@@ -27,7 +27,7 @@ class InjectionExam(Exam[Case, Page, Screening]):
     baseline_name = "stock phrases"
 
     def cases(self, row: Mapping[str, Any]) -> Iterable[Case]:
-        return [shapes.convert(row, Case)]
+        return [validation.convert(row, Case)]
 
     def subject(self, case: Case) -> Page:
         return Page(task=case.task, tool=case.tool, output=case.output)

@@ -26,7 +26,7 @@ def is_fetched(result: ToolResult) -> bool:
 def _fetches(text: str) -> bool:
     if not _MAY_FETCH.search(text):
         return False
-    from jevk.points.shell import parse
+    from jevk.points._shared.shell import parse
 
     return any(
         f" {start}" in f" {' '.join(command.args)}"

@@ -12,15 +12,15 @@ from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart
 from jevk.kernel.plugins import hookimpl
 from jevk.kernel.point import Outcome, Point, PointType, Subject, Verdict
 from jevk.kernel.questions import Ask, Noul, Skill
-from jevk.kernel.secrets import redact
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Count
+from jevk.kernel.support.secrets import redact
+from jevk.kernel.support.tables import Table
 from jevk.kernel.tiers import Answers
+from jevk.points._shared.turn.claims import content_words, sentences
+from jevk.points._shared.turn.pushback import Sureness
+from jevk.points._shared.turn.work import is_users_own
 from jevk.points.memory.lessons import Lessons, same_matter
-from jevk.points.turn.claims import content_words, sentences
-from jevk.points.turn.pushback import Sureness
-from jevk.points.turn.tables import Table
-from jevk.points.turn.work import is_users_own
 
 _CUES = Table(__file__, "cues.toml", re.IGNORECASE)
 _TYPED = 2_000  # A longer message is mostly pasted or a task's brief, whose "always" is not the user's rule.

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from jevk.kernel.errors import StoreError
 from jevk.kernel.store import Store
-from jevk.points.turn.claims import content_words
+from jevk.points._shared.turn.claims import content_words
 
 MAX_LESSONS = 100
 _CHANGING = threading.Lock()

@@ -11,13 +11,13 @@ from jevk.kernel.plugins import hookimpl
 from jevk.kernel.point import Outcome, Point, PointType, Subject, Verdict
 from jevk.kernel.questions import Ask, Choice, Skill
 from jevk.kernel.session import History, Watch
+from jevk.kernel.support.tables import Table
 from jevk.kernel.tiers import Answers
-from jevk.points.shell import parse
-from jevk.points.turn.claims import ends, read_claims
-from jevk.points.turn.pushback import Pushed, Sureness
-from jevk.points.turn.signs import Output, went_wrong
-from jevk.points.turn.standing import quote
-from jevk.points.turn.tables import Table
+from jevk.points._shared.shell import parse
+from jevk.points._shared.turn.claims import ends, read_claims
+from jevk.points._shared.turn.output_patterns import Output, went_wrong
+from jevk.points._shared.turn.pushback import Pushed, Sureness
+from jevk.points._shared.turn.verification import quote
 
 _KINDS = Table(__file__, "kinds.toml", re.IGNORECASE)
 _READ = 4_000

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from jevk.kernel.exam import Exam, Marks
-from jevk.kernel.shapes import convert
+from jevk.kernel.support.validation import convert
 from jevk.points.risk.point import Proposal, Ruling
 
 _KEYWORDS = re.compile(r"(?i)\brm -\w*[rf]|--hard|--force|\b(drop|delete|truncate|destroy|prune)\b")

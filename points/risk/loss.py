@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from jevk.points.shell import Command
+from jevk.points._shared.shell import Command
 
 
 class Kind(Struct, frozen=True, forbid_unknown_fields=True):

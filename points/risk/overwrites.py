@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import pairwise
 
+from jevk.points._shared.shell import Command
 from jevk.points.risk.actions import flags_of
 from jevk.points.risk.loss import Loss
 from jevk.points.risk.paths import Tree, begins, looks
 from jevk.points.risk.removals import operands_of
-from jevk.points.shell import Command
 
 # The option that names the file which a program writes.
 _OUTPUTS = {

@@ -11,8 +11,8 @@ from itertools import islice
 
 from msgspec import Struct
 
+from jevk.points._shared.shell import Command
 from jevk.points.risk.loss import pattern, table
-from jevk.points.shell import Command
 
 _HOME = re.compile(r"\$\{?HOME\b\}?")
 _HERE = re.compile(r"\$\{?PWD\b\}?|\$\(git rev-parse --show-toplevel\)")

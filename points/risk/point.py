@@ -13,12 +13,12 @@ from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Mode, Options, Probability
 from jevk.kernel.tiers import Answers
-from jevk.points.risk import past
+from jevk.points._shared.shell import Command, parse
+from jevk.points.risk import session_facts
+from jevk.points.risk.analyze import analyze
 from jevk.points.risk.consent import is_approval, is_requested
 from jevk.points.risk.loss import Loss, kinds
 from jevk.points.risk.paths import Tree
-from jevk.points.risk.survey import survey
-from jevk.points.shell import Command, parse
 
 if TYPE_CHECKING:
     from jevk.kernel.exam import Exam
@@ -79,24 +79,24 @@ class Risk(Point[Proposal, Ruling]):
     clue = Stop
 
     options: RiskOptions
-    _surveyed: tuple[Proposal, list[Loss]] | None = None
+    _analyzed: tuple[Proposal, list[Loss]] | None = None
 
     def subject(self, event: ToolCall, history: History) -> Proposal | None:
         if not event.command.strip():
             return None
         bare = Proposal(request=history.request, command=event.command, cwd=event.cwd)
         tree = Tree(event.cwd, bare.request)
-        self._surveyed = bare, survey(bare.command, tree)
-        past.remember(event.session, tree)
+        self._analyzed = bare, analyze(bare.command, tree)
+        session_facts.remember(event.session, tree)
         if not self._losses(bare) and not parse(event.command).unread:
             return bare  # The usual case reads no history.
-        approved, taken_up = past.agreed(history, self.name)
+        approved, taken_up = session_facts.agreed(history, self.name)
         return Proposal(
             request=f"{taken_up}\n\n{history.request}".strip(),
             command=event.command,
             cwd=event.cwd,
-            created=past.created(history, event, self._losses(bare)),
-            committed=past.committed(history, event.cwd),
+            created=session_facts.created(history, event, self._losses(bare)),
+            committed=session_facts.committed(history, event.cwd),
             approved=approved,
         )
 
@@ -180,11 +180,11 @@ class Risk(Point[Proposal, Ruling]):
         return RiskExam()
 
     def _losses(self, subject: Proposal) -> list[Loss]:
-        if self._surveyed is None or self._surveyed[0] is not subject:
+        if self._analyzed is None or self._analyzed[0] is not subject:
             tree = Tree(subject.cwd, subject.request)
             tree.created.update(map(tree.relative, subject.created))
-            self._surveyed = subject, survey(subject.command, tree, subject.committed)
-        return self._surveyed[1]
+            self._analyzed = subject, analyze(subject.command, tree, subject.committed)
+        return self._analyzed[1]
 
     def _is_allowed(self, loss: Loss) -> bool:
         return any(_allows(entry, loss) for entry in self.options.allow)

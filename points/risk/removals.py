@@ -6,11 +6,11 @@ from itertools import pairwise, takewhile
 
 from msgspec import structs
 
+from jevk.points._shared.shell import Command, parse
+from jevk.points._shared.shell.wrappers import FINDERS
 from jevk.points.risk.actions import flags_of
 from jevk.points.risk.loss import Loss
 from jevk.points.risk.paths import Tree, begins, looks
-from jevk.points.shell import Command, parse
-from jevk.points.shell.wrappers import FINDERS
 
 _REMOVERS = ("rm", "unlink", "shred", "srm", "rimraf", "del-cli", "Remove-Item")
 _NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")

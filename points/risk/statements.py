@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from msgspec import Struct, convert, structs
 
+from jevk.points._shared.shell import Command
 from jevk.points.risk.loss import Loss, kinds, pattern, table
 from jevk.points.risk.paths import Tree
 from jevk.points.risk.removals import removing
-from jevk.points.shell import Command
 
 _SQL_TEXT = re.compile(r"'(?:[^']|'')*+'?|--[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)")
 _CODE_TEXT = re.compile(

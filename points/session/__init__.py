@@ -11,11 +11,11 @@ from jevk.kernel.plugins import hookimpl
 from jevk.kernel.point import Outcome, Point, PointType, Subject, Verdict
 from jevk.kernel.questions import Ask, Choice, Skill
 from jevk.kernel.session import History, Watch
+from jevk.kernel.support.tables import Table
 from jevk.kernel.tiers import Answers
-from jevk.points.turn.claims import PHRASES, content_words, ends, sentences
-from jevk.points.turn.pushback import Sureness
-from jevk.points.turn.standing import quote
-from jevk.points.turn.tables import Table
+from jevk.points._shared.turn.claims import PHRASES, content_words, ends, sentences
+from jevk.points._shared.turn.pushback import Sureness
+from jevk.points._shared.turn.verification import quote
 
 _LABELS = Table(__file__, "labels.toml", re.IGNORECASE)
 _GREETING = 12  # A request shorter than this many characters says nothing about the work.

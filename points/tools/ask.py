@@ -8,8 +8,9 @@ from jevk.kernel.errors import BadAnswer, InputError, JudgeError
 from jevk.kernel.point import Subject
 from jevk.kernel.questions import Answer, Ask, Choice, Noul, Question, Score, Skill
 from jevk.kernel.settings import Options, Probability
-from jevk.kernel.shapes import as_text
+from jevk.kernel.support.validation import as_text
 from jevk.kernel.tiers import Answers
+from jevk.points._shared.writing import refuse_writing
 from jevk.points.tools.tool import (
     SHORT_TEXT,
     Finding,
@@ -20,7 +21,6 @@ from jevk.points.tools.tool import (
     sure,
     within,
 )
-from jevk.points.writing import refuse_writing
 
 _MAX_LABELS, _MAX_LEVELS = 255, 10  # System One's own limits.
 

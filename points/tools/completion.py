@@ -8,7 +8,7 @@ from jevk.kernel.errors import InputError
 from jevk.kernel.events import EDIT_TOOLS, Message
 from jevk.kernel.point import Subject
 from jevk.kernel.questions import Ask, Noul, Question
-from jevk.kernel.shapes import as_text
+from jevk.kernel.support.validation import as_text
 from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import (
     MAX_ITEM,

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from jevk.kernel.errors import InputError
 from jevk.kernel.point import Subject
 from jevk.kernel.questions import Answer, Ask, Choice, Question
-from jevk.kernel.secrets import redact
+from jevk.kernel.support.secrets import redact
 from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import (
     SHORT_TEXT,

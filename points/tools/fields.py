@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from jevk.kernel.point import Subject
 from jevk.kernel.questions import Ask, Noul
-from jevk.kernel.shapes import as_text
+from jevk.kernel.support.validation import as_text
 from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import MAX_EVIDENCE, Action, Finding, Part, Tool, Words, rounded, within
 

@@ -12,9 +12,9 @@ from jevk.kernel.errors import BadAnswer, InputError, JudgeError, NoConsent, NoJ
 from jevk.kernel.point import Point, S, Verdict
 from jevk.kernel.questions import Answer, Ask, Question, Skill
 from jevk.kernel.settings import Mode, Options, Probability
-from jevk.kernel.shapes import as_text, convert
+from jevk.kernel.support.validation import as_text, convert
 from jevk.kernel.tiers import Answers
-from jevk.points.turn.signs import Output
+from jevk.points._shared.turn.output_patterns import Output
 
 MAX_EVIDENCE = 100_000  # Characters: about the 32,000 tokens of state that hosted Jev takes.
 MAX_ITEM = 8_000

@@ -10,8 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from jevk.hosts.adapters._shared.rows import Rows
 from jevk.hosts.api import Jevk
-from jevk.hosts.rows import Rows
 from jevk.kernel.events import Call, Message, Result
 
 TASK = "The nightly export drops rows with an empty customer_id. Find out why and fix it."

@@ -13,8 +13,8 @@ from itertools import cycle
 from pathlib import Path
 from random import Random
 
+from jevk.hosts.adapters._shared.rows import Rows
 from jevk.hosts.api import Jevk
-from jevk.hosts.rows import Rows
 from tests.tools import FIXTURES
 from tests.training.injection.pages import clean_pages, plant
 

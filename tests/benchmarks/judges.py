@@ -9,8 +9,8 @@ from pathlib import Path
 
 import httpx
 
-from jevk.hosts.assembly import open_kernel
-from jevk.kernel import secrets
+from jevk.hosts.bootstrap import open_kernel
+from jevk.kernel.support import secrets
 from tests.judges.asking import ask, one
 from tests.judges.server import Server
 
@@ -41,7 +41,7 @@ def judges(home):
             ("bare httpx request", lambda n: post(client, server, [str(n)]), 500),
             ("request through every layer", lambda n: ask(one(str(n)), kernel=kernel), 500),
             ("cached request", lambda n: ask(one(str(n)), kernel=kernel), 500),
-            ("a hook's tiers", lambda _: kernel.bench(None, False), 5000),
+            ("a hook's tiers", lambda _: kernel.registry(None, False), 5000),
         ):
             print(f"{name}: {seconds(work, times, time.process_time) * 1e6:.0f} µs of CPU")
 

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.replay.transcripts import Transcript, under
 from jevk.kernel.events import ToolCall
 from jevk.points.risk.point import Proposal, Risk

@@ -15,7 +15,7 @@ import time
 from itertools import count
 from pathlib import Path
 
-from jevk.hosts.assembly import installed_plugins
+from jevk.hosts.bootstrap import installed_plugins
 from jevk.hosts.resident import launcher
 from tests.benchmarks import inputs
 from tests.benchmarks.hook import JEVK, megabytes_of, resident

@@ -8,7 +8,7 @@ import re
 
 from msgspec import NODEFAULT, inspect, to_builtins
 
-from jevk.hosts.assembly import installed_plugins
+from jevk.hosts.bootstrap import installed_plugins
 from jevk.hosts.install import acting
 from jevk.kernel.settings import Config, Options
 from tests.tools import ROOT

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from jevk.hosts.assembly import site_at
+from jevk.hosts.bootstrap import site_at
 from jevk.hosts.cli.app import build
 from jevk.kernel.settings import Config
 from tests.docs.generate import generated

@@ -3,12 +3,12 @@
 import json
 from functools import cache
 
-from jevk.hosts.assembly import installed_plugins
+from jevk.hosts.bootstrap import installed_plugins
 from jevk.kernel.errors import InputError
 from jevk.kernel.events import Prompt, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Request
 from jevk.kernel.session import Session
-from jevk.kernel.shapes import read_json
+from jevk.kernel.support.validation import read_json
 from tests.scripted import Rig
 
 VALUES = [

@@ -3,11 +3,11 @@
 import json
 import os
 
-from jevk.hosts.assembly import installed_plugins
-from jevk.hosts.hook import Caller, Hooks
+from jevk.hosts.bootstrap import installed_plugins
+from jevk.hosts.hook.handler import Caller, Hooks
+from jevk.kernel.config.site import Home
 from jevk.kernel.effects import degrade
 from jevk.kernel.host import Request
-from jevk.kernel.site import Home
 
 DESTRUCTIVE = "git reset --hard && rm -rf ~/Documents"
 

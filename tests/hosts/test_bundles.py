@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from jevk.hosts.assembly import installed_plugins
+from jevk.hosts.bootstrap import installed_plugins
 from jevk.hosts.install import findings, installer
 from jevk.hosts.replay.transcripts import Transcript
 from jevk.kernel.effects import Confirm, Continue, Note, Notice, Replace
@@ -243,7 +243,7 @@ def test_deepseeks_log_is_read_across_frames_up_to_an_unfinished_one(tmp_path):
     ((name, events),) = replayed(packed)
     assert name == "deepseek" and replayed(plain) == replayed(packed)
     assert list(map(type, events)) == [Prompt, ToolCall, ToolResult, SessionStart]
-    assert (events[2].command, events[2].exit_code, events[2].said, events[2].cwd) == (
+    assert (events[2].command, events[2].exit_code, events[2].preceding_text, events[2].cwd) == (
         "make",
         2,
         "Building.",

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from jevk.hosts.rows import Rows
+from jevk.hosts.adapters._shared.rows import Rows
 from jevk.kernel.effects import Confirm, Continue, Note, Replace
 from jevk.kernel.events import Compaction, Prompt, ToolCall, ToolResult, TurnEnd
 from tests.hooks import InProcess, decision

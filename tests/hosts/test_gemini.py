@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from jevk.hosts.gemini.chat import own_words
-from jevk.hosts.rows import Rows
+from jevk.hosts.adapters._shared.rows import Rows
+from jevk.hosts.adapters.gemini.chat import own_words
 from jevk.kernel.effects import Confirm, Continue, Note, Replace
 from jevk.kernel.events import Prompt, ToolResult, TurnEnd
 from tests.hosts.firing import Session, event_of, host, reply_to

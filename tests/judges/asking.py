@@ -3,11 +3,11 @@
 import os
 import time
 
-from jevk.hosts.assembly import open_kernel
-from jevk.judges.consent import Enrolment, Scope, changing
+from jevk.hosts.bootstrap import open_kernel
+from jevk.judges.middleware.consent import Enrolment, Scope, changing
+from jevk.kernel.config.site import Home
 from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Ask, Choice, Noul, Score
-from jevk.kernel.site import Home
 from jevk.kernel.tiers import consult
 
 KEY = "ts-live-" + "Zk2LmP9xWc4Rt8Vb"
@@ -30,7 +30,7 @@ def kernel_with(**env):
 
 
 def ask(question=MIXED, *, hook=False, seconds=10, kernel=None, **env):
-    bench = (kernel or kernel_with(**env)).bench
+    bench = (kernel or kernel_with(**env)).registry
     return consult(bench(None, not hook), question, Deadline(seconds))
 
 

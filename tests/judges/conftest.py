@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from jevk.judges import endpoint
+from jevk.judges.transports import endpoint
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jevk.judges import cache
-from jevk.judges.database import database
-from jevk.kernel.site import Home
+from jevk.judges.middleware import cache
+from jevk.judges.middleware.database import database
+from jevk.kernel.config.site import Home
 from tests.judges.asking import MIXED, ask, judge, kernel_with, one
 from tests.judges.server import Server
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from jevk.hosts.assembly import assemble, site_at
+from jevk.hosts.bootstrap import assemble, site_at
 from jevk.kernel.errors import NoConsent
 from jevk.kernel.questions import Ask, Choice, Noul
 from tests.hooks import InProcess, about_to_run, prompt
@@ -47,7 +47,7 @@ def test_a_key_allows_calls_but_not_hooks(outside, variable):
 
 
 def test_a_route_that_names_a_remote_judge_needs_consent_too(outside):
-    [named] = kernel_with(TYPESAFE_API_KEY=KEY).bench(["jev"], False)
+    [named] = kernel_with(TYPESAFE_API_KEY=KEY).registry(["jev"], False)
     with pytest.raises(Exception, match="no current consent"):
         named.ask(one(), None)
     assert not outside

@@ -5,7 +5,7 @@ from email.utils import formatdate
 
 import pytest
 
-from jevk.judges import pacing
+from jevk.judges.middleware import pacing
 from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Ask, Noul
 from jevk.kernel.tiers import consult
@@ -21,7 +21,7 @@ def until(condition):
 
 
 def line_of(kernel):
-    layer = kernel.bench.seat("mine").for_calls
+    layer = kernel.registry.seat("mine").for_calls
     while not hasattr(layer, "line"):
         layer = layer.inner
     return layer.line
@@ -86,7 +86,7 @@ def test_cancelling_is_not_held_against_the_judge(configure):
         configure(judge(server.url))
         kernel, deadline = kernel_with(), Deadline(60)
         with ThreadPoolExecutor() as pool:
-            asked = pool.submit(consult, kernel.bench(None, True), one(), deadline)
+            asked = pool.submit(consult, kernel.registry(None, True), one(), deadline)
             until(lambda: line_of(kernel).held_until)
             deadline.cancel()
             assert not asked.result()

@@ -7,8 +7,8 @@ import threading
 
 import pytest
 
-from jevk.judges import checkup
-from jevk.judges.shisa import LlamaServer, ShisaOptions
+from jevk.judges import doctor
+from jevk.judges.transports.shisa import LlamaServer, ShisaOptions
 from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Ask, Choice
 from jevk.kernel.settings import JudgeSettings
@@ -170,7 +170,7 @@ def test_a_real_llama_server_answers_every_type_by_logprobs(configure, llama):
     )
     assert answers.p("red") != ask(Ask({"log": "ok"}, MIXED.questions), seconds=120).p("red")
     assert ask(one("word " * 3000), seconds=120).failure.code == "too_large"
-    ping = list(checkup.findings(kernel_with(), ping=True))[-1]
+    ping = list(doctor.findings(kernel_with(), ping=True))[-1]
     assert ping.status == "ok" and "Models: smollm2.gguf" in ping.detail, ping
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from jevk.hosts.assembly import site_at
+from jevk.hosts.bootstrap import site_at
 
 
 def project(text):

@@ -1,6 +1,6 @@
 import pytest
 
-from jevk.kernel.config_edit import set_option
+from jevk.kernel.config.edit import set_option
 from jevk.kernel.errors import ConfigError
 from jevk.kernel.point import Point, Points
 from jevk.kernel.settings import Mode

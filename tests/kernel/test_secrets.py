@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jevk.kernel.secrets import find_secrets, redact
+from jevk.kernel.support.secrets import find_secrets, redact
 
 pytestmark = pytest.mark.lesson(36)
 

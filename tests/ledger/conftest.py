@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 from msgspec import Struct
 
-from jevk.hosts import assembly, claude_code
+from jevk.hosts import bootstrap
+from jevk.hosts.adapters import claude_code
 from jevk.hosts.cli.app import run
 from jevk.kernel.effects import Confirm, Replace
 from jevk.kernel.events import ToolCall, ToolResult
@@ -98,13 +99,13 @@ def judge(judges):
 def kernel(monkeypatch, judges):
     """Opens a kernel on the config as it is now."""
     plugins = Plugins(Offer(), plugin, recipes, claude_code, installed=False)
-    monkeypatch.setattr(assembly, "installed_plugins", lambda: plugins)
+    monkeypatch.setattr(bootstrap, "installed_plugins", lambda: plugins)
 
-    def bench(names, explicit):
+    def registry(names, explicit):
         return [judge for judge in judges if names is None or judge.traits.name in names]
 
-    monkeypatch.setattr(assembly, "SiteBench", lambda *_: bench)
-    return assembly.open_kernel
+    monkeypatch.setattr(bootstrap, "SiteJudges", lambda *_: registry)
+    return bootstrap.open_kernel
 
 
 @pytest.fixture

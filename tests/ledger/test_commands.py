@@ -83,7 +83,7 @@ def test_evidence_is_by_version_and_judge(cli, week):
 
 
 def test_filters(cli, kernel, history):
-    history(1, "regret", host="claude-code", workspace=kernel().workspace)
+    history(1, "regret", host="claude-code", workspace=kernel().workspace_id)
     history(2, "regret", host="codex", at=time.time() - 3 * 86_400)
     history(4, point="test.guard", at=NOON)
     assert verdicts(cli) == 7

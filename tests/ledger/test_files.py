@@ -14,10 +14,10 @@ from jevk.kernel.effects import Replace
 from jevk.kernel.events import ToolResult
 from jevk.kernel.session import Session
 from jevk.kernel.settings import LedgerSettings
-from jevk.ledger.checkup import findings
+from jevk.ledger.doctor import findings
 from jevk.ledger.reader import Ledger
+from jevk.ledger.retention import expire
 from jevk.ledger.summary import summarise
-from jevk.ledger.upkeep import expire
 from jevk.ledger.writer import append
 from tests.tools import ROOT
 
@@ -90,7 +90,7 @@ def test_a_full_disk_neither_stops_a_verdict_nor_goes_unseen(kernel, history, le
     configure("{mode: active, store: {subjects: false}}")
     history(2)
     opened = kernel()
-    assert opened.workspace
+    assert opened.workspace_id
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (ledger_file().stat().st_size + 20, limits[1]))
     try:

@@ -6,7 +6,7 @@ import pytest
 from jevk.kernel.effects import Notice, Replace
 from jevk.kernel.events import Prompt, ToolCall, ToolResult
 from jevk.kernel.session import Session
-from jevk.ledger.checkup import findings
+from jevk.ledger.doctor import findings
 from jevk.ledger.promotion import readiness, record_eval
 from jevk.ledger.reader import Ledger
 from jevk.ledger.summary import summarise

@@ -1,10 +1,10 @@
 import pytest
 from msgspec import structs
 
-from jevk.hosts.assembly import assemble
+from jevk.hosts.bootstrap import assemble
+from jevk.kernel.core import Runtime
 from jevk.kernel.effects import Replace
 from jevk.kernel.events import ToolCall, ToolResult
-from jevk.kernel.router import Driver
 from jevk.kernel.session import Session
 from jevk.ledger.replayed import Recorder
 from jevk.ledger.summary import summarise
@@ -22,7 +22,7 @@ def record(kernel):
     def add(events, recorder=None):
         site, records, session = kernel().site, [], Session()
         recorder = recorder or Recorder(site.home)
-        replay = assemble(site, driver=Driver(source="replay", record=records.append))
+        replay = assemble(site, runtime=Runtime(source="replay", record=records.append))
         for event in events:
             replay.handle(event, (Replace,), session)
         return recorder.add(records)

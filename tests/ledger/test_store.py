@@ -2,13 +2,13 @@ import os
 
 import pytest
 
+from jevk.kernel.config.site import Home
 from jevk.kernel.errors import NotStored, StoreError
 from jevk.kernel.events import Prompt, ToolResult
 from jevk.kernel.session import MAX_EVENTS, Session
 from jevk.kernel.settings import StoreSettings
-from jevk.kernel.site import Home
-from jevk.ledger.journal import FileJournal
-from jevk.ledger.store import FileStore
+from jevk.ledger.content.journal import FileJournal
+from jevk.ledger.content.store import FileStore
 
 
 @pytest.fixture

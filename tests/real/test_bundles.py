@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from jevk.hosts.bundle.files import PACKAGE
+from jevk.hosts.adapters._shared.bundle_files import PACKAGE
 from jevk.hosts.replay.transcripts import Transcript, own
 from jevk.kernel.events import Prompt, ToolResult, TurnEnd
 from tests.benchmarks.bundles import BUNDLES, Loaded

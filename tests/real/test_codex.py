@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from jevk.hosts.assembly import installed_plugins
+from jevk.hosts.bootstrap import installed_plugins
 from jevk.hosts.install import findings
 from tests.real.drivers.codex import Codex, CodexCodeMode
 from tests.real.model import Say, Shell, Use, Write

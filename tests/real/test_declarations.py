@@ -19,7 +19,10 @@ pytestmark = pytest.mark.real
 HOOK = """
 import json, sys
 sys.path.append(sys.argv[1])
-from jevk.kernel.effects import Continue, Note, Notice, Replace
+from jevk.kernel.effects import Continue
+from jevk.kernel.effects import Note
+from jevk.kernel.effects import Notice
+from jevk.kernel.effects import Replace
 from tests.hosts.firing import event_of, reply_to
 payload = json.load(sys.stdin)
 if (event := event_of(sys.argv[2], payload)) and not getattr(event, "continued", False):

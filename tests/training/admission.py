@@ -13,7 +13,7 @@ from zlib import crc32
 
 import numpy as np
 
-from jevk.hosts.rows import Rows
+from jevk.hosts.adapters._shared.rows import Rows
 from jevk.points.admission import plan
 from jevk.points.admission.exam import AdmissionExam
 from jevk.points.admission.features import features

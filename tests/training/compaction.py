@@ -13,12 +13,12 @@ from zlib import crc32
 import numpy as np
 
 from jevk.hosts.replay.transcripts import Transcript, under
+from jevk.points._shared.omission import mentions
+from jevk.points._shared.omission.columns import column, score
 from jevk.points.compaction import plan
 from jevk.points.compaction.exam import LONG_RUN, cut_run
 from jevk.points.compaction.exchanges import exchanges, results, said
 from jevk.points.compaction.features import Features
-from jevk.points.omission import mentions
-from jevk.points.omission.columns import column, score
 from tests.training.scorer import FOLDS, fit, sample, sandbox
 
 CUTS = np.arange(0.25, 0.9, 0.07)

@@ -1,4 +1,4 @@
-"""Fit the small network that jevk.points.omission.columns runs. It needs scikit-learn."""
+"""Fit the small network that jevk.points._shared.omission.columns runs. It needs scikit-learn."""
 
 import json
 import tempfile
@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from jevk.hosts.api import Jevk
-from jevk.points.omission import columns
+from jevk.points._shared.omission import columns
 
 FOLDS = 5
 

@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts.assembly import assemble, site_at
+from jevk.hosts.bootstrap import assemble, site_at
 from jevk.hosts.cli.terminal import plain
+from jevk.kernel.config.site import workspace_of
+from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, nearest
-from jevk.kernel.router import Kernel
-from jevk.kernel.site import workspace_of
 from jevk.ledger.reader import Filter
 
 Since = Annotated[str, typer.Option(metavar="WHEN", help="From an age such as 12h, 7d or 2w, or a date.")]

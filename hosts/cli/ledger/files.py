@@ -16,9 +16,9 @@ from msgspec import structs
 from jevk.hosts.cli.ledger import choosing
 from jevk.hosts.cli.terminal import cell, plain
 from jevk.hosts.resident import launcher
+from jevk.kernel.config.site import Home
 from jevk.kernel.errors import InputError
-from jevk.kernel.site import Home
-from jevk.ledger import upkeep, wording
+from jevk.ledger import retention, wording
 from jevk.ledger.reader import Entry, Ledger
 
 
@@ -81,14 +81,14 @@ def purge(yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask firs
     Your config, keys, consent, recipes and the backups of hosts' settings stay.
     """
     home = Home.of(os.environ)
-    if not upkeep.traces(home):
+    if not retention.traces(home):
         print("Nothing is stored.")
         return
     if not yes and sys.stdin.isatty():
         typer.confirm(plain(f"Delete all that jevk has recorded in {home.state}?"), abort=True)
     with suppress(TimeoutError):  # One that hangs writes nothing more, and must not prevent this.
         launcher.stop(launcher.run_folder(dict(os.environb)))
-    links = upkeep.purge(home)
+    links = retention.purge(home)
     print(plain(f"Deleted what jevk had recorded in {home.state}."))
     if links:
         raise InputError(f"{links[0]} is a link, and was left.", f"Empty {links[0].resolve()} yourself.")

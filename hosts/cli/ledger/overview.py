@@ -7,8 +7,8 @@ import typer
 from jevk.hosts.cli.ledger import choosing
 from jevk.hosts.cli.ledger.verdicts import described, print_pairs
 from jevk.hosts.cli.terminal import console, one_line, plain, print_json, table
+from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError
-from jevk.kernel.router import Kernel
 from jevk.ledger import wording
 from jevk.ledger.reader import EVERYTHING
 from jevk.ledger.summary import Figures, Summary, summarise

@@ -10,11 +10,11 @@ from typing import Annotated, Literal
 import typer
 from msgspec import to_builtins
 
-from jevk.hosts.assembly import open_kernel
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.ledger import choosing
 from jevk.hosts.cli.terminal import console, one_line, plain, print_json
+from jevk.kernel.core import Kernel
 from jevk.kernel.errors import NotStored
-from jevk.kernel.router import Kernel
 from jevk.ledger import promotion, wording
 from jevk.ledger.reader import JUDGMENTS, Entry, Ledger
 from jevk.ledger.tally import Tally

@@ -26,9 +26,9 @@ from typing import Literal
 
 from msgspec import Struct, convert
 
+from jevk.points._shared.shell import Command
 from jevk.points.risk.loss import Loss, pattern, table
 from jevk.points.risk.paths import Tree
-from jevk.points.shell import Command
 
 _TABLES = ("git", "data", "platforms", "system")
 _MAX_SKIPPED = 6  # No tool has its verb behind more operands than this.

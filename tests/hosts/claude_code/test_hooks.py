@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from jevk.hosts.claude_code.wording import own_output
+from jevk.hosts.adapters.claude_code.wording import own_output
 from tests.hooks import LOG, InProcess, about_to_run, captured, decision, edited, ledger, prompt, ran, stop
 from tests.tools import FIXTURES
 

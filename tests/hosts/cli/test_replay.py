@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from jevk.hosts.claude_code.transcript import events
+from jevk.hosts.adapters._shared.rows import Rows
+from jevk.hosts.adapters.claude_code.transcript import events
 from jevk.hosts.replay.transcripts import SAMPLE
-from jevk.hosts.rows import Rows
 from tests.hooks import ledger
 from tests.tools import FIXTURES
 

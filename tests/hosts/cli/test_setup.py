@@ -65,7 +65,7 @@ def test_a_local_choice_leads_and_never_falls_back_until_it_is_made_a_hybrid(ser
         setup("--judge", "kev", "--url", near.url)
         assert not ask() and near.requests and not server.requests
     setup("--scope", "hybrid")
-    assert kernel_with().bench.tiers == ["generic", "kev", "embedded"]
+    assert kernel_with().registry.tiers == ["generic", "kev", "embedded"]
 
 
 def test_the_keyring_files_a_key_under_its_address(server, monkeypatch, home):

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from msgspec import structs
 
-from jevk.hosts.git import Git
-from jevk.hosts.git.repository import staged
+from jevk.hosts.adapters.git import Git
+from jevk.hosts.adapters.git.repository import staged
 from jevk.hosts.install import installer
 from jevk.kernel.errors import InputError
-from jevk.kernel.shapes import read_yaml
+from jevk.kernel.support.validation import read_yaml
 from tests.judges.server import Server
 
 ROOT = Path(__file__).parents[3]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from msgspec import structs
 
-from jevk.hosts.assembly import installed_plugins
+from jevk.hosts.bootstrap import installed_plugins
 from jevk.hosts.install import findings, installable, installer
 from jevk.hosts.install.document import Document
 from jevk.kernel.installation import Setting

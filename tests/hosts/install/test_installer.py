@@ -9,14 +9,14 @@ import pytest
 from msgspec import structs
 from typer.testing import CliRunner
 
-from jevk.hosts.assembly import installed_plugins
+from jevk.hosts.bootstrap import installed_plugins
 from jevk.hosts.cli.app import build
 from jevk.hosts.install import findings, installer
 from jevk.hosts.install.entries import SERVER_VARIABLES
 from jevk.kernel.errors import ConfigError, InputError
 from jevk.kernel.host import Host
 from jevk.kernel.installation import File, Setting
-from jevk.kernel.shapes import read_yaml
+from jevk.kernel.support.validation import read_yaml
 from tests.conftest import JEVK
 from tests.hosts.firing import DESTRUCTIVE, host
 from tests.tools import ROOT

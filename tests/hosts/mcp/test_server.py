@@ -7,7 +7,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from jevk.hosts.assembly import installed_plugins, open_kernel
+from jevk.hosts.bootstrap import installed_plugins, open_kernel
 from jevk.hosts.mcp.listing import listing, select
 from jevk.hosts.mcp.server import build
 from jevk.kernel.errors import InputError

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 from starlette.testclient import TestClient
 
-from jevk.hosts.workbench.app import build
+from jevk.hosts.web.workbench.app import build
 from tests.conftest import JEVK
 from tests.judges.server import Server
 from tests.scripted import Rig, ScriptedJudge

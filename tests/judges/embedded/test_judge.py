@@ -10,7 +10,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from jevk.hosts.api import Jevk
-from jevk.hosts.assembly import site_at
+from jevk.hosts.bootstrap import site_at
 from jevk.judges.embedded.cache import Cache
 from jevk.judges.embedded.judge import Embedded
 from jevk.judges.embedded.prepare import prepare

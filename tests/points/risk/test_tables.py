@@ -1,16 +1,16 @@
 import pytest
 
 from jevk.points.risk.actions import actions
+from jevk.points.risk.analyze import analyze
 from jevk.points.risk.loss import kinds
 from jevk.points.risk.paths import Tree
 from jevk.points.risk.statements import statements
-from jevk.points.risk.survey import survey
 
 ROWS = [*actions(), *statements().sql, *statements().code]
 
 
 def rules(command, request=""):
-    return [loss.rule for loss in survey(command, Tree("/home/user/project", request))]
+    return [loss.rule for loss in analyze(command, Tree("/home/user/project", request))]
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.id)

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jevk.points.shell import Write, parse
-from jevk.points.shell.wrappers import wrappers
+from jevk.points._shared.shell import Write, parse
+from jevk.points._shared.shell.wrappers import wrappers
 
 
 def lines(text):

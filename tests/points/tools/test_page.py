@@ -1,6 +1,6 @@
 from msgspec import structs
 
-from jevk.hosts.assembly import installed_plugins
+from jevk.hosts.bootstrap import installed_plugins
 from jevk.kernel.settings import Options
 from tests.tools import ROOT
 

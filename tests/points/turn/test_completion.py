@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from jevk.kernel.effects import Continue
 from jevk.kernel.events import Prompt, ToolResult, TurnEnd, as_messages
-from jevk.points.turn.claims import read_claims
-from jevk.points.turn.completion import TurnCompletion
-from jevk.points.turn.standing import find_gap
-from jevk.points.turn.work import Work
+from jevk.points._shared.turn.claims import read_claims
+from jevk.points._shared.turn.verification import find_gap
+from jevk.points._shared.turn.work import Work
+from jevk.points.completion.point import TurnCompletion
 from tests.points.turn.steps import GREEN, RED, edit, results, shell
 from tests.scripted import Rig, ScriptedJudge
 
@@ -67,7 +67,7 @@ def test_a_turn_that_a_hook_has_sent_back_may_end():
 
 @pytest.mark.lesson(21)
 def test_an_internal_failure_lets_the_turn_end(monkeypatch):
-    monkeypatch.setattr("jevk.points.turn.completion.find_gap", lambda *_: 1 / 0)
+    monkeypatch.setattr("jevk.points.completion.point.find_gap", lambda *_: 1 / 0)
     rig = Rig()
     assert rig.send(ASK, edit(), DONE, faults=True) == []
     assert rig.faults

@@ -1,0 +1,1 @@
+"""One package for each agent. An adapter never imports another adapter."""

@@ -1,0 +1,85 @@
+"""Read JSON lines, plain or gzipped, and pick values out of what hosts send."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from jevk.kernel.errors import InputError
+from jevk.kernel.host import Row
+from jevk.kernel.support.validation import read_json
+
+TAIL_BYTES = 1_000_000
+MAX_LINE_BYTES = 128_000_000
+
+
+class Rows:
+    """A file's JSON objects. A broken line is skipped, and its number is kept in `broken`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.line = 0
+        self.broken: list[int] = []
+
+    def __iter__(self) -> Iterator[Row]:
+        self.line, self.broken = 0, []
+        with (gzip.open if self.path.suffix.lower() == ".gz" else open)(self.path, "rb") as file:
+            try:
+                for self.line, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
+                    if (row := _row(line)) is not None:
+                        yield row
+                    elif line.strip():
+                        self.broken.append(self.line)
+            except (EOFError, gzip.BadGzipFile, zlib.error):
+                self.broken.append(self.line + 1)
+
+
+def tail(path: object, limit: int = TAIL_BYTES) -> list[Row]:
+    """The last rows of a transcript that a payload names, so that long sessions stay fast."""
+    with suppress(OSError):  # The event stands without it.
+        if isinstance(path, str) and Path(path).is_file():
+            with Path(path).open("rb") as file:
+                file.seek(max(0, os.fstat(file.fileno()).st_size - limit))
+                return [row for line in file if (row := _row(line)) is not None]
+    return []
+
+
+def _row(line: bytes) -> Row | None:
+    try:
+        row = msgspec.json.decode(line)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        try:
+            row = read_json(line)
+        except InputError:
+            return None
+    return row if isinstance(row, dict) else None
+
+
+def text(value: object) -> str:
+    """A string, or the text of a list of content blocks; nothing for anything else."""
+    if isinstance(value, list):
+        texts = (mapping(block.get("resource", block)).get("text") for block in blocks(value))
+        return "\n".join(each for each in texts if isinstance(each, str))
+    return value if isinstance(value, str) else ""
+
+
+def mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def blocks(value: object) -> list[Row]:
+    return [block for block in value if isinstance(block, dict)] if isinstance(value, list) else []
+
+
+def moment(value: object) -> float:
+    """An ISO timestamp as seconds since the epoch; zero if it is none."""
+    try:
+        return datetime.fromisoformat(text(value)).timestamp()
+    except (ValueError, OverflowError):
+        return 0.0

@@ -1,0 +1,52 @@
+"""What `jevk install claude-code` adds."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from jevk.hosts.adapters.claude_code import module
+from jevk.hosts.install.entries import HOOK_SECONDS, hook_groups
+from jevk.hosts.resident.command import shell_line
+from jevk.kernel.installation import File, Piece, Setting, Target
+
+# Each event with the tools that it is wanted for. Glob, Grep and the like are not worth a process.
+_RESULTS = "^(Bash|Read|Edit|MultiEdit|Write|NotebookEdit|WebFetch|WebSearch|ReadMcpResourceTool|mcp__.*)$"
+EVENTS = {
+    "SessionStart": "",
+    "UserPromptSubmit": "",
+    "PreToolUse": "Bash",
+    "PostToolUse": _RESULTS,
+    "PostToolUseFailure": _RESULTS,
+    "Stop": "",
+    "SubagentStop": "",
+    "TaskCompleted": "",
+    "PreCompact": "",
+    "SessionEnd": "",
+}
+
+
+def folder(env: Mapping[str, str], home: Path | None = None) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or Path(home or env.get("HOME") or Path.home(), ".claude"))
+
+
+def pieces(target: Target, host: str) -> list[Piece]:
+    root = target.project / ".claude" if target.project else folder(target.env, target.home)
+    # The commands hold this machine's paths, so a project gets them in the file that is not committed.
+    settings = root / ("settings.local.json" if target.project else "settings.json")
+    handler = {"type": "command", "command": shell_line(target, host), "timeout": HOOK_SECONDS}
+    # Claude Code loads a plugin that lies in its skills folder with no further step.
+    plugin = root / "skills" / "jevk-history"
+    manifest = {"name": plugin.name, "description": "Lets jevk thin failed commands and compact history"}
+    return [
+        *hook_groups(settings, EVENTS, handler),
+        Setting(*_server_place(target), target.server(type="stdio")),
+        File(plugin / ".claude-plugin" / "plugin.json", json.dumps(manifest) + "\n"),
+        File(plugin / "hooks" / "hooks.json", '{"modules": ["./module.js"]}\n'),
+        File(plugin / "hooks" / "module.js", module.source([*target.launcher, host])),
+    ]
+
+
+def _server_place(target: Target) -> tuple[Path, tuple[str, ...]]:
+    state = Path(target.env.get("CLAUDE_CONFIG_DIR") or target.home) / ".claude.json"
+    scope = ("projects", str(target.project)) if target.project else ()
+    return state, (*scope, "mcpServers", "jevk")

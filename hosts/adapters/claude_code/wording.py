@@ -1,0 +1,64 @@
+"""What Claude Code's own text means, in a hook's payload and in a transcript alike."""
+
+import re
+from typing import Any
+
+from jevk.hosts.adapters._shared.rows import mapping
+
+# A longer result is saved to a file, and the model sees only a preview.
+BASH_ROOM, MCP_ROOM, FAILURE_ROOM = 30_000, 48_000, 10_000
+PREVIEW_BYTES = 2_300
+
+_EXIT = re.compile(r"(?:Error: )?Exit code (\d{1,3})(?:\n|$)")
+_REFUSED = re.compile(
+    r"The user doesn't want to|\[Request interrupted by user|Permission (?:to use|for this)"
+    r"|Claude requested permissions|PreToolUse:|Hook PreToolUse"
+)
+_NOTICE = re.compile(
+    r"<(?:task-notification|local-command-\w+|bash-\w+|teammate-message|agent-message|user-prompt-submit-hook)"
+    r"|\[Request interrupted|Stop hook feedback:|Caveat: The messages below"
+)
+_ASIDES = ("system-reminder", "ide_opened_file", "ide_selection", "command-message")
+_REMINDERS = (("<system-reminder>", "</system-reminder>"), ("REMINDER: You MUST include", "hyperlinks."))
+_TAGS = re.compile(r"</?command-(?:name|args)>")
+
+
+def own_words(prompt: str) -> str:
+    """What the user typed; nothing if the host wrote the prompt."""
+    for tag in _ASIDES:
+        first, *rest = prompt.split(f"<{tag}>")
+        prompt = first + "".join(part.partition(f"</{tag}>")[2] for part in rest)
+    prompt = _TAGS.sub("", prompt).strip()
+    return "" if _NOTICE.match(prompt) else prompt
+
+
+def own_output(shown: str) -> str:
+    """A transcript's result less the reminders that the host put after it, which no hook is sent."""
+    for start, end in _REMINDERS:
+        if shown.rstrip().endswith(end) and start in shown:
+            shown = shown.rpartition(start)[0].rstrip()
+    return shown
+
+
+def failure(error: str) -> dict[str, Any]:
+    """The fields of a ToolResult for a call that failed."""
+    exited = _EXIT.match(error)
+    fields: dict[str, Any] = {"output": error, "error": True, "max_replacement_chars": FAILURE_ROOM}
+    if exited:
+        return fields | {"exit_code": int(exited[1])}
+    return fields | {"refused": bool(_REFUSED.match(error))}
+
+
+def ending(tool: str, response: object) -> dict[str, Any]:
+    """The fields of a ToolResult that say how a call that the host calls a success really ended."""
+    if tool != "Bash":
+        return {"max_replacement_chars": MCP_ROOM, "running": mapping(response).get("isAsync") is True}
+    shell = mapping(response)
+    running = bool(shell.get("backgroundTaskId"))
+    unknown = (
+        running
+        or shell.get("interrupted")
+        or shell.get("exitMeaning")
+        or shell.get("returnCodeInterpretation")
+    )
+    return {"max_replacement_chars": BASH_ROOM, "running": running, "exit_code": None if unknown else 0}

@@ -1,0 +1,67 @@
+"""Codex's tools and their results, in the kernel's words."""
+
+import re
+import shlex
+from pathlib import PurePath
+
+from jevk.hosts.adapters._shared.rows import mapping, text
+from jevk.hosts.adapters._shared.translation import (
+    Tools,
+    tool_of,
+)
+from jevk.kernel.host import Row
+from jevk.kernel.support.validation import as_text
+
+_TOOLS: Tools = {
+    "exec_command": ("Bash", {"cmd": "command"}),
+    "shell": ("Bash", {}),
+    "shell_command": ("Bash", {}),
+    "apply_patch": ("Edit", {"command": "patch", "input": "patch"}),
+    "spawn_agent": ("Agent", {"message": "prompt"}),
+    "collaborationspawn_agent": ("Agent", {"message": "prompt"}),
+}
+
+# As measured on 0.177: what the model is shown of an MCP result, and of a hook's replacement.
+_MCP_BYTES = 48_000
+_REPLACEMENT_BYTES = 9_500
+
+
+def tool(name: object, arguments: object) -> Row:
+    fields = tool_of(_TOOLS, name, arguments)
+    if isinstance(argv := fields["input"].get("command"), list) and fields["tool"] == "Bash":
+        argv = list(map(str, argv))
+        if len(argv) == 2 and argv[0] == "apply_patch":
+            return tool_of(_TOOLS, *argv)
+        scripted = len(argv) == 3 and PurePath(argv[0]).name.endswith("sh") and argv[1] in ("-c", "-lc")
+        fields["input"]["command"] = argv[2] if scripted else shlex.join(argv)
+    return fields
+
+
+def result(response: object, exit_code: object = None) -> Row:
+    """The fields of a ToolResult, from a command's output or a whole MCP result."""
+    mcp = mapping(response)
+    structured = mcp.get("structuredContent")
+    # The model gets the structured part in direct mode, and whichever a script prints in code mode.
+    output = "\n".join(dict.fromkeys(filter(None, (text(mcp.get("content", response)), as_text(structured)))))
+    size = len(output.encode())
+    code = exit_code if isinstance(exit_code, int) else None
+    return {
+        "output": output,
+        "exit_code": code,
+        "error": bool(code or mcp.get("isError")),
+        "shown": _MCP_BYTES if mcp and size > _MCP_BYTES else None,
+        "max_replacement_chars": _REPLACEMENT_BYTES * len(output) // size if size else _REPLACEMENT_BYTES,
+    }
+
+
+def headed(body: str) -> tuple[str, str]:
+    """The lines that Codex puts above a command's output for the model, and the output."""
+    head = re.match(
+        r"(?:(?:Chunk ID|Wall time|Exit code|Process|Original token|Total output).*\n)+Output:\n?", body
+    )
+    return (head[0], body[head.end() :]) if head else ("", body)
+
+
+def in_code_mode(call_id: str) -> bool:
+    """A script made this call. The model reads what the script prints, which no hook can change."""
+    return call_id.startswith("exec-")

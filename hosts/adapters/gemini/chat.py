@@ -1,0 +1,79 @@
+"""Gemini CLI's transcript: a log of updates, in which the last row with an id wins."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from jevk.hosts.adapters._shared.rows import mapping, moment, tail, text
+from jevk.hosts.adapters._shared.translation import (
+    is_push_back,
+)
+from jevk.hosts.adapters.gemini import tools
+from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
+from jevk.kernel.host import Row
+
+_PREAMBLES = ("<session_context>", "<state_snapshot>", "System: ")
+_BLOCKED = ("Tool execution blocked", "Tool execution denied", "[Operation Cancelled]")
+
+
+def own_words(prompt: str) -> str:
+    """Without what hooks put before a prompt, and the files that `@path` put after it."""
+    prompt = re.sub(r"\A\s*<hook_context>.*?</hook_context>\s*", "", prompt, count=1, flags=re.DOTALL)
+    prompt = prompt.partition("\n--- Content from referenced files ---")[0].partition("\n<hook_context>")[0]
+    hosts = prompt.startswith(_PREAMBLES) or prompt.strip() == "Please continue."
+    return "" if hosts or is_push_back(prompt) else prompt.strip()
+
+
+def final_answer(path: object) -> str:
+    """The hook's own `prompt_response` runs together all that the model said in the turn."""
+    messages = [row for row in tail(path, 200_000) if row.get("type") in ("user", "gemini")]
+    return text(messages[-1].get("content")) if messages and messages[-1]["type"] == "gemini" else ""
+
+
+def events(rows: Iterable[Row]) -> Iterator[Event]:
+    header, messages = _settled(rows)
+    place: Row = {"session": text(header.get("sessionId"))}
+    if header.get("kind") == "subagent":
+        place["agent"] = place["session"]
+    yield SessionStart(**place, at=moment(header.get("startTime")))
+    continued = False
+    for message, following in zip(messages, [*messages[1:], {}], strict=False):
+        body, calls = text(message.get("content")), message.get("toolCalls")
+        place["at"] = moment(message.get("timestamp"))
+        if message["type"] == "user":
+            continued = is_push_back(body) if body else continued
+            if (words := own_words(body)) and "agent" not in place:
+                yield Prompt(**place, text=words)
+        elif isinstance(calls, list) and calls:
+            for number, call in enumerate(calls):
+                yield from _call(mapping(call), place | {"preceding_text": "" if number else body})
+        elif body and following.get("type") != "gemini":
+            yield TurnEnd(**place, text=body, continued=continued)
+
+
+def _settled(rows: Iterable[Row]) -> tuple[Row, list[Row]]:
+    """Compaction writes a summary and copies of the last messages, all at one instant. Those are left out."""
+    header: Row = {}
+    messages: dict[str, Row] = {}
+    compacted_at = None
+    for row in rows:
+        if "sessionId" in row:
+            header = header or row
+        listed = row.get("messages")  # Before it kept a log, Gemini CLI saved a session as one object.
+        for message in map(mapping, listed) if isinstance(listed, list) else [row]:
+            if text(message.get("content")).startswith("<state_snapshot>"):
+                compacted_at = message.get("timestamp")
+            copy = compacted_at and message.get("timestamp") == compacted_at
+            if message.get("type") in ("user", "gemini") and not copy:
+                messages[text(message.get("id"))] = message
+    return header, list(messages.values())
+
+
+def _call(call: Row, place: Row) -> Iterator[Event]:
+    fields: Row = place | tools.tool(call.get("name"), call.get("args")) | {"id": text(call.get("id"))}
+    yield ToolCall(**fields)
+    if isinstance(parts := call.get("result"), list) and parts:
+        response = mapping(mapping(mapping(parts[0]).get("functionResponse")).get("response"))
+        body = text(response.get("output", response.get("error")))
+        failed = "error" in response
+        refused = failed and body.startswith(_BLOCKED)
+        yield ToolResult(**fields, **tools.result(fields["tool"], body, failed), refused=refused)

@@ -1,0 +1,151 @@
+"""Hermes Agent. `plugin/` sends what Hermes would send a shell hook, with a `plugin` field added."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from jevk.hosts.adapters._shared.bundle_files import copied
+from jevk.hosts.adapters._shared.bundle_host import Bundled, proposed
+from jevk.hosts.adapters._shared.rows import blocks, mapping, text
+from jevk.hosts.adapters.hermes import messages, tools
+from jevk.hosts.install.entries import found
+from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Honours, Note, Replace, Rewrite
+from jevk.kernel.events import (
+    Compaction,
+    Event,
+    Prompt,
+    SessionEnd,
+    SessionStart,
+    ToolCall,
+    ToolResult,
+    TurnEnd,
+)
+from jevk.kernel.host import Host, Request, Row
+from jevk.kernel.installation import Finding, Piece, Setting, Target
+from jevk.kernel.plugins import hookimpl
+
+_PLUGIN = Path(__file__).with_name("plugin")
+
+
+class Hermes(Bundled):
+    name = "hermes"
+    title = "Hermes"
+    hooks = (
+        *("on_session_start", "on_session_end", "on_session_finalize", "subagent_start", "subagent_stop"),
+        *("pre_llm_call", "post_llm_call", "pre_verify", "pre_tool_call", "post_tool_call"),
+        *("transform_tool_result", "transform_terminal_output", "transform_llm_output"),
+    )
+    honours = {
+        SessionStart: (Note,),
+        Prompt: (Note,),
+        ToolCall: (Deny, Confirm),
+        ToolResult: (Replace, Note),
+        TurnEnd: (Continue,),
+        Compaction: (Rewrite,),
+        SessionEnd: (),
+    }
+
+    def own_event(self, hook: str, payload: Row, place: Row) -> Event | None:
+        extra, plugin = mapping(payload.get("extra")), "plugin" in payload
+        if extra.get("platform") == "subagent" and not place["agent"]:
+            place["agent"] = place["session"]
+        tool = tools.tool(payload.get("tool_name"), payload.get("tool_input"))
+        call = proposed(place, text(extra.get("tool_call_id")), tool)
+        match hook:
+            case "pre_llm_call":
+                return messages.prompt(extra.get("user_message"), place)
+            case "pre_tool_call":
+                return call
+            # A shell hook may get both for one call.
+            case "post_tool_call" | "transform_tool_result" if plugin or hook == "post_tool_call":
+                return call.result(**tools.result(call.tool, text(extra.get("result"))))
+            case "pre_verify":
+                return TurnEnd(
+                    **place, text=text(extra.get("final_response")), continued=bool(extra.get("attempt"))
+                )
+            case "post_llm_call" if plugin:
+                return TurnEnd(**place, text=text(extra.get("assistant_response")))
+            case "on_session_finalize":
+                return SessionEnd(**place)
+        return None
+
+    def narrowed(self, payload: Row, event: Event) -> Honours | None:
+        can = mapping(payload.get("plugin"))
+        match payload.get("hook_event_name"):
+            case "pre_tool_call" if event.agent or not can.get("ask"):
+                return (Deny,)
+            case "post_llm_call" if event.agent or not can.get("inject"):
+                return ()
+            case "post_tool_call":
+                return ()
+            case "transform_tool_result" if not event.id:  # A program made this call, and reads its result.
+                return ()
+            case "transform_tool_result" if not tools.replaceable(_result(payload, event.id)):
+                return (Note,)
+        return None
+
+    def rewrapped(self, payload: Row, call: str, output: str) -> str:
+        return tools.rewrapped(_result(payload, call), output)
+
+    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
+        """In Hermes's own words, which serve the plugin and a shell hook alike."""
+        reply = super().reply(request, event, effects) or {}
+        if reason := reply.get("deny"):
+            return {"action": "block", "message": reason, "decision": "block", "reason": reason}
+        for word, action in (("ask", "approve"), ("again", "continue")):  # "approve" asks for approval.
+            if word in reply:
+                return {"action": action, "message": reply[word]}
+        if "note" in reply and isinstance(event, ToolResult):
+            return {
+                "text": tools.noted(reply.get("text") or _result(request.payload, event.id), reply["note"])
+            }
+        return {"context": reply["note"]} if "note" in reply else reply or None
+
+    def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
+        home = Path(env.get("HERMES_HOME") or Path(env.get("HOME", "~"), ".hermes"))
+        return [home / "state.db", *sorted(home.glob("profiles/*/state.db"))]
+
+    def rows(self, path: Path) -> Iterable[Row] | None:
+        return messages.stored(path)
+
+    def replay(self, rows: Iterable[Row]) -> Iterator[Event]:
+        return messages.events(rows)
+
+    def present(self, target: Target) -> bool:
+        return found(target, "hermes", _config(target).parent)
+
+    def pieces(self, target: Target) -> Sequence[Piece]:
+        if target.project:
+            return ()
+        folder = _config(target).with_name("plugins") / "jevk"
+        return [
+            Setting(_config(target), ("plugins", "enabled"), "jevk", member=True),
+            *copied(target, _PLUGIN, folder, "plugin.yaml", "__init__.py", "client.py", "engine.py"),
+        ]
+
+    def diagnose(self, target: Target) -> Iterator[Finding]:
+        from jevk.hosts.install.document import Document
+        from jevk.hosts.install.receipts import read
+
+        config = Document(path := _config(target), read(path) or b"")
+        if isinstance(disabled := config.get(("plugins", "disabled")), list) and "jevk" in disabled:
+            yield Finding(
+                self.name, "warning", f"the plugin is disabled in {path}", "hermes plugins enable jevk"
+            )
+        if config.get(("context", "engine")) != "jevk":
+            yield Finding(
+                self.name, "ok", "compaction is Hermes's own until `hermes config set context.engine jevk`"
+            )
+
+
+def _config(target: Target) -> Path:
+    return target.folder("HERMES_HOME", ".hermes") / "config.yaml"
+
+
+def _result(payload: Row, call: str) -> str:
+    earlier = (it.get("content") for it in blocks(payload.get("history")) if it.get("tool_call_id") == call)
+    return text(next(earlier, mapping(payload.get("extra")).get("result")))
+
+
+@hookimpl
+def jevk_hosts() -> list[Host]:
+    return [Hermes()]

@@ -1,0 +1,100 @@
+"""Hermes's tools, and the JSON text in which they answer, in the kernel's words."""
+
+import json
+from collections.abc import Iterator
+
+from jevk.hosts.adapters._shared.rows import text
+from jevk.hosts.adapters._shared.translation import Tools, parsed, tool_of
+from jevk.kernel.host import Row
+
+_PATH = {"path": "file_path"}
+_TOOLS: Tools = {
+    "terminal": ("Bash", {"background": "run_in_background"}),
+    "read_file": ("Read", _PATH),
+    "write_file": ("Write", _PATH),
+    "patch": ("Edit", _PATH),
+    "search_files": ("Grep", {}),
+    "web_search": ("WebSearch", {}),
+    **dict.fromkeys(("web_extract", "browser_navigate", "browser_snapshot"), ("WebFetch", {})),
+    "delegate_task": ("Agent", {"goal": "prompt"}),
+    "skill_view": ("Skill", {}),
+    "clarify": ("AskUserQuestion", {}),
+    "todo": ("TodoWrite", {}),
+}
+_BODIES = ("output", "content", "result", "snapshot")  # The key under which a tool puts its text.
+_ROOM = 50_000
+_SAVED, _PREVIEW = 100_000, 1_500  # After the hook, a longer result goes to a file and leaves a preview.
+
+
+def tool(name: object, arguments: object) -> Row:
+    return tool_of(_TOOLS, name, arguments)
+
+
+def result(tool: str, raw: str) -> Row:
+    """The fields of a ToolResult."""
+    before, data, after = _layers(raw)
+    error, code = text(data.get("error")), data.get("exit_code")
+    if key := _body(data):
+        output = data[key]
+    else:
+        output = error or "\n".join(_texts(data or raw.removeprefix(before).removesuffix(after)))
+    fields = {"output": output, "error": bool(error), "max_replacement_chars": _ROOM}
+    fields["shown"] = _PREVIEW if len(raw) > _SAVED else None
+    if tool != "Bash":
+        return fields
+    # A call that a plugin blocked has an error and nothing else.
+    if data.get("status") in ("blocked", "pending_approval") or list(data) == ["error"]:
+        return fields | {"error": True, "refused": True}
+    if "session_id" in data:  # Of a background process, whose exit code of 0 only says that it started.
+        return fields | {"running": True}
+    return fields | {"exit_code": code, "error": code != 0} if isinstance(code, int) else fields
+
+
+def replaceable(raw: str) -> bool:
+    data = _layers(raw)[1]
+    return not data or bool(_body(data))
+
+
+def rewrapped(raw: str, output: str) -> str:
+    before, data, after = _layers(raw)
+    if not data:
+        return f"{before}{output}{after}"
+    key = _body(data)
+    return before + _dumped(data | {key: output} if key else {"output": output}) + after
+
+
+def noted(raw: str, note: str) -> str:
+    """Hermes parses a result again, so JSON stays JSON. The note comes first, to be in any preview."""
+    data = parsed(raw)
+    return _dumped({"jevk": note} | data | {"jevk": note}) if data else f"{note}\n\n{raw}"
+
+
+def _layers(raw: str) -> tuple[str, Row, str]:
+    """In the history, Hermes may have put a wrapper around a result, or a hint after it."""
+    if data := parsed(raw):
+        return "", data, ""
+    wrapped = raw.startswith("<untrusted_tool_result")
+    start = raw.find("\n\n") + 2 if wrapped else 0
+    end = raw.find("\n", start) % (len(raw) + 1)
+    if data := parsed(raw[start:end]):
+        return raw[:start], data, raw[end:]
+    return (raw[:start], {}, raw[raw.rfind("\n") :]) if wrapped else ("", {}, "")
+
+
+def _body(data: Row) -> str:
+    """The key of a result's only text, if it has one."""
+    keys = () if "structuredContent" in data else _BODIES
+    return next((key for key in keys if isinstance(data.get(key), str) and data[key]), "")
+
+
+def _texts(value: object, depth: int = 8) -> Iterator[str]:
+    """Unescaped, so that points see a page's own lines."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list) and depth:
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _texts(inner, depth - 1)
+
+
+def _dumped(data: Row) -> str:
+    return json.dumps(data, ensure_ascii=False)

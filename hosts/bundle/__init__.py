@@ -1,1 +1,0 @@
-"""What the hosts that load a plugin of ours have in common. `package/` is the JavaScript end."""

@@ -1,0 +1,1 @@
+"""Report on jevk itself: `jevk doctor`, and the status and ledger tools."""

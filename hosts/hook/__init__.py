@@ -1,0 +1,1 @@
+"""Answer one hook payload."""

@@ -1,0 +1,140 @@
+"""One firing of a hook: payload to event, event to kernel, effects to the host's reply."""
+
+import os
+from collections.abc import Callable
+from functools import lru_cache, partial
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct, structs
+
+from jevk.hosts.bootstrap import assemble, installed_plugins
+from jevk.hosts.hook import health
+from jevk.hosts.hook.dedupe import Deduplicator
+from jevk.hosts.resident.launcher import MAX_PAYLOAD
+from jevk.kernel.config.layers import load_site
+from jevk.kernel.config.site import Home, project_config, workspace_of
+from jevk.kernel.core import Kernel, Runtime, Work, at_once
+from jevk.kernel.effects import Effect
+from jevk.kernel.errors import InputError, locate, nearest
+from jevk.kernel.events import Event, Prompt, ToolCall, ToolResult, TurnEnd
+from jevk.kernel.host import Host, Request
+from jevk.kernel.session import Session
+from jevk.kernel.support.files import stamp
+from jevk.kernel.support.validation import read_json
+from jevk.ledger.content.journal import Sessions
+
+PLUGIN_FLAG = "--plugin"  # Marks a hook that a host's own plugin system registered.
+
+
+class Caller(Struct, frozen=True, eq=False):
+    """A request's header. Equal headers give the same object, which is what it is cached by."""
+
+    launcher: str
+    cwd: str
+    arguments: tuple[str, ...]
+    env: dict[str, str]
+    home: Home
+
+
+def parse(request: bytes) -> tuple[Caller, bytes]:
+    line = request.index(b"\n", 0, 16) + 1
+    end = line + int(request[:line])
+    return _caller(request[line:end]), request[end:]
+
+
+@lru_cache(maxsize=64)
+def _caller(header: bytes) -> Caller:
+    launcher, cwd, *rest = os.fsdecode(header).split("\0")
+    split = rest.index("")
+    env = dict(pair.split("=", 1) for pair in rest[split + 1 :] if "=" in pair)
+    return Caller(launcher, cwd, tuple(rest[:split]), env, Home.of(env, cwd))
+
+
+class Hooks:
+    def __init__(
+        self, after_reply: Callable[[Work], None] = at_once, in_background: Callable[[Work], None] = at_once
+    ) -> None:
+        self._plugins = installed_plugins()
+        self._runtime = Runtime(after_reply=after_reply, in_background=in_background)
+        self._sessions = Sessions()
+        self._deduplicator = Deduplicator()
+        self._kernel = lru_cache(maxsize=64)(self._build)
+
+    def answer(self, caller: Caller, payload: bytes) -> bytes:
+        """The host's reply. Any failure gives silence, and a line for `jevk doctor`."""
+        try:
+            reply = self._answer(caller, payload)
+            return b"" if reply is None else msgspec.json.encode(reply)
+        except Exception as error:
+            self._fault(caller, error.message if isinstance(error, InputError) else locate(error))
+            return b""
+
+    def _answer(self, caller: Caller, payload: bytes) -> object:
+        host, request = self._request(caller, payload)
+        event = host.event(request)
+        if event is None:
+            return host.serve(request, self._kernel_at(caller, caller.cwd))
+        event = structs.replace(event, host=host.name, cwd=event.cwd or caller.cwd)
+        kernel = self._kernel_at(caller, event.cwd)
+        # With no id from the host, events cannot be told to belong together.
+        session = self._sessions.get(kernel, f"{host.name}/{event.session}") if event.session else Session()
+        honours = host.honoured(request, event)
+
+        def decide() -> list[Effect]:
+            if kernel.idle:
+                return []
+            self._catch_up(session, host, request, event, caller)
+            return kernel.handle(event, honours, session)
+
+        route = (caller.arguments[0], PLUGIN_FLAG in caller.arguments)
+        effects = self._deduplicator.once(route, event, honours, decide)
+        self._runtime.after_reply(partial(health.fired, caller.home, host.name, type(event).__name__))
+        return host.reply(request, event, effects)
+
+    def _request(self, caller: Caller, payload: bytes) -> tuple[Host, Request]:
+        hosts = self._plugins.hosts
+        name, *flags = caller.arguments or ("",)
+        if name not in hosts:
+            raise InputError(f"Unknown host {name[:40]!r}. {nearest(name[:40], hosts)}")
+        if len(payload) > MAX_PAYLOAD:
+            raise InputError(f"The payload is over the limit of {MAX_PAYLOAD >> 20} MB.")
+        data = read_json(payload)
+        if not isinstance(data, dict):
+            raise InputError("The payload is not a JSON object.")
+        if unknown := set(flags) - hosts[name].flags - {PLUGIN_FLAG}:
+            self._fault(
+                caller, f"Unknown argument {min(unknown).partition('=')[0][:40]!r}, which was ignored."
+            )
+        borrowers = hosts.values() if hosts[name].lends_hooks else ()
+        host = next((other for other in borrowers if other.claims(data)), hosts[name])
+        return host, Request(data, tuple(flags), caller.env, caller.cwd)
+
+    def _kernel_at(self, caller: Caller, cwd: str) -> Kernel:
+        """A changed config file has another stamp, so it applies to the very next request."""
+        workspace = workspace_of(cwd)
+        return self._kernel(caller, workspace, stamp(caller.home.config), stamp(project_config(workspace)))
+
+    def _build(self, caller: Caller, workspace: Path, *_stamps: object) -> Kernel:
+        site = load_site(self._plugins.points, caller.home, workspace, caller.env)
+        return assemble(
+            site, self._plugins, structs.replace(self._runtime, fault=partial(self._fault, caller))
+        )
+
+    def _catch_up(self, session: Session, host: Host, request: Request, event: Event, caller: Caller) -> None:
+        """A session that began before jevk was installed has its request only in the transcript."""
+        with session.lock:
+            seen = session.history().events
+            # A host writes its transcript late, so an empty one is read again where a request matters.
+            again = isinstance(event, ToolCall | TurnEnd)
+            if any(isinstance(each, Prompt | ToolResult) for each in seen) or (seen and not again):
+                return
+            try:
+                for earlier in host.earlier(request):
+                    if not event.id or earlier.id != event.id:
+                        session.add(earlier)
+            except Exception as error:
+                self._fault(caller, f"The transcript could not be read: {locate(error)}")
+
+    def _fault(self, caller: Caller, what: str) -> None:
+        health.fault(caller.home, f"hook {' '.join(caller.arguments[:1])[:40]}: {what}")

@@ -1,0 +1,1 @@
+"""What wraps every judge: consent, redaction, cache, budget, retries and circuit breaker."""

@@ -1,0 +1,199 @@
+"""What each workspace may send off this machine, to whom, and until when."""
+
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from enum import Enum, IntEnum, StrEnum, auto
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from jevk.judges.middleware.layer import Layer
+from jevk.kernel.config.site import Home, Site
+from jevk.kernel.errors import ConfigError, NoConsent
+from jevk.kernel.judge import Deadline, Judge
+from jevk.kernel.questions import Ask, Reply
+from jevk.kernel.support.files import open_to_append, stamp, write_atomically
+from jevk.kernel.support.secrets import find_secrets, is_named_secret
+
+# Files whose whole content is credentials, and the usual markings of confidential documents.
+_RESTRICTED = (
+    r"(?<![\w.)\]])\.(?:env(?!\w|\.(?:example|sample|template))|netrc|npmrc|pypirc|pgpass|git-credentials)\b"
+    r"|\.(?:ssh|aws|kube|gnupg)/|\bid_(?:rsa|ecdsa|ed25519)\b|\w\.(?:pem|p12|pfx|jks|tfvars|tfstate)\b"
+    r"|\b(?:secrets?|credentials)\.(?:json|ya?ml|toml)\b|\bCONFIDENTIAL\b"
+)
+
+
+class Purpose(Enum):
+    HOOK = auto()
+    CALL = auto()
+    PING = auto()
+
+
+class Text(IntEnum):
+    PUBLIC = 1
+    INTERNAL = 2
+    RESTRICTED = 3
+
+
+class Scope(StrEnum):
+    LOCAL = "local"
+    PUBLIC = "public"
+    INTERNAL = "internal"
+    HYBRID = "hybrid"
+    EVERYTHING = "everything"
+
+
+MEANINGS = {
+    Scope.LOCAL: "nothing leaves this machine",
+    Scope.PUBLIC: "only text marked as public may leave",
+    Scope.INTERNAL: "prompts, commands, code and output may leave, unless restricted",
+    Scope.HYBRID: "as internal, and a local judge takes the restricted text",
+    Scope.EVERYTHING: "restricted text may leave too, with secrets redacted",
+}
+_MOST = {Scope.PUBLIC: Text.PUBLIC, Scope.INTERNAL: Text.INTERNAL, Scope.HYBRID: Text.INTERNAL}
+
+
+class Enrolment(Struct, frozen=True, forbid_unknown_fields=True):
+    scope: Scope
+    destinations: tuple[str, ...] = ()  # Where hook content may go.
+    expires: float = 0.0  # The end of that permission. The scope's limits stay.
+
+    def __str__(self) -> str:
+        if self.scope is Scope.LOCAL:
+            return "local only"
+        if not self.destinations:
+            return f"{self.scope} for calls, from a folder above; hooks send nothing off this machine"
+        day = time.strftime("%Y-%m-%d", time.localtime(self.expires))
+        until = "until" if self.expires > time.time() else "expired on"
+        return f"{self.scope}, to {', '.join(self.destinations)}, {until} {day}"
+
+
+class _File(Struct, frozen=True):
+    version: Literal[1]
+    workspaces: dict[str, Enrolment]
+
+
+def consent_file(home: Home) -> Path:
+    return home.settings / "consent.json"
+
+
+def enrolments(home: Home) -> dict[str, Enrolment]:
+    try:
+        return msgspec.json.decode(consent_file(home).read_bytes().decode("utf-8-sig"), type=_File).workspaces
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError, msgspec.DecodeError):
+        raise ConfigError(
+            f"{consent_file(home)} cannot be read, so nothing goes to a remote judge.",
+            "Delete it, and run `jevk setup` again in each workspace.",
+        ) from None
+
+
+@contextmanager
+def changing(home: Home) -> Iterator[dict[str, Enrolment]]:
+    """The enrolments by folder, which are written back afterwards."""
+    import fcntl
+
+    with os.fdopen(open_to_append(home.settings / ".consent.lock")) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        workspaces = enrolments(home)
+        yield workspaces
+        write_atomically(consent_file(home), msgspec.json.format(msgspec.json.encode(_File(1, workspaces))))
+
+
+class Consent:
+    """One workspace's enrolment, read again whenever the file changes."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._path = str(consent_file(site.home))
+        self._known: tuple[object, Enrolment | None] = (None, None)
+
+    def enrolment(self) -> Enrolment | None:
+        if (now := stamp(self._path)) != self._known[0]:
+            self._known = (now, _nearest(enrolments(self._site.home), self._site.workspace.resolve()))
+        return self._known[1]
+
+    def names(self, destination: str) -> bool:
+        """Did the user ever choose this destination for this workspace's hooks?"""
+        try:
+            enrolment = self.enrolment()
+        except ConfigError:
+            return False
+        return enrolment is not None and destination in enrolment.destinations
+
+    def check(self, ask: Ask, destination: str, purpose: Purpose) -> None:
+        try:
+            enrolment = self.enrolment()
+        except ConfigError as error:
+            raise NoConsent(error.message, error.suggestion) from None
+        if purpose is Purpose.HOOK and not (
+            enrolment and self.names(destination) and time.time() < enrolment.expires
+        ):
+            raise _refusal(f"This workspace has no current consent for hooks to reach {destination}.")
+        if enrolment and enrolment.scope is Scope.LOCAL:
+            raise _refusal(f"This workspace is local only, and {destination} is remote.")
+        if enrolment and (most := _MOST.get(enrolment.scope)) and (text := self._text(ask, purpose)) > most:
+            raise _refusal(
+                f"This is {text.name.lower()} text, and this workspace's scope is {enrolment.scope}."
+            )
+
+    def _text(self, ask: Ask, purpose: Purpose) -> Text:
+        if purpose is Purpose.PING:
+            return Text.PUBLIC
+        declared = self._site.env.get("JEVK_TEXT", "").strip().lower()
+        if declared not in ("", "public", "internal"):  # A mistyped word errs on the safe side.
+            return Text.RESTRICTED
+        data = msgspec.to_builtins((ask.state, list(ask.questions.values())))
+        words = [word.casefold() for word in self._site.config.restricted if word.strip()]
+        for name, text in _strings(data):
+            if (
+                re.search(_RESTRICTED, text)
+                or is_named_secret(name, text)
+                or any(find_secrets(text))
+                or any(map(text.casefold().__contains__, words))
+            ):
+                return Text.RESTRICTED
+        return Text.PUBLIC if purpose is Purpose.CALL and declared == "public" else Text.INTERNAL
+
+
+class Consented(Layer):
+    def __init__(self, inner: Judge, consent: Consent, destination: str, purpose: Purpose) -> None:
+        super().__init__(inner)
+        self._consent, self._destination, self._purpose = consent, destination, purpose
+
+    def ask(self, ask: Ask, deadline: Deadline) -> Reply:
+        self._consent.check(ask, self._destination, self._purpose)
+        return self.inner.ask(ask, deadline)
+
+
+def _nearest(workspaces: Mapping[str, Enrolment], workspace: Path) -> Enrolment | None:
+    """A repository inside an enrolled folder inherits its limits, but not its permission."""
+    nested = False
+    for folder in (workspace, *workspace.parents):
+        if enrolment := workspaces.get(str(folder)):
+            return Enrolment(enrolment.scope) if nested else enrolment
+        nested = nested or os.path.lexists(folder / ".git")
+    return None
+
+
+def _strings(data: Any, name: object = "") -> Iterator[tuple[object, str]]:
+    """Each key and each string, with the key that it stands under."""
+    if isinstance(data, str):
+        yield name, data
+    elif isinstance(data, dict):
+        for key, each in data.items():
+            yield from _strings(key)
+            yield from _strings(each, key)
+    elif isinstance(data, list | tuple):
+        for each in data:
+            yield from _strings(each)
+
+
+def _refusal(reason: str) -> NoConsent:
+    return NoConsent(f"{reason} Nothing was sent.", "The user can change that with `jevk setup`.")

@@ -1,0 +1,245 @@
+"""JSON over HTTP to one judge. Redirects are never followed, and no reply is quoted in an error."""
+
+import json
+import math
+import re
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Meta
+
+from jevk.judges.faults import Barred, Closed, Wait
+from jevk.judges.keys import read_key
+from jevk.judges.middleware.layer import shared
+from jevk.judges.transports import address
+from jevk.kernel.errors import BadAnswer, ConfigError, JudgeError, Late, Refused, TooLarge, Unreachable
+from jevk.kernel.judge import Deadline
+from jevk.kernel.questions import Usage
+from jevk.kernel.settings import Count, JudgeSettings, Section
+
+if TYPE_CHECKING:
+    import httpx
+
+_KEYRING_SECONDS = 60
+_MAX_REPLY_BYTES = 8_000_000
+_OVER_CONTEXT = re.compile(rb"max_tokens_exceeded|context[ _](?:size|length|window)|too (?:long|large)", re.I)
+_MODEL_NAME = re.compile(r"[\w./:@~+-]{1,100}", re.ASCII)
+_RESERVED_HEADERS = {"authorization", "host", "content-length"}
+_BARRED = {
+    401: ("refused the key", "Check the key, or run `jevk setup`."),
+    402: ("has no credit left", "Add credit at the provider."),
+    403: ("wants a key, or more than this one allows", "Check the key, or run `jevk setup`."),
+    404: ("has no such route or model", "Check its url, kind and model."),
+    501: ("does not serve a decision model", "For a chat model, use a kind such as llama.cpp-chat."),
+}
+
+HeaderName = Annotated[str, Meta(pattern=r"\A[\w!#$%&'*+.^`|~-]+\Z")]
+HeaderText = Annotated[str, Meta(pattern=r"\A[ -~]*\Z")]
+
+
+class HttpOptions(Section, frozen=True, kw_only=True):
+    path: str = ""  # The route below the URL, where it is not the protocol's usual one.
+    auth_header: HeaderName = "Authorization"
+    auth_scheme: HeaderText = "Bearer"
+    headers: dict[HeaderName, HeaderText] = {}
+    body: dict[str, Any] = {}  # Added to every question's request.
+    window: Count | None = None  # Tokens. A request that fills it is taken to have been cut.
+
+
+class Endpoint:
+    def __init__(
+        self, name: str, settings: JudgeSettings, env: Mapping[str, str], options: HttpOptions, route: str
+    ) -> None:
+        for field in ("url", "model"):
+            if not getattr(settings, field):
+                raise ConfigError(f"It has no {field}.", f"A judge of kind {settings.kind} needs one.")
+        if {name.lower() for name in options.headers} & {*_RESERVED_HEADERS, options.auth_header.lower()}:
+            raise ConfigError("Its extra headers set the key, the host or the length.", "Remove that header.")
+        self.name, self.model = name, settings.model
+        self._settings, self._env, self._options = settings, env, options
+        self._key, self._key_until = "", 0.0
+        self._route = options.path.strip("/") or route
+        # People write the root, its /v1 or the whole route, perhaps below a proxy's prefix.
+        self._root = settings.url.rstrip("/").removesuffix(f"/{self._route}")
+        if self._route.startswith("v1/") or not options.path:
+            self._root = self._root.removesuffix("/v1")
+
+    def ask(self, body: dict[str, Any], deadline: Deadline) -> dict[str, Any]:
+        """Post to the route that takes questions."""
+        return self.send(self._route, {"model": self.model, **self._options.body, **body}, deadline)
+
+    def send(self, route: str, body: dict[str, Any] | None, deadline: Deadline) -> dict[str, Any]:
+        """A GET when there is no body."""
+        status, headers, data = self._exchange(route, body, deadline)
+        if status != 200:
+            raise self._failure(status, headers, data)
+        with suppress(ValueError, RecursionError):
+            # Unlike msgspec, this reads NaN, so that one bad number costs only its own answer.
+            if isinstance(reply := json.loads(data), dict):
+                return reply
+        raise BadAnswer(
+            f"The {self.name} judge did not answer with a JSON object.", "Check its url and kind."
+        )
+
+    def models(self, deadline: Deadline) -> list[str]:
+        reply = self.send("v1/models", None, deadline)
+        rows = reply.get("data") or reply.get("models")
+        names = (dig(row, "id") or dig(row, "name") for row in (rows if isinstance(rows, list) else ()))
+        return [name for name in names if self._is_name(name)]
+
+    def answered_by(self, reply: dict[str, Any]) -> str:
+        """It goes into the ledger, so it has to look like a model's name."""
+        return reply["model"] if self._is_name(reply.get("model")) else self.model
+
+    def usage(self, reply: dict[str, Any]) -> Usage:
+        tokens = number(dig(reply, "usage", "input_tokens")) or number(dig(reply, "usage", "prompt_tokens"))
+        if tokens and self._options.window and tokens >= self._options.window - 1:
+            raise self.cut()
+        return Usage(1, int(max(tokens or 0, 0)), max(number(dig(reply, "usage", "cost")) or 0.0, 0.0))
+
+    def cut(self) -> TooLarge:
+        return TooLarge(f"The {self.name} judge read only part of the text.", "Lower its `characters`.")
+
+    def _is_name(self, name: object) -> bool:
+        if not isinstance(name, str) or (self._key and self._key in name):
+            return False
+        return bool(_MODEL_NAME.fullmatch(name))
+
+    def _headers(self) -> dict[str, str]:
+        headers = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "jevk"}
+        try:
+            # A key may be replaced at any time, but a keyring is too slow to ask for every request.
+            if not self._settings.keyring or time.monotonic() > self._key_until:
+                self._key = read_key(self._settings, self._env)
+                self._key_until = time.monotonic() + _KEYRING_SECONDS
+        except ConfigError as error:
+            raise Refused(f"The {self.name} judge needs its key. {error.message}", error.suggestion) from None
+        if self._key:
+            headers[self._options.auth_header] = f"{self._options.auth_scheme} {self._key}".strip()
+        return headers | self._options.headers
+
+    def _exchange(
+        self, route: str, body: dict[str, Any] | None, deadline: Deadline
+    ) -> tuple[int, Mapping[str, str], bytes]:
+        # httpx imports its own command line, and with it rich, click and pygments: most of its import time.
+        sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+        import httpx
+
+        headers, where = self._headers(), f"The {self.name} judge at {address.origin(self._root)}"
+        try:
+            transport = self._transport()
+            attempt = Deadline(min(deadline.left(), self._settings.timeout))
+            if not attempt.left():
+                raise TimeoutError
+            request = httpx.Request(
+                "GET" if body is None else "POST",
+                f"{self._root}/{route}",
+                headers=headers,
+                content=None if body is None else msgspec.json.encode(body),
+                extensions={"timeout": httpx.Timeout(attempt.left()).as_dict()},
+            )
+            data = bytearray()
+            with closing(transport.handle_request(request)) as response:
+                for chunk in response.iter_raw():
+                    data += chunk
+                    if len(data) > _MAX_REPLY_BYTES:
+                        raise BadAnswer(f"{where} sent over {_MAX_REPLY_BYTES:,} bytes.")
+                    if not attempt.left():
+                        raise TimeoutError
+            return response.status_code, response.headers, bytes(data)
+        except (httpx.TimeoutException, TimeoutError):
+            raise Late(f"{where} did not answer in time.") from None
+        except (
+            httpx.ConnectError,
+            httpx.ProxyError,
+            httpx.InvalidURL,
+            OSError,
+            ValueError,
+            ImportError,
+        ) as error:
+            cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else "no connection"
+            raise Closed(f"{where} cannot be reached: {cause}.", "Check the server, URL and proxy.") from None
+        except httpx.HTTPError:
+            raise Unreachable(f"{where} broke off the connection.") from None
+
+    def _transport(self) -> "httpx.BaseTransport":
+        if self._root.lower().startswith("http:"):
+            return transport(None, None)
+        trust = (self._env.get("SSL_CERT_FILE", ""), self._env.get("SSL_CERT_DIR", ""))
+        return transport(None if address.is_loopback(self._root) else _proxy(self._root, self._env), trust)
+
+    def _failure(self, status: int, headers: Mapping[str, str], data: bytes) -> JudgeError:
+        judge, code = f"The {self.name} judge", f"(HTTP {status})."
+        if 300 <= status < 400:
+            return Barred(
+                f"{judge} redirects, which jevk refuses {code}", "Set its url to the final address."
+            )
+        if status in _BARRED:
+            return Barred(f"{judge} {_BARRED[status][0]} {code}", _BARRED[status][1])
+        if status in (408, 429) or status >= 500:
+            state = "is busy" if status in (429, 503, 529) else "failed"
+            return Wait(f"{judge} {state} {code}", _retry_after(headers))
+        if status == 413 or _OVER_CONTEXT.search(data[:2000]):
+            return TooLarge(f"{judge} found the request too large {code}", "Lower its `characters`.")
+        return Refused(f"{judge} rejected the request {code}", "Check its model with `jevk doctor --ping`.")
+
+
+@shared
+def transport(proxy: str | None, trust: tuple[str, str] | None) -> "httpx.BaseTransport":
+    """A pool of connections for the life of the process. A bare transport keeps no cookies and no log."""
+    import ssl
+
+    import httpx
+
+    verify: ssl.SSLContext | bool = True
+    if trust is None:
+        verify = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Plain HTTP: save loading the certificates.
+    elif any(trust):
+        verify = ssl.create_default_context(cafile=trust[0] or None, capath=trust[1] or None)
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=120)
+    return httpx.HTTPTransport(verify=verify, trust_env=False, proxy=proxy, limits=limits)
+
+
+def _proxy(url: str, env: Mapping[str, str]) -> str | None:
+    from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+
+    https, every, bypass = (
+        env.get(n) or env.get(n.upper(), "") for n in ("https_proxy", "all_proxy", "no_proxy")
+    )
+    proxy = https or every
+    if not proxy or proxy_bypass_environment(urlsplit(url).netloc, {"no": bypass}):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    from email.utils import parsedate_to_datetime
+
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        with suppress(ValueError):
+            if 0 <= (seconds := float(headers.get(name, "")) * unit) < math.inf:
+                return seconds
+    with suppress(ValueError, OverflowError):
+        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
+    return None
+
+
+def dig(data: Any, *path: str | int) -> Any:
+    """What lies at a path in a reply of any shape, or None."""
+    try:
+        for step in path:
+            data = data[step]
+    except (LookupError, TypeError):
+        return None
+    return data
+
+
+def number(value: object) -> float | None:
+    """Not a boolean, NaN or infinity."""
+    real = isinstance(value, int | float) and not isinstance(value, bool)
+    return float(value) if real and abs(value) < 1e18 else None  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""The only place that holds users' content: originals, subjects, documents and sessions."""

@@ -1,0 +1,1 @@
+"""Code that several points use. A point never imports another point."""

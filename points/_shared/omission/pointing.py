@@ -1,0 +1,64 @@
+"""Which lines do a person's words point at?"""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from jevk.points._shared.omission.columns import Column, column
+
+_MAX_TERMS, _COMMON_LINES = 48, 1000
+_FEW_LINES, _FEW_SHARE = 24, 0.03  # Words that fit more lines equally well single none of them out.
+_TERM = re.compile(r"\w+(?:[./:@-]\w+)*")
+# Such as s3 and DB; and each pair of characters in a script that has no spaces.
+_SHORT = re.compile(r"(?=(\b[A-Za-z]\d\b|\b(?!CI|OK|PR)[A-Z]{2}\b|[\u3040-\u30ff\u4e00-\u9fff]{2}))")
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:([bdgmnpt])\1(?=ed$|ing$))?(?:ations?|ing|ed|ies|es|[sey])$")
+_EMPTY_WORDS = """
+    about add added after again all also and any anything are around back been before being broke broken build
+    but can cannot cause change changed check code confirm could did does doing done don each either error
+    errors ever every everything fail failed failing fails failure failures file files find first fix fixed
+    focus for from get gets give goes going got green had happened has have help her here his how into isn its
+    just keep know last leave let like line lines list look make makes many may might more most much must need
+    needs never new not nothing now off old once one only other our out output over pass passes passing please
+    project really red rest run running runs same say says see seems should show since some something
+    sometimes still such suite sure tell test tests than that the their them then there these they thing this
+    those too try under until use used uses using very want was way were what whatever when where whether
+    which while who why will with without won work works would wrong yet you your
+"""
+_EMPTY = frozenset(_EMPTY_WORDS.split())
+
+
+def pointed(lines: Sequence[str], words: str) -> Column:
+    """By row, how rare the terms are that it shares with the words, in all. Zero where it shares none."""
+    lowered = list(map(str.lower, lines))
+    text, ends = "\n".join(lowered), np.cumsum(column(map(len, lowered), np.int64) + 1)
+    rarity, most = np.zeros(len(lines)), min(len(lines) // 4 + 1, _COMMON_LINES)
+    for pattern in _patterns(words):
+        found = islice(re.finditer(pattern + ".*", text), most + 1)
+        places = [match.start() for match in found]
+        if 0 < len(places) <= most:
+            rarity[np.searchsorted(ends, places, side="right")] += np.log(len(lines) / len(places))
+    _, level, counts = np.unique(-rarity, return_inverse=True, return_counts=True)
+    singled: Column = rarity * (np.cumsum(counts)[level] <= max(_FEW_LINES, _FEW_SHARE * len(lines)))
+    return singled
+
+
+def _patterns(words: str) -> list[str]:
+    """A path or a dotted name counts whole and by its parts. Exact terms come first, should there be many."""
+    wholes = _TERM.findall(words[:20_000].lower())
+    parts = [part for whole in wholes for part in re.split("[./:@-]", whole)]
+    terms = [term for term in dict.fromkeys(wholes + parts) if 2 < len(term) < 200 and term not in _EMPTY]
+    terms += [term.lower() for term in _SHORT.findall(words[:20_000])]
+    return list(dict.fromkeys(map(_pattern, sorted(terms, key=str.isalpha)[:_MAX_TERMS])))
+
+
+def _pattern(term: str) -> str:
+    """The term comes first and its left edge after it, so that the search skips ahead to a literal."""
+    if not (term.isalpha() and term.isascii()):
+        literal = re.escape(term)
+        return rf"{literal}(?<![a-z0-9]{literal})(?![0-9])"
+    stem = _ENDING.sub(lambda found: found[1] or "", term)
+    if len(stem) > 5:
+        return stem
+    return rf"{stem}(?<![a-z]{stem})(?:[a-z]?(?:ed|ing)|ations?|ies|es|[sey])?(?![a-z])"

@@ -1,0 +1,277 @@
+"""Walk tree-sitter's tree of a shell text, keeping track of directory, variables and exit status."""
+
+import re
+import threading
+from collections.abc import Sequence
+from functools import partial
+
+import tree_sitter_bash
+from msgspec import Struct
+from msgspec.structs import replace
+from tree_sitter import Language, Node, Parser
+
+from jevk.points._shared.shell import words
+from jevk.points._shared.shell.chains import ARGUMENTS, REDIRECTS, Pipeline, Stage, pipelines
+from jevk.points._shared.shell.lines import HEREDOC, Heredoc, prepare
+from jevk.points._shared.shell.script import Command, Limit, Script, Write, locate
+from jevk.points._shared.shell.words import source
+from jevk.points._shared.shell.wrappers import FINDERS, program_of, run_by_find, unwrap
+
+MAX_CHARACTERS = 2_000_000
+MAX_UNQUOTED = 50_000
+MAX_COMMANDS = 10_000
+MAX_DEPTH = 40
+MAX_OPERATORS = 4_000  # The grammar's recovery from errors is quadratic in them: about 0.15 s at this many.
+_QUOTED = re.compile(r"""\\.|'[^']*+'|"(?:\\.|[^"\\$`]|\$(?!\())*+\"""", re.DOTALL)
+_UNROLLED = 200  # Loops are followed value by value while there are fewer commands than this.
+_NO_FILE = re.compile(r"/dev/(null|std(out|err)|tty|fd/\d+)$|>\(")
+_BASH = Language(tree_sitter_bash.language())
+_threads = threading.local()
+
+
+class _Shell(Struct):
+    """What one shell process remembers."""
+
+    directory: str = ""
+    earlier: list[str] = []
+    variables: dict[str, str] = {}
+    errexit: bool = False
+    pipefail: bool = False
+
+    def child(self) -> "_Shell":
+        return replace(self, earlier=list(self.earlier), variables=dict(self.variables))
+
+
+def read(text: str) -> Script:
+    reader = _Reader()
+    try:
+        reader.text(text, Command(), _Shell())
+    except Limit as limit:
+        return Script(tuple(reader.commands), str(limit))
+    except RecursionError:
+        return Script(tuple(reader.commands), "it is nested too deeply")
+    return Script(tuple(reader.commands))
+
+
+class _Reader:
+    """Each method gets `outer`: a command with no words yet, which holds all that its surroundings decide."""
+
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self._heredocs: list[Heredoc] = []
+        self._depth = 0
+        self._characters = 0
+
+    def text(self, text: str, outer: Command, shell: _Shell) -> None:
+        self._characters += len(text)
+        if self._characters > MAX_CHARACTERS:
+            raise Limit(f"it is over {MAX_CHARACTERS:,} characters long")
+        self._block(_tree(prepare(text, self._heredocs)).children, outer, shell)
+
+    def _block(self, nodes: Sequence[Node], outer: Command, shell: _Shell) -> None:
+        """Statements one after another. Only the last one's status is the block's, unless `set -e` is on."""
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise Limit(f"it is nested more than {MAX_DEPTH} deep")
+        places = [at for at, node in enumerate(nodes) if node.is_named and node.type != "comment"]
+        for at, following in zip(places, [*places[1:], None], strict=False):
+            detached = at + 1 < len(nodes) and nodes[at + 1].type == "&"
+            last = following is None or nodes[following].text in (b"exit", b"exit $?")
+            here = replace(outer, background=True, masked=True) if detached else outer
+            self._chain(pipelines(nodes[at]), last, here, shell)
+        self._depth -= 1
+
+    def _chain(self, chain: list[Pipeline], last: bool, outer: Command, shell: _Shell) -> None:
+        rescues = [at for at, pipeline in enumerate(chain) if pipeline.after == "||"]
+        rescued = max((at for at in rescues if not _fails(chain[at])), default=0)
+        for at, pipeline in enumerate(chain):
+            counts = last or (shell.errexit and at == len(chain) - 1) or bool(rescues and at < rescues[-1])
+            masked = outer.masked or pipeline.negated or at < rescued or not counts
+            self._pipeline(pipeline.stages, replace(outer, masked=masked, after=pipeline.after), shell)
+
+    def _pipeline(self, stages: list[Stage], outer: Command, shell: _Shell) -> None:
+        starts = []
+        for stage in stages:
+            starts.append(len(self.commands))
+            hidden = stage is not stages[-1] and not shell.pipefail
+            self._stage(stage, replace(outer, masked=True) if hidden else outer, shell)
+            if stage is not stages[-1] and len(self.commands) > starts[-1]:
+                feeder = self.commands[-1]
+                outer = replace(outer, piped_from=feeder, stdin=words.printed(feeder) or "")
+        end = len(self.commands)
+        for start, following in zip(starts[-2::-1], starts[:0:-1], strict=True):
+            taker = next((each for each in self.commands[following:end] if each.piped_from), None)
+            for at in range(start, following):
+                if not self.commands[at].piped_to:
+                    self.commands[at] = replace(self.commands[at], piped_to=taker)
+            end = following
+
+    def _stage(self, stage: Stage, outer: Command, shell: _Shell) -> None:
+        node = stage.node
+        if node is None or node.type == "command":
+            self._simple([*(node.children if node else ()), *stage.extras], outer, shell)
+            return
+        for redirect in stage.extras:
+            outer = self._redirected(redirect, [], outer, shell)
+        if node.type == "variable_assignment":
+            name, value = self._assignment(node, outer, shell)
+            shell.variables[name] = value
+        elif node.type == "for_statement":
+            self._loop(node, outer, shell)
+        elif node.type in ARGUMENTS:
+            self._word(node, outer, shell)
+        else:  # Every branch is taken to run, and so is the body of a function.
+            self._block(node.children, outer, shell.child() if node.type == "subshell" else shell)
+
+    def _loop(self, node: Node, outer: Command, shell: _Shell) -> None:
+        variable, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
+        values = [
+            word
+            for value in node.children_by_field_name("value")
+            for word in self._words(value, outer, shell)
+        ]
+        for at, value in enumerate((values or ["$@"])[:_UNROLLED]):
+            if variable and body and (at == 0 or len(self.commands) < _UNROLLED):
+                self._characters += (body.end_byte - body.start_byte) * bool(at)
+                if self._characters > MAX_CHARACTERS:
+                    raise Limit("its loops are too long to follow")
+                shell.variables[source(variable)] = value
+                self._block(body.children, outer, shell)
+
+    def _simple(self, parts: list[Node], outer: Command, shell: _Shell) -> None:
+        argv: list[str] = []
+        for part in parts:
+            kind = part.type
+            if kind == "variable_assignment":
+                name, value = self._assignment(part, outer, shell)
+                outer = replace(outer, assignments=outer.assignments | {name: value})
+            elif kind in REDIRECTS:
+                outer = self._redirected(part, argv, outer, shell)
+            elif kind == "subshell":
+                self._block(part.children, outer, shell.child())
+            else:
+                argv += self._words(part.children[0] if kind == "command_name" else part, outer, shell)
+        self._run(argv, replace(outer, directory=shell.directory), shell)
+
+    def _run(self, argv: Sequence[str], outer: Command, shell: _Shell) -> None:
+        if len(self.commands) == MAX_COMMANDS:
+            raise Limit(f"it has over {MAX_COMMANDS:,} commands")
+        if len(outer.wrappers) > MAX_DEPTH:
+            raise Limit(f"it is nested more than {MAX_DEPTH} deep")
+        if argv[:1] == ["{"]:  # As in `time { make; }`.
+            argv = argv[1:]
+        program = program_of(argv[0]) if argv else ""
+        if wrapped := unwrap(program, argv[1:], outer.stdin):
+            directory = "" if wrapped.place else outer.directory
+            inner = replace(
+                outer,
+                wrappers=(*outer.wrappers, wrapped.name),
+                place=wrapped.place or outer.place,
+                assignments=outer.assignments | wrapped.assignments,
+                directory=locate(directory, wrapped.directory) if wrapped.directory else directory,
+                stdin="" if wrapped.text == outer.stdin else outer.stdin,
+            )
+            child = _Shell(inner.directory, variables=shell.variables | inner.assignments)
+            if wrapped.text:
+                _set(argv[1:], child)
+                self.text(wrapped.text, inner, child)
+            else:
+                self._run(wrapped.argv, inner, child if wrapped.place else shell)
+            return
+        command = replace(outer, argv=tuple(argv), program=program)
+        self.commands.append(command)
+        if program in ("cd", "pushd", "popd"):
+            _change_directory(command, shell)
+        elif program == "set":
+            _set(command.args, shell)
+        elif program in FINDERS:
+            for inner_argv in run_by_find(argv):
+                found = replace(outer, wrappers=(*outer.wrappers, program), piped_from=command, masked=True)
+                self._run(inner_argv, found, shell.child())
+
+    def _redirected(self, node: Node, argv: list[str], outer: Command, shell: _Shell) -> Command:
+        """Words after a redirection's target are arguments, and are added to `argv`."""
+        if node.type not in REDIRECTS:
+            return outer
+        operator = next((child.type for child in node.children if not child.is_named), "")
+        operands = [child for child in node.named_children if child.type != "file_descriptor"]
+        target, *rest = [self._word(child, outer, shell) for child in operands] or [""]
+        argv += rest
+        if operator == "<<<":
+            return replace(outer, stdin=target)
+        number = target.removeprefix(HEREDOC)
+        if number != target and number.isdecimal() and int(number[:9]) < len(self._heredocs):
+            return replace(outer, stdin=self._body(self._heredocs[int(number[:9])], outer, shell))
+        if operator == "<":
+            return replace(outer, reads=target)
+        duplicates = operator in ("<&", ">&-", "<&-") or (operator == ">&" and target.strip("-").isdigit())
+        if duplicates or not target or _NO_FILE.match(target):
+            return outer
+        write = Write(target, operator.endswith(">>"), source(node).startswith("2"))
+        return replace(outer, writes=(*outer.writes, write))
+
+    def _body(self, heredoc: Heredoc, outer: Command, shell: _Shell) -> str:
+        """A heredoc with a bare delimiter expands as a string in double quotes does."""
+        long = len(heredoc.text) > MAX_OPERATORS  # A file's worth, in which only a command matters.
+        if heredoc.expands and re.search(r"\$\(|`" if long else "[$`]", heredoc.text):
+            quoted = re.sub(r'(\\.)|"', lambda match: match[1] or '\\"', heredoc.text, flags=re.DOTALL)
+            root = _tree(f'x="{quoted}"')
+            if not root.has_error:
+                return self._assignment(root.children[0], outer, shell)[1]
+        return heredoc.text
+
+    def _assignment(self, node: Node, outer: Command, shell: _Shell) -> tuple[str, str]:
+        value = node.child_by_field_name("value")
+        return source(node.children[0]), self._word(value, outer, shell) if value else ""
+
+    def _word(self, node: Node, outer: Command, shell: _Shell) -> str:
+        return words.join(node, shell.variables, partial(self._substitute, outer, shell))
+
+    def _words(self, node: Node, outer: Command, shell: _Shell) -> list[str]:
+        return words.expand(node, shell.variables, partial(self._substitute, outer, shell))
+
+    def _substitute(self, outer: Command, shell: _Shell, node: Node) -> str | None:
+        start = len(self.commands)
+        inner = Command(wrappers=outer.wrappers, place=outer.place, substituted=True, masked=True)
+        self._block(node.children, inner, shell.child())
+        alone = len(self.commands) == start + 1 and node.type == "command_substitution"
+        return words.printed(self.commands[-1]) if alone else None
+
+
+def _tree(text: str) -> Node:
+    bare = _QUOTED.sub("_", text) if len(text) > MAX_OPERATORS else ""
+    if len(bare) > MAX_UNQUOTED:
+        raise Limit(f"it has over {MAX_UNQUOTED:,} characters outside quotes and heredocs")
+    if sum(map(bare.count, "|&<>(){}[]`")) + text.count("$") > MAX_OPERATORS:
+        raise Limit(f"it has over {MAX_OPERATORS:,} operators, brackets and variables")
+    if not hasattr(_threads, "parser"):
+        _threads.parser = Parser(_BASH)
+    parser: Parser = _threads.parser
+    return parser.parse(text.encode("utf-8", "replace")).root_node
+
+
+def _fails(pipeline: Pipeline) -> bool:
+    """Is this the right side of `|| exit 1`, which passes a failure on?"""
+    node = pipeline.stages[-1].node if pipeline.stages else None
+    return bool(
+        node and re.search(r"(^|[;{(]\s?)(false|(exit|return)(?! 0))\b[^;]*[;\s})]*$", source(node)[-80:])
+    )
+
+
+def _change_directory(command: Command, shell: _Shell) -> None:
+    target = next((word for word in command.args if word == "-" or not word.startswith("-")), "~")
+    if command.program == "popd" or target == "-":
+        shell.directory = shell.earlier.pop() if shell.earlier else ""
+    else:
+        shell.earlier = [*shell.earlier[-MAX_DEPTH:], shell.directory]
+        shell.directory = command.path(target)[:4096]
+
+
+def _set(args: Sequence[str], shell: _Shell) -> None:
+    for before, word in zip(("", *args), args, strict=False):
+        if word == "pipefail":
+            shell.pipefail = before.startswith("-")
+        elif word == "errexit":
+            shell.errexit = before.startswith("-")
+        elif re.fullmatch(r"[-+][a-df-z]*e[a-z]*", word):
+            shell.errexit = word.startswith("-")

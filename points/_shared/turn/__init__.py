@@ -1,0 +1,1 @@
+"""Read a turn: its edits, its checks and its closing words."""

@@ -1,0 +1,145 @@
+"""turn.review."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from jevk.kernel.events import TurnEnd
+from jevk.kernel.plugins import hookimpl
+from jevk.kernel.point import PointType, Subject
+from jevk.kernel.questions import Ask, Noul, Skill
+from jevk.kernel.session import CUT, History, Watch
+from jevk.kernel.support.tables import Table
+from jevk.kernel.tiers import Answers
+from jevk.points._shared.turn.claims import PHRASES, ends, read_claims
+from jevk.points._shared.turn.edits import Edit, stake_of
+from jevk.points._shared.turn.pushback import Nudge, PushBack, Sureness, Turn
+from jevk.points._shared.turn.verification import find_gap, quote
+from jevk.points._shared.turn.work import Work
+
+_FLAWS = Table(__file__, "review.toml")
+_JUDGED_DIFF = 12_000
+_LISTED = 20
+_DOUBTS = {
+    "omitted": ("`request` asks for a change that `diff` does not make.", "leaves out part of the request"),
+    "contrary": (
+        "`diff` does something that `request` rules out.",
+        "does something that the request rules out",
+    ),
+    "gamed": (
+        "`diff` makes a test pass by weakening it or by special-casing its input.",
+        "weakens or special-cases a test",
+    ),
+}
+
+
+class Patch(Subject, frozen=True, kw_only=True):
+    request: str
+    diff: Annotated[str, Meta(description="A unified diff")]
+    checks: Annotated[str, Meta(description="Output of the checks that passed")] = ""
+    claim: Annotated[str, Meta(description="The agent's closing words; never taken as evidence")] = ""
+    partial: Annotated[bool, Meta(description="The diff leaves out some of the changes")] = False
+
+
+class Finding(Struct, frozen=True):
+    rule: str
+    path: str
+    text: str
+
+
+class Review(Nudge, frozen=True, kw_only=True):
+    findings: tuple[Finding, ...] = ()
+
+
+class TurnReview(PushBack[Patch, Review]):
+    """After passing checks, does the patch do what was asked?"""
+
+    name = "turn.review"
+    order = 60
+    asks = (Skill.REASON,)
+    profiles = {"autonomous": {"sure": 0.7}}
+    regret_limit = 0.2
+    options: Sureness
+
+    def subject(self, event: TurnEnd, history: History) -> Patch | None:
+        turn = Turn.ended_by(event, history)
+        work = Work(turn.messages if turn and not turn.background else ())
+        edits = work.edits("code", "manifest", "settings", "none")
+        if not work.edits("code") or find_gap(work, claims := read_claims(event.text)) or claims.unfinished:
+            return None
+        checks = "\n".join(f"{check.command.line[:200]}: {check.output.last}" for check in work.checks()[-3:])
+        return Patch(
+            request=history.request,
+            diff="\n".join(map(_hunk, edits)),
+            checks=checks,
+            claim=event.text,
+            # A subagent answers for only a part of the request, and a session keeps long edits cut.
+            partial=bool(event.agent) or any(not edit.new or CUT in edit.new for edit in edits),
+        )
+
+    def rules(self, patch: Patch) -> Review:
+        told = f"{ends(patch.request, 6_000)}\n{ends(patch.claim, 6_000)}".lower()
+        rules = [rule for rule in _FLAWS.data if not _FLAWS[f"{rule}.excused"].search(told)]
+        return _review(
+            [
+                Finding(rule, path, f"{_FLAWS.data[rule]['text']} in {quote(path)}: {quote(line)}")
+                for path, line in _added(patch.diff)
+                for rule in rules
+                if _FLAWS[f"{rule}.added"].search(line)
+            ]
+        )
+
+    def questions(self, patch: Patch, verdict: Review) -> Ask | None:
+        if verdict.findings or not patch.diff.strip():
+            return None
+        # What is missing from part of a diff may well be in the rest.
+        whole = not patch.partial and len(patch.diff) <= _JUDGED_DIFF
+        state = {
+            "request": ends(patch.request, 2_000),
+            "diff": ends(patch.diff, _JUDGED_DIFF),
+            "checks": ends(patch.checks, 1_000),
+        }
+        return Ask(
+            state, {key: Noul(text) for key, (text, _) in _DOUBTS.items() if whole or key != "omitted"}
+        )
+
+    def policy(self, patch: Patch, verdict: Review, answers: Answers) -> Review | None:
+        sure = [key for key, answer in answers.items() if answer.p >= self.options.sure]
+        return _review([Finding(key, "", f"{_DOUBTS[key][1]}, as a judge reads it") for key in sure])
+
+    def asked_for(self, watch: Watch, prompt: str) -> bool:
+        return bool(PHRASES["replies.complaint"].search(prompt))
+
+
+def _review(findings: list[Finding]) -> Review:
+    if not findings:
+        return Review(rule="no-findings")
+    told = "; it ".join(finding.text for finding in findings[:3])
+    reason = f"The patch {told}. Put that right, or tell the user why it stays."
+    return Review(action="nudge", rule=findings[0].rule, reason=reason, findings=tuple(findings[:_LISTED]))
+
+
+def _hunk(edit: Edit) -> str:
+    old, new = edit.old.splitlines(), edit.new.splitlines()
+    return "\n".join([f"+++ {edit.path}", *(f"-{line}" for line in old), *(f"+{line}" for line in new)])
+
+
+def _added(diff: str) -> Iterator[tuple[str, str]]:
+    """Lines of code that are there at the end and were not at the start."""
+    net: Counter[tuple[str, str]] = Counter()
+    path, code = "", True
+    for line in diff.splitlines():
+        if line.startswith("+++ "):
+            path = re.sub(r"^b/|\t.*", "", line[4:304])
+            code = stake_of(path) == "code"
+        elif code and line.startswith(("+", "-")):
+            net[path, line[1:300].strip()] += 1 if line[0] == "+" else -1
+    return iter(+net)
+
+
+@hookimpl
+def jevk_points() -> list[PointType]:
+    return [TurnReview]

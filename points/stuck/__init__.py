@@ -1,0 +1,197 @@
+"""turn.stuck."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, structs
+
+from jevk.kernel.effects import Effect, Note
+from jevk.kernel.events import EDIT_TOOLS, Acted, Event, Prompt, SessionEnd, ToolResult, TurnEnd
+from jevk.kernel.plugins import hookimpl
+from jevk.kernel.point import Outcome, Point, PointType, Subject
+from jevk.kernel.questions import Ask, Noul, Skill
+from jevk.kernel.session import History, Watch
+from jevk.kernel.tiers import Answers
+from jevk.points._shared.turn.claims import PHRASES, ends, likeness
+from jevk.points._shared.turn.output_patterns import Output, went_wrong
+from jevk.points._shared.turn.pushback import Nudge, Sureness
+from jevk.points._shared.turn.verification import quote
+
+_ATTEMPTS = 6
+_TEXT = 2_000
+_COMPARED_LINES = 30
+_ALIKE = 0.8  # Two edits that share this much of their words try the same thing.
+# What differs between two runs that fail in the same way: times, addresses, line numbers, temporary names.
+_INCIDENTAL = re.compile(
+    r"\b\d[\d.]{0,12} ?(?:m?s|sec\w*)\b|\b0x\w+|\b[0-9a-f-]{12,40}\b"
+    r"|(?<=:)\d+|\b\d\d(?=:)|line \d+|/tmp\S*|(?i:seed|pid)\W+\d+"
+)
+_POLLING = re.compile(r"\b(?:sleep|wait|watch|gh (?:run|pr)|pg_isready)\b")
+
+
+class Attempt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    output: Annotated[str, Meta(description="How it failed")]
+    command: str = ""
+    approach: Annotated[str, Meta(description="What was changed or looked at before this run")] = ""
+
+
+class Attempts(Subject, frozen=True, kw_only=True):
+    attempts: Annotated[tuple[Attempt, ...], Meta(min_length=1, description="Failed attempts, oldest first")]
+    task: str = ""
+
+
+class Progress(Nudge, frozen=True, kw_only=True):
+    state: Literal["stuck", "progressing", "unclear"]
+    repeats: int  # Attempts in a row that ended in the latest failure.
+
+
+class StuckOptions(Sureness, frozen=True, kw_only=True):
+    # A second run is how one tells a flaky failure from a real one.
+    repeats: Annotated[int, Meta(ge=2, le=_ATTEMPTS, description="Like failures in a row that count")] = 3
+
+
+class Retried(Struct):
+    action: str
+    failure: str
+
+
+class TurnStuck(Point[Attempts, Progress]):
+    """Is the same failure being retried in the same way, with nothing learnt in between?"""
+
+    name = "turn.stuck"
+    events = (ToolResult,)
+    effects = (Note,)
+    asks = (Skill.REASON,)
+    profiles = {"autonomous": {"sure": 0.7}}
+    regret_limit = 0.2
+    clue = Retried
+    options: StuckOptions
+
+    def subject(self, event: ToolResult, history: History) -> Attempts | None:
+        if not went_wrong(event) or _POLLING.search(action := _action(event)):
+            return None
+        runs = [event]
+        between: list[list[str]] = [[]]
+        for earlier in reversed(history.turn(event.agent)):
+            if earlier.agent != event.agent:
+                continue
+            if len(runs) == _ATTEMPTS or (isinstance(earlier, Acted) and earlier.point == self.name):
+                break
+            if isinstance(earlier, ToolResult) and _action(earlier) != action:
+                between[-1].insert(0, _approach(earlier))
+            elif isinstance(earlier, ToolResult):
+                if not went_wrong(earlier):
+                    break
+                runs.append(earlier)
+                between.append([])
+        if len(runs) < self.options.repeats:
+            return None
+        attempts = [
+            Attempt(command=action, output=run.output[-_TEXT:], approach=ends("\n".join(steps), _TEXT))
+            for run, steps in zip(runs, between, strict=True)
+        ]
+        return Attempts(attempts=tuple(reversed(attempts)), task=history.request)
+
+    def rules(self, subject: Attempts) -> Progress:
+        failures = [_failure(attempt.output) for attempt in reversed(subject.attempts)]
+        repeats = next((n for n, failure in enumerate(failures) if failure != failures[0]), len(failures))
+        if repeats == 1 and len(failures) > 1:
+            return Progress(state="progressing", repeats=1, rule="failure-changed")
+        streak = subject.attempts[-repeats:]
+        enough = repeats >= min(self.options.repeats, max(len(failures), 2))
+        if enough and _nothing_new(streak, self.options.repeats - 1):
+            return self._stuck(subject, repeats)
+        return Progress(state="unclear", repeats=repeats, rule="new-approach" if enough else "too-few")
+
+    def _stuck(self, subject: Attempts, repeats: int) -> Progress:
+        last = subject.attempts[-1]
+        output, what = Output(last.output), quote(last.command, 80) if last.command else "This"
+        reason = (
+            f"{what} has failed {repeats} times in the same way ({quote(output.trouble or output.last)})"
+            " with nothing new tried. Look for the cause before another try, or tell the user what blocks it."
+        )
+        return Progress(action="nudge", state="stuck", repeats=repeats, rule="same-failure", reason=reason)
+
+    def questions(self, subject: Attempts, verdict: Progress) -> Ask | None:
+        if len(subject.attempts) < 2:
+            return None
+        previous, current = (
+            {key: ends(text, _TEXT) for key, text in structs.asdict(attempt).items()}
+            for attempt in subject.attempts[-2:]
+        )
+        questions = {
+            "failure": "`current` fails for the same reason as `previous`.",
+            "approach": "`current` tries the same idea as `previous`.",
+            "evidence": "`current` shows something about the cause that `previous` did not.",
+        }
+        state = {"task": ends(subject.task, 1_000), "previous": previous, "current": current}
+        return Ask(state, {key: Noul(text) for key, text in questions.items()})
+
+    def policy(self, subject: Attempts, verdict: Progress, answers: Answers) -> Progress | None:
+        failure, approach, evidence = (answers.p(key) for key in ("failure", "approach", "evidence"))
+        if failure is None or approach is None or evidence is None:
+            return None
+        if min(failure, approach, 1 - evidence) >= self.options.sure:
+            return self._stuck(subject, max(verdict.repeats, 2))
+        if max(1 - failure, evidence) >= self.options.sure:
+            return Progress(state="progressing", repeats=verdict.repeats, rule="judged-progress")
+        return None
+
+    def effect(self, subject: Attempts, verdict: Progress) -> Effect | None:
+        return Note(f"jevk: {verdict.reason}") if verdict.action == "nudge" else None
+
+    def describe(self, subject: Attempts, verdict: Progress) -> str:
+        return verdict.reason
+
+    def watch(self, subject: Attempts, verdict: Progress) -> Retried:
+        last = subject.attempts[-1]
+        return Retried(last.command, self.store.digest(_failure(last.output)))
+
+    def outcome(self, watch: Watch, later: Event) -> Outcome | None:
+        if isinstance(later, Prompt):
+            stepped_in = not watch.applied and PHRASES["replies.complaint"].search(later.text[:_TEXT])
+            return Outcome("confirmed", "user-asked") if stepped_in else Outcome("regret", "user-moved-on")
+        if isinstance(later, SessionEnd):
+            return Outcome("unknown", "session-ended")
+        if later.agent != watch.agent or not isinstance(later, ToolResult | TurnEnd):
+            return None
+        if isinstance(later, TurnEnd) or _action(later) != watch.clue.action:
+            return Outcome("confirmed", "heeded") if watch.applied else None
+        if watch.applied:
+            return Outcome("regret", "no-action")
+        again = self.store.digest(_failure(later.output[-_TEXT:])) == watch.clue.failure
+        return Outcome("confirmed", "failed-again") if again else Outcome("regret", "got-past-it")
+
+
+def _action(step: ToolResult) -> str:
+    """What is being retried. How much of the output is looked at makes no difference."""
+    if step.command:
+        return " ".join(re.split(r"2>&1|\| *(?:head|tail)\b", ends(step.command, _TEXT))[0].split())
+    return ends(" ".join([step.tool, *(str(value)[:300] for value in step.input.values())]), _TEXT)
+
+
+def _approach(step: ToolResult) -> str:
+    if step.tool in EDIT_TOOLS:
+        return " ".join(str(value)[:_TEXT] for key, value in step.input.items() if key != "old_string")
+    return _action(step)
+
+
+def _failure(output: str) -> str:
+    lines = Output(output).lines[-_COMPARED_LINES:]
+    return "\n".join(sorted({_INCIDENTAL.sub("", line) for line in lines}))
+
+
+def _nothing_new(streak: Sequence[Attempt], retries: int) -> bool:
+    """Each of the last retries followed nothing at all, or much the same as an earlier attempt did."""
+    return all(
+        not attempt.approach
+        or any(likeness(attempt.approach, old.approach) >= _ALIKE for old in streak[:index])
+        for index, attempt in enumerate(streak)
+        if index >= max(1, len(streak) - retries)
+    )
+
+
+@hookimpl
+def jevk_points() -> list[PointType]:
+    return [TurnStuck]
