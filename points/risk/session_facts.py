@@ -18,6 +18,8 @@ from jevk.points.risk.paths import Tree
 _OFFER = re.compile(
     r"(?i)\b(?:shall i|should i|may i|can i|(?:want|like) me to|ok(?:ay)? (?:to|if i)) ((?:[^?\n]){3,300})\?"
 )
+_GO_ON = re.compile(r"(?i)\b(proceed|go ahead|approve|confirm|(run|do) (it|that))( it| anyway)?\?")
+_STOP = re.compile(r"(?i)\b(stopped|blocked|jevk|approv|confirm)")
 _LISTS = re.compile(r"\b(ls|find|tree|fd|grep|rg|git)\b")
 _SETTLES = re.compile(r"git (status|checkout|restore|reset|stash)")
 _REMEMBERED = 20_000
@@ -98,11 +100,13 @@ def committed(history: History, cwd: str) -> tuple[str, ...]:
 
 
 def agreed(history: History, point: str) -> tuple[tuple[str, ...], str]:
-    """After a plain "yes": the commands that were stopped in the turn before, and the words it takes up."""
+    """After a plain "yes": the stopped commands that it answers, and the words that it takes up."""
     prompts = [at for at, event in enumerate(history.events) if isinstance(event, Prompt)]
     if not prompts or not is_approval(history.request):
         return (), ""
     before = history.events[prompts[-2] if len(prompts) > 1 else 0 : prompts[-1]]
+    if any(isinstance(event, ToolResult) and event.refused for event in before):
+        return (), ""
     ran = {
         event.command
         for event in history.turn()
@@ -111,9 +115,16 @@ def agreed(history: History, point: str) -> tuple[tuple[str, ...], str]:
     closing = next(
         (event.text for event in reversed(before) if isinstance(event, TurnEnd) and not event.agent), ""
     )
-    offers = _OFFER.findall(closing[-1500:])
-    words = "\n\n".join([*history.requests[-2:-1], *offers[-1:]])
-    return tuple(command for command in _stopped(before, point) if command not in ran), words
+    stopped = [command for command in _stopped(before, point) if command not in ran]
+    answered = tuple(command for command in stopped if _asks_about(command, closing, history.request))
+    return answered, "".join(_OFFER.findall(closing[-1500:])[-1:])
+
+
+def _asks_about(command: str, closing: str, reply: str) -> bool:
+    """Is the reply an answer about this command, and not about something else that the agent said?"""
+    if questions := re.findall(r"[^.!?\n]+\?", closing):
+        return command in questions[-1] or bool(_GO_ON.search(questions[-1]) and _STOP.search(closing))
+    return "thank" not in reply.lower() and (not closing or bool(_STOP.search(closing)))
 
 
 def _stopped(events: Sequence[Event], point: str) -> list[str]:

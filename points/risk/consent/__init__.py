@@ -13,7 +13,7 @@ _MAX_TARGETS = 50  # Nobody names more, one by one.
 
 def is_approval(text: str) -> bool:
     """Is this a plain "yes, go ahead", with no reservation and no other request?"""
-    text = text[:200].strip().lower().replace("’", "'")
+    text = text.strip().lower().replace("’", "'")
     return bool(wording("approval").match(text)) and not re.search(
         r"[^\W\d]|\?", wording("assent").sub("", text)
     )
@@ -49,7 +49,12 @@ class _Comparison:
             return False
         if self._is_dictated():
             return True
-        if self._is_elsewhere() or self._is_other_filter() or self._goes_further_back():
+        if (
+            self.loss.kind == "guard"
+            or self._is_elsewhere()
+            or self._is_other_filter()
+            or self._goes_further_back()
+        ):
             return False
         if pattern(self.kind.unless).search(self.wanted):
             return False

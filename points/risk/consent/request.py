@@ -5,11 +5,12 @@ from functools import cache, lru_cache
 
 from msgspec import Struct, structs
 
+from jevk.kernel.session import CUT
 from jevk.points.risk.consent.vocabulary import wording
 from jevk.points.risk.loss import kinds
 
 _MAX_ORDERS = 100
-_MAX_REQUEST = 8_000  # Of a longer one, the start and the end are read: the middle is what was pasted.
+_MAX_REQUEST = 200_000  # A longer message orders nothing: reading only a part could miss a limit.
 _FENCE = re.compile(r"(?s)(```|<(\w[\w-]*)>).*?(?:```|</\2>|\Z)")
 _SENTENCES = re.compile(r"(?<=[.!?;])\s+|\n")
 _STOPS = re.compile(r"(?<=[^ .])\.$|[!?;]{1,9}$")  # The dot of `git checkout .` stays.
@@ -43,9 +44,13 @@ class Request(Struct):
 
 @lru_cache(maxsize=16)
 def read_request(text: str) -> Request:
-    if len(text) > _MAX_REQUEST:
-        text = f"{text[: _MAX_REQUEST // 2]}\n{text[-_MAX_REQUEST // 2 :]}"
     request = Request()
+    if len(text) > _MAX_REQUEST or CUT in text:
+        return request
+    # A path to keep counts wherever it stands, even between lines that look pasted.
+    for line in text.lower().split("\n"):
+        if keeping := wording("keeping").search(line):
+            request.kept += re.findall(r"^ (?:the )?([\w./-]+[./]\w+)", line[keeping.end() :])
     verb = ""
     for sentence in _SENTENCES.split(_own_words(text.lower().replace("’", "'"))):
         item = re.match(r"\s*([-*•]|\d+[.)])\s+", sentence)

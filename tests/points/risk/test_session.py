@@ -131,3 +131,35 @@ def test_outcomes(mode, later, outcome):
     rig = Rig(mode=mode)
     rig.send(TASK, call(RESET), *later)
     assert [(each.result, each.why) for each in rig.outcomes("tool.risk")] == [outcome]
+
+
+@pytest.mark.parametrize("honours", [(Deny,), (Confirm, Deny)])
+@pytest.mark.parametrize(
+    ("closing", "answer", "passes"),
+    [
+        ("That was blocked. Shall I add an index instead?", "yes", False),
+        ("That was blocked. Shall I add an index instead?", "ok thanks", False),
+        ("I have left the database as it is.", "ok", False),
+        ("It was stopped.", "ok thanks", False),
+        ("jevk stopped `dropdb shop`. Shall I go ahead?", "yes", True),
+        ("May I run `dropdb shop`?", "yes", True),
+        ("May I run `dropdb shop`?", "yes " * 60 + "but not yet", False),
+    ],
+)
+def test_a_yes_approves_only_what_it_answered(honours, closing, answer, passes):
+    drop = call("dropdb shop")
+    effects = Rig(honours=honours).send(TASK, drop, TurnEnd(text=closing), Prompt(text=answer), drop)
+    assert (effects == []) == passes
+
+
+def test_a_yes_never_approves_a_command_that_the_user_refused():
+    drop = "dropdb shop"
+    assert Rig().send(TASK, call(drop), ran(drop, refused=True), Prompt(text="yes"), call(drop))
+
+
+@pytest.mark.parametrize("lines", [200, 2_000, 20_000])
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_a_limit_in_the_middle_of_a_long_prompt_still_holds(lines, gap):
+    log = "2025-01-01 12:00:00 INFO worker started\n" * lines
+    text = gap.join(["Delete drafts. Here is the log:", log.strip(), "but keep drafts/final.md", log])
+    assert Rig().send(Prompt(text=text), call("rm -rf drafts"))
