@@ -150,8 +150,8 @@ class Workspace(Protocol):
         """
         ...
 
-    def changes(self) -> Changes | None:
-        """On a ToolResult: what its call really changed. None: there was no save for that call."""
+    def changes(self, call: str = "") -> Changes | None:
+        """What the call with this id really changed; by default that of this ToolResult. None: no save."""
         ...
 
     def turn_changes(self) -> tuple[Change, ...] | None:
@@ -200,7 +200,7 @@ class NoDisk:
         names = [] if self._savable else [*(each.path for each in targets), *(each.name for each in refs)]
         return Saved(unsaved=tuple(Unsaved(name, "the folder is not on this disk") for name in names))
 
-    def changes(self) -> None:
+    def changes(self, call: str = "") -> None:
         return None
 
     def turn_changes(self) -> None:
