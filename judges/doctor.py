@@ -162,6 +162,8 @@ def _finding(bench: SiteJudges, seat: Seat) -> Finding:
 
 
 def _consent(bench: SiteJudges) -> Finding:
+    if bench.site.errors:
+        return Finding("consent", "warning", "nothing goes to a remote judge while the config is broken")
     try:
         enrolment = bench.consent.enrolment()
     except ConfigError as error:

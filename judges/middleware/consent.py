@@ -128,6 +128,9 @@ class Consent:
         return enrolment is not None and destination in enrolment.destinations
 
     def check(self, ask: Ask, destination: str, purpose: Purpose) -> None:
+        if self._site.errors:  # The layer that was left out may have restricted this text.
+            error = self._site.errors[0]
+            raise NoConsent(f"Nothing is sent while the config is broken. {error.message}", error.suggestion)
         try:
             enrolment = self.enrolment()
         except ConfigError as error:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from jevk.hosts.bootstrap import assemble, site_at
+from jevk.judges.doctor import findings
 from jevk.kernel.errors import NoConsent
 from jevk.kernel.questions import Ask, Choice, Noul
 from tests.hooks import InProcess, about_to_run, prompt
@@ -174,3 +175,17 @@ def test_a_secret_that_was_cut_out_of_its_context_still_stays_here(configure, sc
             kernel_with().call(tool, subject)
     assert bool(server.requests) == (scope == "everything")
     assert not any(BODY[:12].encode() in request.body for request in server.requests)
+
+
+@pytest.mark.parametrize("broken", ["user", "project", "variable"])
+def test_a_broken_config_sends_nothing_by_any_route(outside, configure, broken):
+    configure("restricted: [acme]\n" + "stor: {days: 90}" * (broken == "user"))
+    Path(".jevk").mkdir()
+    Path(".jevk/config.yaml").write_text("points: [" * (broken == "project"))
+    enrol("internal", JEV)
+    env = {"TYPESAFE_API_KEY": KEY, "JEVK_MODE": "actve" * (broken == "variable")}
+    kernel = assemble(site_at(env=os.environ | env))
+    for hook in (True, False):
+        assert "config is broken" in ask(one("the acme deal"), hook=hook, kernel=kernel).failure.message
+    assert any("config is broken" in each.detail for each in findings(kernel, ping=True))
+    assert not outside
