@@ -3,19 +3,19 @@
 import csv
 import io
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import starmap
 from typing import Any
 
 from msgspec import Struct
 
 from jevk.kernel.errors import InputError
-from jevk.kernel.support.validation import read_json
+from jevk.kernel.support.user_files import FENCE, is_comment, json_rows
 from jevk.recipes.inputs import spelling
 from jevk.recipes.recipe import Recipe
 
 MAX_BYTES = 100_000_000
 _SEPARATORS = ",;\t|"
-_FENCE = "```"  # Around a file that was copied from a chat.
+_STRAY_QUOTE = 'A quotation mark is not closed, or text follows it. Inside a quoted cell, write it as "".'
 _TITLE_LINES = 20  # How far down the header may be.
 
 
@@ -29,61 +29,33 @@ class Row(Struct, frozen=True):
 
 
 class Batch:
-    def __init__(self, data: bytes, name: str, recipe: Recipe) -> None:
+    def __init__(self, text: str, name: str, recipe: Recipe) -> None:
         self._name, self._recipe = name, recipe
         self._inputs = {spelling(each) for each in recipe.inputs}
         self.unused: dict[str, None] = {}  # Columns or keys that are no input of the recipe.
-        text = self._text(data)
-        first = next((line.strip() for line in io.StringIO(text) if not _remark(line)), "")
+        first = next((line.strip() for line in io.StringIO(text, newline=None) if not is_comment(line)), "")
         is_json = first.startswith(("{", "["))
-        self.rows = list(self._json(text) if is_json else self._csv(text))
+        self.rows = list(starmap(self._row, json_rows(text)) if is_json else self._csv(text))
         if not self.rows:
             raise InputError(f"{name} has no rows.")
 
-    def _text(self, data: bytes) -> str:
-        if len(data) > MAX_BYTES:
-            raise InputError(f"{self._name} is over the limit of {MAX_BYTES:,} bytes.", "Split it.")
-        with suppress(UnicodeDecodeError):
-            if b"\0" not in data:
-                return data.decode("utf-8-sig")
-        raise InputError(
-            f"{self._name} is not UTF-8 text.", "Save it as CSV UTF-8, or as JSON lines in UTF-8."
-        )
-
-    def _json(self, text: str) -> Iterator[Row]:
-        with suppress(InputError):  # One object or one array may be spread over many lines.
-            whole = read_json(text.encode())
-            yield from (
-                self._row(*each) for each in enumerate(whole if isinstance(whole, list) else [whole], 1)
-            )
-            return
-        for number, line in enumerate(io.StringIO(text, newline=None), 1):
-            try:
-                if not _remark(line):
-                    yield self._row(number, read_json(line.encode()))
-            except InputError as error:
-                yield Row(number, {}, fault=error.message)
-
     def _csv(self, text: str) -> Iterator[Row]:
         lines = io.StringIO(text.rstrip(), newline=None).readlines()
-        if lines and lines[0].startswith(_FENCE) and lines[-1] == _FENCE:
+        if lines and lines[0].startswith(FENCE) and lines[-1] == FENCE:
             lines.pop()
         start, separator = self._header(lines)
-        reader = csv.reader(lines[start:], delimiter=separator, strict=True, skipinitialspace=True)
-        number = start + 1
-        try:
-            headings = [cell.strip() for cell in next(reader)]
-            named = [spelling(heading) for heading in headings if heading]
-            if len(set(named)) < len(named):
-                raise InputError(f"{self._name}, line {number}: two columns have one name.", "Rename one.")
-            number = start + reader.line_num + 1
-            for cells in reader:
-                cells = [cell.strip() for cell in cells]
-                if any(cells) and cells != headings:
-                    yield self._cells(number, headings, cells, separator)
-                number = start + reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(f"{self._name}, line {number}: {error}.", "Check its quotation marks.") from None
+        records = _csv_records(lines, start, separator)
+        number, headings = next(records)
+        if headings is None:
+            raise InputError(f"{self._name}, line {number}: {_STRAY_QUOTE}")
+        named = [spelling(heading) for heading in headings if heading]
+        if len(set(named)) < len(named):
+            raise InputError(f"{self._name}, line {number}: two columns have one name.", "Rename one.")
+        for number, cells in records:
+            if cells is None:
+                yield Row(number, {}, fault=_STRAY_QUOTE)
+            elif any(cells) and cells != headings:
+                yield self._cells(number, headings, cells, separator)
 
     def _header(self, lines: list[str]) -> tuple[int, str]:
         """The first line that names every required input, and the separator under which it does."""
@@ -106,6 +78,8 @@ class Batch:
         return self._row(number, {key: cell for key, cell in zip(headings, cells, strict=False) if key})
 
     def _row(self, number: int, given: Any) -> Row:
+        if isinstance(given, InputError):
+            return Row(number, {}, fault=given.message)
         if not isinstance(given, dict):
             return Row(number, {}, fault="Expected a JSON object.")
         if isinstance(given.get("input"), dict) and "input" not in self._inputs:
@@ -119,5 +93,18 @@ class Batch:
         return row
 
 
-def _remark(line: str) -> bool:
-    return not line.strip() or line.lstrip().startswith(("#", "//", _FENCE))
+def _csv_records(lines: list[str], start: int, separator: str) -> Iterator[tuple[int, list[str] | None]]:
+    """Each record's line number and cells. A line with a stray quotation mark has None for cells."""
+    csv.field_size_limit(MAX_BYTES)  # A long cell is refused later, by the recipe's own limit.
+    failed_at = 0  # A quotation that opens above this line fails here too, so it is not read that far again.
+    while start < len(lines):
+        end = start + 1 if start + 1 < failed_at else len(lines)
+        source = map(lines.__getitem__, range(start, end))
+        reader = csv.reader(source, delimiter=separator, strict=True, skipinitialspace=True)
+        try:
+            yield start + 1, [cell.strip() for cell in next(reader)]
+            start += reader.line_num
+        except csv.Error:
+            yield start + 1, None
+            failed_at = max(failed_at, start + reader.line_num)
+            start += 1

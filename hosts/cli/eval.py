@@ -14,7 +14,7 @@ from jevk.kernel.errors import InputError
 
 def command(
     point: Annotated[str, typer.Argument(help="A point, judge.items, or recipe.ID.")],
-    files: Annotated[list[Path], typer.Argument(help="Labelled JSON lines, plain or gzipped, or folders.")],
+    files: Annotated[list[Path], typer.Argument(help="JSON lines or arrays, plain or gzipped, or folders.")],
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     worst: Annotated[int, typer.Option(min=0, help="How many of the worst misses to show.")] = 5,
 ) -> None:

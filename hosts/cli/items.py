@@ -1,6 +1,5 @@
 """`jevk items`."""
 
-import codecs
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -10,8 +9,8 @@ import typer
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import plain, print_json, progress
 from jevk.kernel.decision import Decision
-from jevk.kernel.errors import InputError
 from jevk.kernel.judge import Deadline
+from jevk.kernel.support.user_files import read_text
 from jevk.points.items import Items, Judged, JudgeItems, Sorted
 
 MAX_BYTES = 64_000_000
@@ -35,8 +34,7 @@ def command(
 
     Exit status: 0 if a line was selected, 1 if none was, 2 if any line could not be judged.
     """
-    raw = _lines(file)
-    lines = {number: line.decode(errors="replace") for number, line in raw.items()}
+    lines = _lines(file)
     decision = _decide(Items(question=question, items=tuple(lines.values()), all=True))
     wanted = ("yes",) if sure else ("yes", "unsure")
     judged = zip(lines, decision.verdict.items, strict=True)
@@ -51,7 +49,7 @@ def command(
         if as_json:
             print_json({"line": line, "text": lines[line], "p": item.p, "answer": item.answer})
         else:
-            _print((f"{line}:" * number + _score(item) * scores).encode() + raw[line])
+            _print(f"{line}:" * number + _score(item) * scores + lines[line])
     if unanswered := decision.verdict.unanswered:
         told = f"{unanswered:,} of {len(lines):,} lines were not judged. {decision.failure or ''}"
         print(f"jevk: {plain(told)}", file=sys.stderr)
@@ -61,17 +59,13 @@ def command(
     raise typer.Exit(0 if selected else _NO_MATCH)
 
 
-def _lines(file: Path) -> dict[int, bytes]:
-    """By number, the lines that are not blank."""
+def _lines(file: Path) -> dict[int, str]:
+    """The lines that are not blank, by line number."""
     with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
-        data = stream.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise InputError(f"The input is over the limit of {MAX_BYTES:,} bytes.", "Filter or split it.")
-    if b"\0" in data:
-        raise InputError(f"{file} is not UTF-8 text: it is binary, or UTF-16.", "Save it as UTF-8.")
-    # In a log a lone CR redraws a line. Only where there is no LF at all does it end one.
-    lines = data.removeprefix(codecs.BOM_UTF8).split(b"\n" if b"\n" in data else b"\r")
-    return {number: line.removesuffix(b"\r") for number, line in enumerate(lines, 1) if line.strip()}
+        text = read_text(stream, "stdin" if str(file) == "-" else str(file), MAX_BYTES)
+    # In a log a lone CR redraws a line. It ends a line only in a file that has no LF.
+    lines = text.split("\n" if "\n" in text else "\r")
+    return {number: line.removesuffix("\r") for number, line in enumerate(lines, 1) if line.strip()}
 
 
 def _decide(items: Items) -> Decision[Items, Sorted]:
@@ -89,7 +83,6 @@ def _score(item: Judged) -> str:
     return f"{item.answer}\t{'-' if item.p is None else format(item.p, '.2f')}\t"
 
 
-def _print(line: bytes) -> None:
+def _print(line: str) -> None:
     """A pipe gets the line as it came; a terminal gets no control codes."""
-    shown = plain(line.decode(errors="replace")).encode() if sys.stdout.isatty() else line
-    sys.stdout.buffer.write(shown + b"\n")
+    sys.stdout.buffer.write((plain(line) if sys.stdout.isatty() else line).encode() + b"\n")

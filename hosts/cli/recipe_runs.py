@@ -18,6 +18,7 @@ from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import cell, one_line, plain, print_json, progress
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError, nearest
+from jevk.kernel.support.user_files import read_text
 from jevk.recipes.batch import MAX_BYTES, Batch, Row
 from jevk.recipes.catalogue import Catalogue, Entry
 from jevk.recipes.inputs import checked, labels_for, spelling
@@ -121,7 +122,8 @@ def _rows(source: str, entry: Entry) -> list[Row]:
         example = " ".join(f"{name}=..." for name, each in entry.recipe.fields.items() if not each.optional)
         raise InputError("There is no input.", f"Give a file, or: jevk recipes run {entry.id} {example}")
     with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
-        batch = Batch(file.read(MAX_BYTES + 1), "stdin" if source == "-" else source, entry.recipe)
+        name = "stdin" if source == "-" else source
+        batch = Batch(read_text(file, name, MAX_BYTES), name, entry.recipe)
     if batch.unused:
         print(f"jevk: not an input, so not used: {one_line(', '.join(batch.unused))}", file=sys.stderr)
     return batch.rows

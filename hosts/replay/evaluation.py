@@ -1,7 +1,9 @@
 """Score a point on labelled cases: a plain baseline, its rules, and each judge."""
 
+import gzip
 import statistics
 import time
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -10,7 +12,6 @@ from typing import Any
 
 from msgspec import Struct, to_builtins
 
-from jevk.hosts.adapters._shared.rows import Rows
 from jevk.hosts.replay.transcripts import Transcript
 from jevk.kernel.core import Kernel
 from jevk.kernel.decision import decide
@@ -20,7 +21,10 @@ from jevk.kernel.host import Row
 from jevk.kernel.judge import Deadline, Judge
 from jevk.kernel.point import PointType
 from jevk.kernel.store import DryRunStore
+from jevk.kernel.support.user_files import json_rows, read_text
 from jevk.ledger.interval import wilson
+
+MAX_BYTES = 500_000_000
 
 AnyExam = Exam[Any, Any, Any]
 # A contestant gives its verdict on a subject, and the code of any judge's failure.
@@ -67,16 +71,23 @@ def read_cases(kernel: Kernel, exam: AnyExam, paths: Iterable[Path]) -> list[tup
 
 
 def _rows(kernel: Kernel, path: Path) -> Iterator[tuple[str, Row]]:
-    """A labelled file's lines; or, of an agent's transcript, each history as `messages`."""
+    """A labelled file's cases; or, of an agent's transcript, each history as `messages`."""
     transcript = Transcript(path, kernel.plugins.hosts.values())
     if transcript.known():
         for recording in transcript.recordings():
             yield from ((recording.name, {"messages": to_builtins(each)}) for each in recording.histories())
         return
-    rows = Rows(path)
-    yield from ((f"{path.name}, line {rows.line}", row) for row in rows)
-    if rows.broken:
-        raise InputError(f"{path}, line {rows.broken[0]}: not a JSON object.", "Write one case a line.")
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            text = read_text(file, str(path), MAX_BYTES)
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise InputError(f"{path} is not a whole gzip file.", "Compress it again.") from None
+    unit = "case" if text.lstrip().startswith("[") else "line"
+    for number, row in json_rows(text):
+        if not isinstance(row, dict):
+            cause = row.message if isinstance(row, InputError) else "not a JSON object."
+            raise InputError(f"{path}, {unit} {number}: {cause}", "Write one case a line, or one JSON array.")
+        yield f"{path.name}, {unit} {number}", row
 
 
 def contestants(kernel: Kernel, point: PointType, exam: AnyExam) -> dict[str, Contestant]:

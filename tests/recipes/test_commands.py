@@ -117,3 +117,9 @@ def test_eval_refuses_a_label_that_the_recipe_never_gives(judge, tmp_path):
     with pytest.raises(InputError, match=r"line 3: .* Did you mean 'supported'"):
         run("eval", "recipe.claim-verification", tmp_path / "rows.csv")
     assert not judge.requests
+
+
+def test_a_long_cell_fails_only_its_row(judge):
+    ran = run("recipes", "run", "support-triage", "--json", input=f"request\nHi\n{'x ' * 100_000}\nBye\n")
+    codes = [json.loads(line).get("error", {}).get("code") for line in ran.stdout.splitlines()]
+    assert codes == [None, "too_large", None]

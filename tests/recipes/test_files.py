@@ -1,9 +1,12 @@
 """Recipe files and batch files, as people write them."""
 
+import io
+
 import pytest
 
 from jevk.kernel.errors import InputError
-from jevk.recipes.batch import Batch
+from jevk.kernel.support.user_files import read_text
+from jevk.recipes.batch import MAX_BYTES, Batch
 from jevk.recipes.catalogue import BUILT_IN, Catalogue
 from jevk.recipes.selftest import try_case
 from tests.scripted import Rig
@@ -73,8 +76,9 @@ def test_selftest_fails_a_case_that_goes_the_wrong_way(home, old, new, case):
 
 
 def rows(text):
+    data = text if isinstance(text, bytes) else text.encode()
     recipe = Catalogue(Rig().kernel.site).find("citation-check").recipe
-    return Batch(text if isinstance(text, bytes) else text.encode(), "rows.csv", recipe).rows
+    return Batch(read_text(io.BytesIO(data), "rows.csv", MAX_BYTES), "rows.csv", recipe).rows
 
 
 @pytest.mark.parametrize(
@@ -100,7 +104,6 @@ def test_a_batch_reads_the_same_however_it_was_saved(text):
         ("a,b\n", "no header with the columns claim, cited_passage"),
         ("claim,cited_passage\n", "no rows"),
         ("claim,Claim,cited_passage\n", "two columns"),
-        ('claim,cited_passage\na,b\n"open,b\nc,d\n', "line 3"),
         ("claim,cited_passage\né,b".encode("cp1252"), "not UTF-8"),
     ],
 )
@@ -113,3 +116,16 @@ def test_a_bad_row_keeps_its_line_and_spares_the_others():
     read = rows('claim,cited_passage\n"two\nlines",b\na,b,c\nd,e\n')
     assert [(row.line, bool(row.fault)) for row in read] == [(2, False), (4, True), (5, False)]
     assert [bool(row.fault) for row in rows('{"claim": "a"}\n{oops\n[]\n')] == [False, True, True]
+
+
+@pytest.mark.parametrize("bad", ['"open,b', '"Hi" she said,b', 'a,"open', '"x ""y"",b'])
+@pytest.mark.parametrize("last", ["e,f", '"e",f', '"e\nstill e",f'])
+def test_a_stray_quotation_mark_fails_only_its_row(bad, last):
+    read = rows(f"claim,cited_passage\na,b\n{bad}\nc,d\n{last}\n")
+    assert [(row.line, row.input.get("cited_passage")) for row in read] == [
+        (2, "b"),
+        (3, None),
+        (4, "d"),
+        (5, "f"),
+    ]
+    assert "quotation mark" in read[1].fault

@@ -72,8 +72,9 @@ def test_with_no_model_and_no_network_it_says_what_to_do(jevk):
     assert "jevk judge pull" in result.stderr and "Traceback" not in result.stderr
 
 
-def test_a_pipe_gets_the_very_bytes_of_a_line(items):
-    assert items(input=b"never\ncaf\xe9\n").stdout_bytes == b"caf\xe9\n"
+def test_text_that_is_not_utf8_is_refused_by_line(items):
+    result = items(input=b"never\ncaf\xe9\n")
+    assert not result.stdout and "line 2 is not UTF-8" in str(result.exception)
 
 
 def test_a_file_with_only_carriage_returns_has_lines_too(items):
