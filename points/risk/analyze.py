@@ -8,11 +8,12 @@ from itertools import pairwise
 from msgspec import structs
 
 from jevk.points._shared.shell import Command, parse
-from jevk.points.risk.actions import flags_of, is_rehearsal, is_switch, table_loss
+from jevk.points._shared.shell.options import flags_of, operands_of, without_globals
+from jevk.points.risk.actions import is_rehearsal, is_switch, table_loss
 from jevk.points.risk.loss import Loss, kinds, pattern
 from jevk.points.risk.overwrites import Content, overwrites, sources_of, written
 from jevk.points.risk.paths import Tree, looks
-from jevk.points.risk.removals import operands_of, removal
+from jevk.points.risk.removals import removal
 from jevk.points.risk.statements import queried, shell_texts
 
 _MAKERS = ("mv", "mkdir", "touch", "git", "venv", "wget", "curl")
@@ -53,12 +54,13 @@ def analyze(text: str, tree: Tree, committed: Iterable[str] = ()) -> list[Loss]:
 
 def repository_of(command: Command, tree: Tree) -> str:
     """The folder in which a git command acts."""
-    return command.place + tree.locate(command, dict(pairwise(command.args[:2])).get("-C", "."))
+    return command.place + tree.locate(without_globals(command), ".")
 
 
 def note_made(command: Command, tree: Tree, existed: Callable[[str], bool]) -> None:
     """Add what a command makes to the agent's own files."""
     names = [name for name, content in written(command) if content is not Content.NOTHING]
+    command = without_globals(command)
     operands = operands_of(command.args) if command.program in _MAKERS else []
     if command.program == "mv" and operands:
         names = operands[-1:]
@@ -113,6 +115,7 @@ def _is_scratch(loss: Loss) -> bool:
 def _saved_kinds(command: Command) -> Iterator[str]:
     if command.program not in ("git", "crontab"):
         return
+    command = without_globals(command)
     words = operands_of(command.args, ("-m", "--message"))
     flags = flags_of(command.args)
     if (words in (["stash"], ["stash", "push"]) or words[:2] == ["stash", "save"]) and "-p" not in flags:

@@ -6,10 +6,9 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from jevk.points._shared.shell import Command
-from jevk.points.risk.actions import flags_of
+from jevk.points._shared.shell.options import flags_of, operands_of, without_globals
 from jevk.points.risk.loss import Loss
 from jevk.points.risk.paths import Tree, begins, looks
-from jevk.points.risk.removals import operands_of
 
 # The option that names the file which a program writes.
 _OUTPUTS = {
@@ -66,7 +65,7 @@ def overwrites(command: Command, tree: Tree) -> Iterator[Loss]:
             continue
         elif _is_own_input(command, name):
             yield Loss("overwrite-input", "input", command, (path,))
-        elif command.line.startswith("git show ") and command.line.endswith(f":{name}"):
+        elif without_globals(command).line.startswith("git show ") and command.line.endswith(f":{name}"):
             yield Loss("git-restore", "changes", command, (path,))
         elif kind := _harm(command, path, content, tree):
             yield Loss(

@@ -1,14 +1,13 @@
 """Commands that remove files: `rm` and its kin, `find -delete`, and `rsync --delete`."""
 
 import re
-from collections.abc import Iterable, Sequence
 from itertools import pairwise, takewhile
 
 from msgspec import structs
 
 from jevk.points._shared.shell import Command, parse
+from jevk.points._shared.shell.options import flags_of, operands_of, without_globals
 from jevk.points._shared.shell.wrappers import FINDERS
-from jevk.points.risk.actions import flags_of
 from jevk.points.risk.loss import Loss
 from jevk.points.risk.paths import Tree, begins, looks
 
@@ -18,14 +17,6 @@ _FILTERS = {"-mtime", "-mmin", "-atime", "-ctime", "-size", "-newer", "-newermt"
 _FD = ("fd", "fdfind")
 _FD_VALUED = ("-e", "--extension", "-t", "--type", "-E", "--exclude", "-d", "--max-depth", "--changed-before")
 _ANY = "*"
-
-
-def operands_of(args: Sequence[str], valued: Iterable[str] = ()) -> list[str]:
-    if "--" in args:
-        at = args.index("--")
-        return [*operands_of(args[:at], valued), *args[at + 1 :]]
-    pairs = zip(("", *args), args, strict=False)
-    return [word for before, word in pairs if word and not word.startswith("-") and before not in valued]
 
 
 def removal(command: Command, tree: Tree) -> Loss | None:
@@ -83,6 +74,7 @@ def _listed(lister: Command, tree: Tree) -> list[str]:
         return _found(lister, tree)
     if lister.program in _FD:
         return _found_by_fd(lister, tree)
+    lister = without_globals(lister)
     names = operands_of(lister.args) if lister.program in ("ls", "echo") else []
     if lister.line.startswith("git ls-files"):
         names = operands_of(lister.args)[1:] or [

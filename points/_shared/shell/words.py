@@ -73,6 +73,8 @@ def printed(command: Command) -> str | None:
         return _controls("\n".join(args[1:]) if re.fullmatch(r"%s(\\[n0])?", args[0]) else " ".join(args))
     if command.program == "tee" or (command.program == "cat" and args in ((), ("-",))):
         return command.stdin.rstrip("\n") or None
+    if args and (command.program == "which" or command.line.startswith("command -v ")):
+        return args[-1]
     # Stand-ins: the name is unknown, but the place is not.
     return {"pwd": "$PWD", "mktemp": "/tmp/tmp.XXXXXX"}.get(command.program)
 

@@ -13,7 +13,8 @@ _FD = ("-x", "-X", "--exec", "--exec-batch")
 FINDERS = {"find": ("-exec", "-execdir", "-ok", "-okdir"), "fd": _FD, "fdfind": _FD}
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_VERSION = re.compile(r"(?:(?<=^python)|(?<=^pypy)|(?<=^pip))[\d.]+$|(?<=.)@[\w.^~-]+$|\.exe$")
+_VERSION = re.compile(r"(?:(?<=^python)|(?<=^pypy)|(?<=^pip))[\d.]+$|(?<=.)(?:@|[=>~]=)[\w.^~-]+$|\.exe$")
+_MODULE = re.compile(r"(?<=^jevk)\.hosts\.cli\b.*")
 _OPTION_LISTS = ("valued", "needs", "script", "chdir", "unless")
 
 
@@ -60,6 +61,7 @@ def _by_program() -> dict[str, list[tuple[str, Wrapper]]]:
 
 
 def program_of(word: str) -> str:
+    word = _MODULE.sub("", word)
     return _VERSION.sub("", word.rpartition("/")[2])
 
 

@@ -6,8 +6,9 @@ A row has:
     kind      of kinds.toml; without one, the row declares its commands harmless
     flags     it needs one of these options
     without   it has none of these options
-    when      a pattern that the command, with its variables, must hold
+    when      a pattern that the command must hold, without the options before its subcommand
     unless    a pattern that it must not hold
+    where     a pattern that the whole command, with its host, directory and variables, must hold
     fed_by    a pattern that the command which pipes into it must hold
     provided  a pattern that the user's request must hold, for a command that is harmless otherwise
     targets   "operands" (those after `run`, the default), "paths" (those that no build brings back),
@@ -27,10 +28,11 @@ from typing import Literal
 from msgspec import Struct, convert
 
 from jevk.points._shared.shell import Command
+from jevk.points._shared.shell.options import flags_of, without_globals
 from jevk.points.risk.loss import Loss, pattern, table
 from jevk.points.risk.paths import Tree
 
-_TABLES = ("git", "data", "platforms", "system")
+_TABLES = ("jevk", "git", "data", "platforms", "system")
 _MAX_SKIPPED = 6  # No tool has its verb behind more operands than this.
 _SHAPES = {"urls": r"(?:https?://)?[^/\s]+/([^?\s]+)", "devices": r"(/dev/.+|disk\d.*)", "none": "(?!)"}
 
@@ -45,6 +47,7 @@ class Action(Struct, frozen=True, forbid_unknown_fields=True):
     without: str = ""
     when: str = ""
     unless: str = ""
+    where: str = ""
     fed_by: str = ""
     provided: str = ""
     request: str = ""
@@ -94,13 +97,6 @@ def setting(command: Command) -> str:
     return " ".join(filter(None, [command.place, command.directory, *variables, command.line]))
 
 
-def flags_of(args: Sequence[str]) -> set[str]:
-    """Options without their values. `-fd` is also `-f` and `-d`."""
-    flags = {word.partition("=")[0] for word in args if word.startswith("-") and not word.endswith("=false")}
-    clusters = [flag for flag in flags if len(flag) <= 6 and flag[1:].isalpha()]
-    return flags.union(f"-{letter}" for flag in clusters for letter in flag[1:])
-
-
 def is_rehearsal(command: Command) -> bool:
     return any(map(pattern(_options().rehearsal).fullmatch, command.args))
 
@@ -114,21 +110,24 @@ def table_loss(command: Command, tree: Tree) -> Loss | None:
     forms = index.get(command.program, index["*"])
     if not forms:
         return None
-    operands, flags = _operands(command.args), flags_of(command.args)
+    own = without_globals(command)
+    operands = _operands(own.args)
     for action, words in forms:
         rest = _after(words, operands)
-        if rest is not None and _applies(action, command, flags, tree.request):
-            return _loss(action, command, rest, tree) if action.kind else None
+        if rest is not None and _applies(action, command, own, tree.request):
+            return _loss(action, command, own, rest, tree) if action.kind else None
     return None
 
 
-def _applies(action: Action, command: Command, flags: set[str], request: str) -> bool:
+def _applies(action: Action, command: Command, own: Command, request: str) -> bool:
+    flags, feeders = flags_of(own.args), map(without_globals, command.upstream())
     return (
         (not action.flags or not flags.isdisjoint(action.flags.split()))
         and flags.isdisjoint(action.without.split())
-        and (not action.when or bool(pattern(action.when).search(setting(command))))
-        and not (action.unless and pattern(action.unless).search(setting(command)))
-        and (not action.fed_by or any(pattern(action.fed_by).search(c.line) for c in command.upstream()))
+        and (not action.when or bool(pattern(action.when).search(own.line)))
+        and (not action.where or bool(pattern(action.where).search(setting(command))))
+        and not (action.unless and pattern(action.unless).search(own.line))
+        and (not action.fed_by or any(pattern(action.fed_by).search(c.line) for c in feeders))
         and (not action.provided or bool(pattern(action.provided).search(request)))
     )
 
@@ -163,7 +162,7 @@ def _is_setting(operand: _Operand) -> bool:
     return bool(pattern(_options().settings).fullmatch(operand.option))
 
 
-def _loss(action: Action, command: Command, rest: list[_Operand], tree: Tree) -> Loss | None:
+def _loss(action: Action, command: Command, own: Command, rest: list[_Operand], tree: Tree) -> Loss | None:
     places = [each.text for each in rest if each.option in action.places.split()]
     targets = [each.text for each in rest if not _is_setting(each) and each.text not in places] or places
     if action.targets in _SHAPES:
@@ -171,14 +170,14 @@ def _loss(action: Action, command: Command, rest: list[_Operand], tree: Tree) ->
     elif action.targets == "last":
         targets = targets[-1:]
     elif action.targets == "paths" and targets:
-        paths = [tree.locate(command, target) for target in targets]
+        paths = [tree.locate(own, target) for target in targets]
         targets = [path for path in paths if not tree.is_expendable(path)]
         if not targets:
             return None
     # What a pipe or a substitution supplies is some of the things of that kind, chosen by a filter.
     known = tuple(target for target in targets if not re.match(r"\$\(|`|\{\}|[.*]$|:/$", target))
     chosen = not known and ("xargs" in command.wrappers or any("$(" in target for target in targets))
-    partial = bool(pattern(action.partial).search(command.line)) or (chosen and _is_filtered(command))
+    partial = bool(pattern(action.partial).search(own.line)) or (chosen and _is_filtered(command))
     return Loss(action.id, action.kind, command, known, partial, False, action.loses, action.safer)
 
 
