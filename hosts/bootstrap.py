@@ -24,7 +24,7 @@ def site_at(cwd: str = "", env: Mapping[str, str] | None = None, plugins: Plugin
 
 def assemble(site: Site, plugins: Plugins | None = None, runtime: Runtime | None = None) -> Kernel:
     plugins = plugins or installed_plugins()
-    store = FileStore(site.home, site.config.store)
+    store = FileStore.of(site)
     return Kernel(site, plugins, store, SiteJudges(site, plugins.judges), runtime or Runtime())
 
 

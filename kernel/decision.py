@@ -1,19 +1,21 @@
-"""The life of one decision: rules, judges, policy, effect, record."""
+"""The whole life of one decision. Hooks, calls, replays and trials all go through `decide`."""
 
-import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any, Generic
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct, structs, to_builtins
 
-from jevk.kernel.effects import Effect, Replace, Rewrite
-from jevk.kernel.errors import JudgeError, NoJudge, Unfit
+from jevk.kernel.effects import Effect, Honours, Replace, Rewrite, degrade
+from jevk.kernel.errors import JudgeError, NoJudge, StoreError, Unfit
 from jevk.kernel.events import Compaction, Event, Message, ToolResult
 from jevk.kernel.judge import Deadline, Judge
 from jevk.kernel.point import Point, S, V
 from jevk.kernel.questions import Usage
-from jevk.kernel.records import FORMAT
+from jevk.kernel.records import FORMAT, NO_COST, Judgment, Source, TrialRecord, VerdictRecord
+from jevk.kernel.settings import Mode
 from jevk.kernel.tiers import Answers, consult
 
 _RECORDED_PROBABILITIES = 20
@@ -24,21 +26,23 @@ class Decision(Struct, Generic[S, V], frozen=True):
     point: Point[S, V]
     subject: S
     verdict: V
-    effect: Effect | None
-    changed: bool  # By a judge, from what the rules alone would do.
+    effect: Effect | None  # What the point asks for.
+    changed: bool  # A judge changed the effect that the rules alone would have had.
     rounds: tuple[Answers, ...]
     ms: float
+    delivered: Effect | None = None  # What the host gets; in shadow, what it would have got.
+    record: Judgment | None = None  # None only for a trial whose judge was not asked.
 
     @property
     def failure(self) -> JudgeError | None:
-        """Why a judge's answer is missing. Having no fit judge is no failure of a hook point."""
+        """Why a judge's answer is missing. For a hook point, having no fit judge is not a failure."""
         failures = (answers.failure for answers in self.rounds if answers.failure)
         usual = (Unfit, NoJudge) if self.point.events else ()
         return next((failure for failure in failures if not isinstance(failure, usual)), None)
 
     @property
     def judge(self) -> str:
-        """The last judge that had a say; empty when the rules decided."""
+        """The last judge that answered; empty when the rules decided."""
         return next((answers.judge.name for answers in reversed(self.rounds) if answers.judge), "")
 
     def as_json(self) -> dict[str, Any]:
@@ -51,89 +55,144 @@ class Decision(Struct, Generic[S, V], frozen=True):
         fields = {**to_builtins(self.verdict), **{key: value for key, value in extra.items() if value}}
         return {key: value for key, value in fields.items() if key != "rule" or value}
 
-    def _action(self) -> str:
-        """A tool has no effect on a host, so its receipt holds what it told its caller."""
-        if self.effect or self.point.events:
-            return self.effect.action if self.effect else "pass"
-        if self.failure and not any(self.rounds):
-            return "unanswered"
-        told = getattr(self.verdict, "action", "") or getattr(self.verdict, "status", "")
-        return told if told and isinstance(told, str) else "pass"
 
-    def facts(self) -> dict[str, Any]:
-        """The fields of its record that do not depend on where it was made."""
-        probabilities = [answer.p for answers in reversed(self.rounds) for answer in answers.values()]
-        usage = sum((answers.usage for answers in self.rounds), Usage())
-        return {
-            "v": FORMAT,
-            "id": self.id,
-            "point": self.point.name,
-            "version": self.point.version,
-            "action": self._action(),
-            "ms": round(self.ms, 2),
-            "rule": self.verdict.rule,
-            "judge": self.judge,
-            "model": next((answers.model for answers in reversed(self.rounds) if answers.judge), ""),
-            "changed": self.changed,
-            "fallback": self.failure.code if self.failure else "",
-            "probabilities": tuple(round(p, 3) for p in probabilities[:_RECORDED_PROBABILITIES]),
-            "tokens": usage.tokens,
-            **({"cost": usage.cost} if usage.cost else {}),
-        }
+class Trigger(Struct, frozen=True, kw_only=True):
+    """What asks for a decision: a host's event, a direct call, or a judge's trial."""
+
+    subject: Callable[[], Any]
+    judges: Callable[[], Sequence[Judge]]
+    deadline: Deadline
+    record: Callable[[Judgment], object]
+    source: Source
+    mode: Mode = Mode.ACTIVE
+    event: Event | None = None  # None for a call.
+    honours: Honours = ()
+    # Has the last word on an effect that the host supports: returns it, or None to withhold it.
+    deliver: Callable[[Effect], Effect | None] = lambda _: None
+    trial_of: str = ""  # The id of the verdict that a judge on trial is compared with.
 
 
-def decide(
-    point: Point[S, V], subject: S, judges: Sequence[Judge], deadline: Deadline, started: float = 0.0
-) -> Decision[S, V]:
-    """`started` is when work on the subject began, if that was earlier."""
-    started = started or time.perf_counter()
-    point.deadline = deadline
-    verdict = ruled = point.rules(subject)
+def decide(point: Point[S, V], trigger: Trigger) -> Decision[S, V] | None:
+    """Subject, rules, judges, policy, effect, mode, record. None when there is nothing to decide."""
+    started = time.perf_counter()
+    point.deadline = trigger.deadline
+
+    subject = trigger.subject()
+    if subject is None:
+        return None
+
+    verdict = by_rules = point.rules(subject)
+
     rounds: list[Answers] = []
-    if judges or not point.events:
+    judges = trigger.judges()
+    if judges or not point.events:  # A tool reports why it has no answer, so it asks even with no judge.
         try:
-            verdict = _judged(point, subject, ruled, judges, deadline, rounds)
+            for questions in (point.questions, point.follow_up):
+                ask = questions(subject, verdict)
+                if ask and ask.questions:
+                    rounds.append(answers := consult(judges, ask, trigger.deadline))
+                    verdict = (point.policy(subject, verdict, answers) if answers else None) or verdict
         except Exception:
             if not point.events:
                 raise
-            # A fault in a hook point's questions or policy must not cost it the verdict of its rules.
-            rounds = [Answers()]
+            # A bug in a hook point's questions or policy must not lose the verdict of its rules.
+            verdict, rounds = by_rules, [Answers()]
             rounds[0].fail(JudgeError(f"The policy of {point.name} failed."))
+
     effect = point.effect(subject, verdict)
-    changed = verdict is not ruled and _gist(effect) != _gist(point.effect(subject, ruled))
+    changed = verdict is not by_rules and _differ(effect, point.effect(subject, by_rules))
     elapsed = (time.perf_counter() - started) * 1000
-    return Decision(os.urandom(6).hex(), point, subject, verdict, effect, changed, tuple(rounds), elapsed)
+    decision = Decision(point.verdict_id, point, subject, verdict, effect, changed, tuple(rounds), elapsed)
+
+    supported = degrade(effect, trigger.honours) if effect and trigger.event else None
+    if supported:
+        decision = structs.replace(decision, delivered=trigger.deliver(supported))
+    applied = trigger.mode is Mode.ACTIVE and decision.delivered is not None
+
+    if not trigger.trial_of or decision.judge or decision.failure:
+        judge = decision.judge or (judges[0].traits.name if trigger.trial_of else "")
+        trigger.record(record := _record(decision, trigger, supported, applied, judge))
+        decision = structs.replace(decision, record=record)
+    return decision
 
 
-def _judged(
-    point: Point[S, V],
-    subject: S,
-    verdict: V,
-    judges: Sequence[Judge],
-    deadline: Deadline,
-    rounds: list[Answers],
-) -> V:
-    for questions in (point.questions, point.follow_up):
-        ask = questions(subject, verdict)
-        if ask and ask.questions:
-            answers = consult(judges, ask, deadline)
-            rounds.append(answers)
-            if answers:
-                verdict = point.policy(subject, verdict, answers) or verdict
-    return verdict
+def _differ(one: Effect | None, other: Effect | None) -> bool:
+    """Two warnings in different words are the same effect; two different cuts are not."""
+    return one != other if isinstance(one, Replace | Rewrite) else type(one) is not type(other)
 
 
-def _gist(effect: Effect | None) -> object:
-    """Two warnings in other words are the same effect; two different cuts are not."""
-    return effect if isinstance(effect, Replace | Rewrite) else type(effect)
+def _record(
+    decision: Decision[Any, Any], trigger: Trigger, supported: Effect | None, applied: bool, judge: str
+) -> Judgment:
+    point, event, kernel = decision.point, trigger.event, decision.point.kernel
+    latest_first = decision.rounds[::-1]
+    probabilities = [answer.p for answers in latest_first for answer in answers.values()]
+    usage = sum((answers.usage for answers in latest_first), Usage())
+    failure = decision.failure
+    make = (
+        partial(TrialRecord, of=trigger.trial_of)
+        if trigger.trial_of
+        else partial(VerdictRecord, mode=trigger.mode, applied=applied)
+    )
+    return make(
+        v=FORMAT,
+        id=decision.id,
+        at=time_of(event),
+        point=point.name,
+        version=point.version,
+        source=trigger.source,
+        action=supported.action if supported else _action(decision),
+        ms=round(decision.ms, 2),
+        host=event.host if event else "",
+        workspace=kernel.workspace_id,
+        session=kernel.store.digest(event.session) if event else "",
+        agent=kernel.store.digest(event.agent) if event and event.agent else "",
+        event=kernel.store.digest(event.id) if event and event.id else "",
+        rule=decision.verdict.rule,
+        judge=judge,
+        model=next((answers.model for answers in latest_first if answers.judge), ""),
+        changed=decision.changed,
+        fallback=failure.code if failure else "",
+        probabilities=tuple(round(p, 3) for p in probabilities[:_RECORDED_PROBABILITIES]),
+        tokens=usage.tokens,
+        cost=usage.cost or NO_COST,
+        unsupported=bool(event and decision.effect and not supported),
+        saved=_saved_bytes(event, supported),
+        subject=_store_description(decision) if event and decision.effect else "",
+    )
 
 
-def saved(event: Event, effect: Effect | None) -> int:
+def time_of(event: Event | None) -> float:
+    return round((event and event.at) or time.time(), 3)
+
+
+def _action(decision: Decision[Any, Any]) -> str:
+    if decision.effect:
+        return decision.effect.action
+    if decision.point.events:
+        return "pass"
+    unanswered = decision.failure and not any(decision.rounds)
+    return "unanswered" if unanswered else decision.point.action(decision.verdict)
+
+
+def _store_description(decision: Decision[Any, Any]) -> str:
+    """Keep what the verdict was about, for `jevk ledger show`, and return its id."""
+    kernel = decision.point.kernel
+    # A config that cannot be read may be the one that says `subjects: false`.
+    if kernel.site.config.store.subjects and not kernel.site.errors:
+        with suppress(StoreError):
+            return kernel.store.keep_subject(decision.point.describe(decision.subject, decision.verdict))
+    return ""
+
+
+def _saved_bytes(event: Event | None, effect: Effect | None) -> int:
     """Bytes that an effect keeps out of the context, against what the host would have shown."""
     if isinstance(event, ToolResult) and isinstance(effect, Replace):
         shown = len(event.output.encode()) if event.shown is None else event.shown
         return shown - len(effect.text.encode())
     if isinstance(event, Compaction) and isinstance(effect, Rewrite):
+        if effect.saved is not None:
+            return effect.saved
         return _result_bytes(event.messages) - _result_bytes(effect.messages)
     return 0
 

@@ -1,11 +1,12 @@
 """What a verdict asks of a host. No effect grants a permission or changes a command."""
 
 from collections.abc import Collection, Iterable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from msgspec import Struct, structs
 
 from jevk.kernel.events import Message
+from jevk.kernel.support.text import plain
 
 
 class Effect(Struct, frozen=True):
@@ -37,6 +38,18 @@ class Notice(Effect, frozen=True):
     action = "notice"
 
 
+class Alert(Effect, frozen=True):
+    """Tell both the user and the model. The host gets a Notice and a Note."""
+
+    action = "alert"
+
+
+class Save(Effect, frozen=True):
+    """The point made a backup and lets the call run. It is recorded, and the host is told nothing."""
+
+    action = "save"
+
+
 class Continue(Effect, frozen=True):
     """Send the turn back to the model. The kernel allows this once per request."""
 
@@ -62,12 +75,19 @@ class Rewrite(Effect, frozen=True):
     action = "rewrite"
     messages: tuple[Message, ...]
     otherwise: Checkpoint | None = None
+    saved: int | None = None  # Bytes, where that is not simply the difference in the results.
 
     def changed(self, before: Iterable[Message]) -> dict[str, str]:
         """The new text of each result that differs, by call id."""
         old = {result.id: result.text for message in before for result in message.results}
         new = (result for message in self.messages for result in message.results)
         return {result.id: result.text for result in new if old.get(result.id) != result.text}
+
+    def changed_calls(self, before: Iterable[Message]) -> dict[str, dict[str, Any]]:
+        """The new input of each call that differs, by id."""
+        old = {call.id: call.input for message in before for call in message.calls}
+        new = (call for message in self.messages for call in message.calls)
+        return {call.id: call.input for call in new if old.get(call.id) != call.input}
 
 
 Honours = Collection[type[Effect]]
@@ -76,8 +96,8 @@ _CANNOT_ASK = "This host cannot ask for confirmation, so the call was not run. A
 
 
 def degrade(effect: Effect, honours: Honours) -> Effect | None:
-    """The nearest thing to an effect that a host can do."""
-    if type(effect) in honours:
+    """The effect itself if the host supports it, else the closest one that it does, else None."""
+    if type(effect) in honours or isinstance(effect, Alert | Save):
         return effect
     if isinstance(effect, Confirm):
         return degrade(Deny(f"{effect.text} {_CANNOT_ASK}"), honours)
@@ -87,12 +107,17 @@ def degrade(effect: Effect, honours: Honours) -> Effect | None:
 
 
 def can_act(effects: Honours, honours: Honours) -> bool:
-    """Could a host do any of the things that a point may ask?"""
-    return any(kind in honours or (kind is Confirm and Deny in honours) for kind in effects)
+    """Could a host do any of the things that a point may ask?
+
+    A notice that the host cannot show still reaches the user through `jevk ledger`.
+    """
+    return any(
+        kind in (*honours, Notice, Alert, Save) or (kind is Confirm and Deny in honours) for kind in effects
+    )
 
 
 def signed(effect: Effect, verdict_id: str) -> Effect:
-    """Tie what a model or a person reads to its record."""
+    """Add the verdict's id to a message, and escape any control characters that it quotes."""
     if isinstance(effect, Replace | Rewrite):
         return effect
-    return structs.replace(effect, text=f"{effect.text} [jevk verdict {verdict_id}]")
+    return structs.replace(effect, text=f"{plain(effect.text)} [jevk verdict {verdict_id}]")

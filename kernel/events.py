@@ -58,6 +58,8 @@ class ToolEvent(Event, frozen=True, kw_only=True):
     input: dict[str, Any] = {}
     # The prose that led up to the call, where a transcript gives it.
     preceding_text: str = field(default="", name="said")
+    annotations: dict[str, Any] = {}  # An MCP tool's own hints, where the host passes them on.
+    replaceable: bool = True  # False: the host cannot replace this call's result.
 
     @property
     def command(self) -> str:
@@ -94,6 +96,27 @@ class TurnEnd(Event, frozen=True, kw_only=True):
     text: str = ""
     continued: bool = False  # A hook has already sent this turn back.
     background: bool = False  # Work that it started is still running.
+    scheduled: tuple[str, ...] = ()  # Prompts that the agent has scheduled for itself.
+
+
+class ModelCall(Event, frozen=True, kw_only=True):
+    """One request to the model, as a transcript reports it. It is counted, and never given to a point."""
+
+    model: str = ""
+    input: int = 0  # Tokens that were neither read from the prompt cache nor written to it.
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_1h: int = 0  # The part of `cache_write` that is kept for an hour.
+    output: int = 0
+
+
+class Offer(Struct, frozen=True, kw_only=True):
+    """The host need not shorten its history yet, but could do so now."""
+
+    tokens: int = 0  # In the context window.
+    percent: float = 0.0  # Of the window, where the host knows its size.
+    idle: float = 0.0  # Seconds since the last request to the model.
+    cache_seconds: float = 3600.0  # How long the provider keeps an unused prompt cache.
 
 
 class Compaction(Event, frozen=True, kw_only=True):
@@ -101,6 +124,7 @@ class Compaction(Event, frozen=True, kw_only=True):
 
     messages: tuple[Message, ...] = ()
     focus: str = ""
+    offer: Offer | None = None  # None: the host is about to summarise.
 
 
 class Commit(Event, frozen=True, kw_only=True):

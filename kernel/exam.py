@@ -5,9 +5,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
 
-from jevk.kernel.point import S, V
-
-C = TypeVar("C")
+C = TypeVar("C")  # A labelled case.
+S = TypeVar("S")  # The point's subject.
+V = TypeVar("V")  # The point's verdict.
 
 
 class Marks(Struct, frozen=True):

@@ -9,6 +9,7 @@ from msgspec import Struct
 from jevk.kernel.effects import Effect, Honours
 from jevk.kernel.events import Event
 from jevk.kernel.installation import Finding, Piece, Target
+from jevk.kernel.session import History
 
 if TYPE_CHECKING:
     from jevk.kernel.core import Kernel
@@ -43,6 +44,10 @@ class Host:
     def event(self, request: Request) -> Event | None:
         """None for anything that jevk has no use for, or does not know."""
         return None
+
+    def resolve(self, request: Request, event: Event, history: History) -> Event | None:
+        """Complete an event from what the session already holds, or drop it."""
+        return event
 
     def honoured(self, request: Request, event: Event) -> Honours:
         """Narrow `honours` where it depends on the tool, or on how the call ended."""
@@ -83,6 +88,10 @@ class Host:
     def pieces(self, target: Target) -> Sequence[Piece]:
         """What `jevk install` adds, as data. One installer merges it, and takes it out again."""
         return ()
+
+    def before_install(self, target: Target) -> str:
+        """A warning for the user to read before agreeing to an install. Raise InputError to refuse it."""
+        return ""
 
     def diagnose(self, target: Target) -> Iterable[Finding]:
         """What `jevk doctor` should say of an installation, beyond whether its pieces are there."""

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from jevk.kernel.events import Event
+
 
 class Target(Struct, frozen=True, kw_only=True):
     home: Path  # The user's home folder.
@@ -13,6 +15,8 @@ class Target(Struct, frozen=True, kw_only=True):
     project: Path | None = None  # Set for project scope.
     launcher: tuple[str, ...]  # The fast way to say `jevk hook`; the host's name comes next.
     jevk: tuple[str, ...]  # `jevk` itself, by absolute path.
+    # For ToolCall and ToolResult: the tools that the installed points listen to, as glob patterns.
+    tools: Mapping[type[Event], tuple[str, ...]] = {}
 
     def folder(self, variable: str, default: str) -> Path:
         """A host's folder: where its variable points, else this one in the user's home."""

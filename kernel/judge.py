@@ -3,11 +3,13 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from msgspec import Struct
 
 from jevk.kernel.config.site import Site
+from jevk.kernel.installation import Finding
 from jevk.kernel.questions import Ask, Reply, Skill
 from jevk.kernel.settings import JudgeSettings
 
@@ -51,6 +53,33 @@ class Judge(Protocol):
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
         """Answer one request that fits the traits, or raise a JudgeError."""
         ...
+
+
+@runtime_checkable
+class ListsModels(Protocol):
+    """Optional for a judge: `jevk doctor --ping` shows the models that its server offers."""
+
+    def models(self, deadline: Deadline) -> list[str]: ...
+
+
+@runtime_checkable
+class Downloadable(Protocol):
+    """Optional for a judge whose model must be fetched first. Hooks skip it until it is ready."""
+
+    def ready(self) -> bool:
+        """Can it answer without a download? Every hook calls this, so it must be quick."""
+        ...
+
+    def pull(self, progress: bool = False) -> Path:
+        """Fetch or repair the model, and return its folder."""
+        ...
+
+
+@runtime_checkable
+class SelfChecking(Protocol):
+    """Optional for a judge: it writes its own line of `jevk doctor`, without using the network."""
+
+    def finding(self) -> Finding: ...
 
 
 class JudgeKind(Struct, frozen=True):

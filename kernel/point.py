@@ -1,25 +1,28 @@
 """A decision point is a declaration. Its CLI call, MCP schema and reference page derive from it."""
 
 import inspect
+import os
 import sys
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, get_args
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, TypeVar, get_args
 
 from msgspec import Struct
 
+from jevk.kernel.config.site import Site
 from jevk.kernel.effects import Effect
 from jevk.kernel.errors import InputError, JudgeError, nearest
 from jevk.kernel.events import Event
-from jevk.kernel.judge import Deadline
+from jevk.kernel.exam import Exam
+from jevk.kernel.judge import Deadline, Judge
 from jevk.kernel.questions import Ask, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Mode, Options
 from jevk.kernel.store import Store
 from jevk.kernel.tiers import Answers
+from jevk.kernel.workspace import NoDisk, Workspace
 
 if TYPE_CHECKING:
     from jevk.kernel.core import Kernel
-    from jevk.kernel.exam import Exam
 
 
 class Subject(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -42,6 +45,29 @@ S = TypeVar("S", bound=Subject)
 V = TypeVar("V", bound=Verdict)
 
 
+class Services(Protocol):
+    """What a point or a host adapter may use of the kernel."""
+
+    site: Site
+    store: Store
+
+    @property
+    def points(self) -> "Points": ...
+
+    @property
+    def workspace_id(self) -> str:
+        """The workspace's name in the ledger: a keyed digest of its path."""
+        ...
+
+    def call(self, name: str, subject: Any, deadline: Deadline | None = None, explicit: bool = False) -> Any:
+        """Run another point now. Returns its `Decision`."""
+        ...
+
+    def judges(self, point: "PointType", explicit: bool = False) -> tuple[Sequence[Judge], Sequence[Judge]]:
+        """A point's judge tiers, and its judges on trial."""
+        ...
+
+
 class Point(Generic[S, V]):
     """Subclass as `Point[MySubject, MyVerdict]`. An instance serves one decision.
 
@@ -53,7 +79,9 @@ class Point(Generic[S, V]):
     aliases: ClassVar[tuple[str, ...]] = ()
     version: ClassVar[int] = 1  # Raise it when rules, wording or policy change: evidence starts afresh.
     starts: ClassVar[Mode] = Mode.SHADOW
-    events: ClassVar[tuple[type[Event], ...]] = ()
+    events: ClassVar[tuple[type[Event], ...]] = ()  # Their subclasses count too.
+    # For ToolCall or ToolResult: only these tools, as glob patterns. Left out: every tool.
+    tools: ClassVar[Mapping[type[Event], tuple[str, ...]]] = {}
     effects: ClassVar[tuple[type[Effect], ...]] = ()
     order: ClassVar[int] = 50  # On one event, lower goes first and its replacement is what the rest see.
     asks: ClassVar[tuple[Skill, ...]] = ()  # The kinds of question that it may put.
@@ -66,15 +94,23 @@ class Point(Generic[S, V]):
 
     options: Options  # Annotate it again with a subclass of Options to take settings.
 
-    def __init__(self, kernel: "Kernel", store: Store) -> None:
+    def __init__(self, kernel: "Kernel", store: Store, workspace: Workspace | None = None) -> None:
         self.kernel = kernel
+        self.workspace = workspace or NoDisk()  # Like the store, it writes nothing in shadow.
+        self.verdict_id = os.urandom(6).hex()  # This decision's id in the ledger.
         self.store = store  # It writes nothing when the verdict will not be acted on.
         self.deadline: Deadline | None = None  # Of this decision, to pass on to a point that it calls.
         self.options = kernel.site.options[self.name]
 
     def subject(self, event: Any, history: History) -> S | None:
-        """What there is to decide about one of `events`. None: nothing, and nothing is recorded."""
-        raise NotImplementedError
+        """What there is to decide about one of `events`. None: nothing, and nothing is recorded.
+
+        By default, each field of the subject is the event's field of that name, or the latest `request`.
+        """
+        fields = self.subject_type().__struct_fields__
+        values = {name: getattr(event, name) for name in fields if hasattr(event, name)}
+        request = {"request": history.request} if "request" in fields else {}
+        return self.subject_type()(**request | values)
 
     def rules(self, subject: S) -> V:
         """The verdict with no model."""
@@ -100,6 +136,11 @@ class Point(Generic[S, V]):
         """What the host should do. None: the verdict is the same as doing nothing."""
         return None
 
+    def action(self, verdict: V) -> str:
+        """For a tool: the fixed word, such as "review", under which the ledger counts this verdict."""
+        told = getattr(verdict, "action", "") or getattr(verdict, "status", "")
+        return told if told and isinstance(told, str) else "pass"
+
     def describe(self, subject: S, verdict: V) -> str:
         """For a person, of a verdict with an effect: one line that can stand alone, then any detail."""
         effect = self.effect(subject, verdict)
@@ -114,7 +155,15 @@ class Point(Generic[S, V]):
         return None
 
     @classmethod
-    def exam(cls) -> "Exam[Any, S, V] | None":
+    def remember(cls, event: Event) -> str | None:
+        """Name a group for an old event that this point still needs. None: it may be forgotten.
+
+        However long a session grows, it keeps the latest 200 events of each group.
+        """
+        return None
+
+    @classmethod
+    def exam(cls) -> Exam[Any, S, V] | None:
         """How `jevk eval` scores this point on a labelled set."""
         return None
 

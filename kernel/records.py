@@ -7,6 +7,7 @@ from msgspec import Struct
 from jevk.kernel.settings import Mode
 
 FORMAT = 1
+NO_COST = 0.0  # msgspec omits a float only if it is the very object that is the default.
 
 Source = Literal["live", "replay", "call"]
 
@@ -26,6 +27,7 @@ class Judgment(Record, frozen=True, kw_only=True):
     host: str = ""
     workspace: str = ""
     session: str = ""
+    agent: str = ""  # Empty on the main thread.
     event: str = ""
     rule: str = ""
     judge: str = ""  # Empty when the rules decided.
@@ -34,7 +36,7 @@ class Judgment(Record, frozen=True, kw_only=True):
     fallback: str = ""  # An error code: why a judge's answer was missing.
     probabilities: tuple[float, ...] = ()  # Of the first questions asked, in order.
     tokens: int = 0
-    cost: float = 0.0
+    cost: float = NO_COST
     unsupported: bool = False  # The host cannot do what the verdict asks.
     saved: int = 0  # Bytes, against what the host would have shown. Markers count against it.
     subject: str = ""  # The store's id for the point's description of it.
@@ -58,8 +60,22 @@ class OutcomeRecord(Record, frozen=True, kw_only=True, tag="outcome"):
     spent: int = 0
 
 
+class UsageRecord(Record, frozen=True, kw_only=True, tag="usage"):
+    """The tokens of some requests to one model."""
+
+    point: str = ""
+    source: Source
+    host: str = ""
+    workspace: str = ""
+    session: str = ""
+    agent: str = ""
+    model: str = ""
+    # For each request: at, input, cache_read, cache_write, cache_write_1h, output. See `ModelCall`.
+    calls: tuple[tuple[float, int, int, int, int, int], ...] = ()
+
+
 class LabelRecord(Record, frozen=True, kw_only=True, tag="label"):
-    """A person's word on a verdict. It overrules the outcome."""
+    """A person's label for a verdict. It overrules the outcome."""
 
     of: str
     result: Literal["regret", "confirmed", "unknown"]

@@ -79,6 +79,14 @@ class LedgerSettings(Section, frozen=True, kw_only=True):
     days: Count = 180
 
 
+class UndoSettings(Section, frozen=True, kw_only=True):
+    """Bounds on the copies behind `jevk undo`."""
+
+    megabytes: Count = 2048
+    days: Count = 14
+    file_megabytes: Annotated[Count, Meta(description="The largest file that is copied")] = 200
+
+
 class Config(Section, frozen=True, kw_only=True):
     version: Literal[1] = 1
     mode: Mode | None = None  # For every point that has no mode of its own.
@@ -90,3 +98,4 @@ class Config(Section, frozen=True, kw_only=True):
     deadlines: Deadlines = field(default_factory=Deadlines)
     store: StoreSettings = field(default_factory=StoreSettings)
     ledger: LedgerSettings = field(default_factory=LedgerSettings)
+    undo: UndoSettings = field(default_factory=UndoSettings)

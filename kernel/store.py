@@ -1,6 +1,7 @@
 """The content store, as a point sees it."""
 
 import re
+from collections.abc import Callable
 from typing import Protocol
 
 from jevk.kernel.errors import InputError
@@ -16,7 +17,14 @@ class Store(Protocol):
         ...
 
     def keep(self, text: str) -> str:
-        """Store an original for `jevk recall`, and give its id. Call this before dropping any of it."""
+        """Store an original for `jevk recall`, and give its id. Call this before dropping any of it.
+
+        An original is never evicted, so this raises when the store is full.
+        """
+        ...
+
+    def keep_subject(self, text: str) -> str:
+        """Store what a verdict was about, redacted, and give its id. It may be evicted to make room."""
         ...
 
     def recall(self, original: str) -> str: ...
@@ -37,8 +45,23 @@ class DryRunStore:
     def keep(self, text: str) -> str:
         return self.digest(text)
 
+    def keep_subject(self, text: str) -> str:
+        return self.digest(text)
+
     def save(self, name: str, data: bytes) -> None:
         pass
+
+
+class TrackingStore:
+    """A store that reports the id of each original, so that the conversation can keep it alive."""
+
+    def __init__(self, store: Store, on_keep: Callable[[str], None]) -> None:
+        self.digest, self.recall, self.load, self.save = store.digest, store.recall, store.load, store.save
+        self.keep_subject, self._keep, self._on_keep = store.keep_subject, store.keep, on_keep
+
+    def keep(self, text: str) -> str:
+        self._on_keep(original := self._keep(text))
+        return original
 
 
 def lines_of(text: str, ranges: str) -> str:

@@ -11,7 +11,8 @@ from jevk.ledger.writer import append
 @hookimpl
 def jevk_recorded(record: Record, kernel: Kernel) -> str | None:
     """A hook waits for a verdict's append. Outcomes come after the reply, so they can afford more."""
-    if append(kernel.site.home.ledger, [record], kernel.site.config.ledger.megabytes):
+    new_file = append(kernel.site.home.ledger, [record], kernel.site.config.ledger.megabytes)
+    if new_file and not kernel.site.errors:  # A broken config leaves only the default bounds.
         threading.Thread(target=_expire, args=[kernel]).start()
     if isinstance(record, OutcomeRecord) and record.result == "regret":
         from jevk.ledger.promotion import demote_if_regretted
@@ -21,7 +22,7 @@ def jevk_recorded(record: Record, kernel: Kernel) -> str | None:
 
 
 def _expire(kernel: Kernel) -> None:
-    with kernel.isolate_errors("ledger upkeep"):
+    with kernel.isolate_errors("retention"):
         from jevk.ledger.retention import expire
 
         expire(kernel.site.home.ledger, kernel.site.config.ledger)

@@ -1,6 +1,5 @@
 """Add replayed sessions to the ledger, each verdict once however often its transcript is read."""
 
-import fcntl
 import hashlib
 import os
 import time
@@ -11,7 +10,7 @@ from msgspec import structs
 
 from jevk.kernel.config.site import Home
 from jevk.kernel.records import OutcomeRecord, Record, TrialRecord, VerdictRecord
-from jevk.kernel.support.files import open_to_append
+from jevk.kernel.support.locks import locked
 from jevk.ledger.reader import Entry, Ledger
 from jevk.ledger.writer import append
 
@@ -34,9 +33,7 @@ class Recorder:
 
     def add(self, records: Iterable[Record]) -> int:
         """Append what is new among one session's records, and give the number of verdicts in that."""
-        lock = open_to_append(self._folder / ".replay.lock")
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(self._folder / ".replay.lock") as lock:
             # Each addition leaves a token, so another replay's work shows as a token that is not ours.
             if os.pread(lock, 64, 0) != self._turn:
                 for entry in Ledger(self._folder).entries():
@@ -48,8 +45,6 @@ class Recorder:
             if new:
                 append(self._folder, new)
             return sum(isinstance(record, VerdictRecord) for record in new)
-        finally:
-            os.close(lock)
 
     def _learn(self, entry: Entry) -> None:
         if entry.kind == "outcome":

@@ -1,4 +1,4 @@
-"""Keep the ledger within its bounds, and remove every trace on request."""
+"""Keep the ledger and the content store within their bounds, and remove every trace on request."""
 
 import os
 import shutil
@@ -7,14 +7,23 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from jevk.kernel.config.site import Home
+from jevk.kernel.config.site import Home, Site
 from jevk.kernel.settings import LedgerSettings
 from jevk.kernel.support.files import write_atomically
+from jevk.ledger.content.migration import redact_old_content
+from jevk.ledger.content.store import FileStore
 from jevk.ledger.reader import Entry, Ledger, Row, blocks
 from jevk.ledger.writer import current, file_bytes
 
 # Under JEVK_HOME the user's own files lie beside these, so what goes is named, and not what stays.
 _TRACES = ("ledger", "store", "cache", "pulse", "run")
+
+
+def apply_bounds(site: Site) -> None:
+    """Hold the content store to its bounds. While a config file is broken, nothing is deleted."""
+    store = FileStore.of(site)
+    store.sweep()
+    redact_old_content(store.folder, site.home.ledger)
 
 
 def expire(folder: Path, bounds: LedgerSettings) -> None:

@@ -1,7 +1,6 @@
 """Append records to the ledger, from any number of processes."""
 
 import errno
-import fcntl
 import os
 import time
 from collections.abc import Iterable
@@ -14,6 +13,7 @@ import msgspec
 from jevk.kernel.records import FORMAT, Record
 from jevk.kernel.settings import LedgerSettings
 from jevk.kernel.support.files import open_to_append
+from jevk.kernel.support.locks import try_lock
 
 # Labels, exams, promotions and demotions: few, and never expired.
 LASTING = "lasting.ndjson"
@@ -73,9 +73,8 @@ def _lock(file: int) -> None:
     """A suspended writer must not stall a hook. One appending write is whole even without the lock."""
     for _ in range(_LOCK_TRIES):
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return
-        except BlockingIOError:
+            if try_lock(file):
+                return
             time.sleep(_LOCK_PAUSE)
         except OSError:  # A file system without locks.
             return

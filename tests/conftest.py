@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from jevk.hosts.resident import launcher
+
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -29,10 +31,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "110")
     monkeypatch.chdir(tmp_path / "project")
     yield tmp_path / "jevk"
-    for socket in tmp_path.rglob("kernel.sock"):
-        from jevk.hosts.resident import launcher
-
-        launcher.stop(str(socket.parent))
+    for folder in {tmp_path / "jevk" / "run", *(each.parent for each in tmp_path.rglob("kernel.sock"))}:
+        launcher.stop(str(folder))
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from msgspec import structs
 from jevk.hosts.bootstrap import installed_plugins, site_at
 from jevk.kernel import effects
 from jevk.kernel.core import Kernel, Runtime
+from jevk.kernel.dispatch import dispatch
 from jevk.kernel.judge import Traits
 from jevk.kernel.plugins import Plugins
 from jevk.kernel.questions import Answer, Choice, Noul, Reply, Usage
@@ -53,11 +54,11 @@ class Rig:
         site = site_at(env=os.environ | ({"JEVK_MODE": mode} if mode else {}), plugins=plugins)
         assert not site.errors
         self.records, self.faults = [], []
-        self.session, self.honours = Session(), honours
+        self.session, self.honours = Session(remember=plugins.remember), honours
         self.kernel = Kernel(
             site,
             plugins,
-            FileStore(site.home, site.config.store),
+            FileStore.of(site),
             lambda names, explicit: [
                 judge for judge in judges if names is None or judge.traits.name in names
             ],
@@ -70,7 +71,7 @@ class Rig:
     def send(self, *events, faults=False):
         """The effects of the last event."""
         for event in events:
-            result = self.kernel.handle(structs.replace(event, session="s"), self.honours, self.session)
+            result = dispatch(self.kernel, structs.replace(event, session="s"), self.honours, self.session)
         assert faults or not self.faults, self.faults
         return result
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
 from typing import Annotated
@@ -43,6 +44,8 @@ COMMANDS = {
     },
 }
 
+# These may run for a conversation that is being resumed, before it has renewed its originals.
+_READS_OLD_CONTENT = ("recall", "compact", "mcp", "hook")
 _TROUBLE = 2  # As grep has it: 1 is an answer ("no match", "not ready"), 2 is an error.
 
 
@@ -93,12 +96,27 @@ def run(arguments: list[str]) -> None:
         None if "_JEVK_COMPLETE" in os.environ else next((word for word in arguments if word != "--"), "")
     )
     try:
+        _apply_bounds(wanted)
         build(wanted)(arguments, prog_name="jevk")
     except Exception as error:
         from jevk.hosts.cli.terminal import plain
 
         print(f"jevk: {plain(_told(error))}", file=sys.stderr)
         sys.exit(_TROUBLE)
+
+
+def _apply_bounds(command: str | None) -> None:
+    """Old content must go even when no hook fires any more."""
+    if command in _READS_OLD_CONTENT or not any(command in names for names in COMMANDS.values()):
+        return
+    from jevk.kernel.config.site import Home
+
+    if Home.of(os.environ).store.is_dir():
+        from jevk.hosts.bootstrap import site_at
+        from jevk.ledger.retention import apply_bounds
+
+        with suppress(OSError):
+            apply_bounds(site_at())
 
 
 def _told(error: Exception) -> str:

@@ -21,7 +21,7 @@ def command(
 ) -> None:
     """Print the original of thinned or compacted text, or some of its lines."""
     # No config is read, so that a broken one never stands between an agent and its output.
-    text = FileStore(Home.of(os.environ), StoreSettings()).recall(original)
+    text = FileStore(Home.of(os.environ), StoreSettings(), may_delete=False).recall(original)
     if ranges:
         text = lines_of(text, ",".join(ranges)) + "\n"
     sys.stdout.buffer.write((plain(text) if sys.stdout.isatty() else text).encode())

@@ -1,27 +1,18 @@
 """Output for people and for programs. Users' text stays text: no markup, no control codes."""
 
-import re
 import sys
 from typing import TYPE_CHECKING
 
 import msgspec
+
+from jevk.kernel.support.text import one_line, plain
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
     from rich.table import Table
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def plain(text: str) -> str:
-    """Control and direction characters spelt out, so that they cannot drive the terminal."""
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
-def one_line(text: str, width: int = 100) -> str:
-    line = plain(" ".join(text[: width * 20].split()))
-    return line if len(line) <= width else line[: width - 1] + "…"
+__all__ = ["one_line", "plain"]
 
 
 def console(stderr: bool = False) -> "Console":

@@ -15,6 +15,7 @@ from jevk.hosts.resident.launcher import MAX_PAYLOAD
 from jevk.kernel.config.layers import load_site
 from jevk.kernel.config.site import Home, project_config, workspace_of
 from jevk.kernel.core import Kernel, Runtime, Work, at_once
+from jevk.kernel.dispatch import dispatch
 from jevk.kernel.effects import Effect
 from jevk.kernel.errors import InputError, locate, nearest
 from jevk.kernel.events import Event, Prompt, ToolCall, ToolResult, TurnEnd
@@ -22,7 +23,8 @@ from jevk.kernel.host import Host, Request
 from jevk.kernel.session import Session
 from jevk.kernel.support.files import stamp
 from jevk.kernel.support.validation import read_json
-from jevk.ledger.content.journal import Sessions
+from jevk.ledger.content.sessions import Sessions
+from jevk.ledger.retention import apply_bounds
 
 PLUGIN_FLAG = "--plugin"  # Marks a hook that a host's own plugin system registered.
 
@@ -67,7 +69,7 @@ class Hooks:
             reply = self._answer(caller, payload)
             return b"" if reply is None else msgspec.json.encode(reply)
         except Exception as error:
-            self._fault(caller, error.message if isinstance(error, InputError) else locate(error))
+            self.fault(caller, error.message if isinstance(error, InputError) else locate(error))
             return b""
 
     def _answer(self, caller: Caller, payload: bytes) -> object:
@@ -78,18 +80,30 @@ class Hooks:
         event = structs.replace(event, host=host.name, cwd=event.cwd or caller.cwd)
         kernel = self._kernel_at(caller, event.cwd)
         # With no id from the host, events cannot be told to belong together.
-        session = self._sessions.get(kernel, f"{host.name}/{event.session}") if event.session else Session()
+        session = (
+            self._sessions.get(kernel, f"{host.name}/{event.session}")
+            if event.session
+            else kernel.new_session()
+        )
         honours = host.honoured(request, event)
 
         def decide() -> list[Effect]:
             if kernel.idle:
                 return []
             self._catch_up(session, host, request, event, caller)
-            return kernel.handle(event, honours, session)
+            resolved = host.resolve(request, event, session.history())
+            return dispatch(kernel, resolved, honours, session) if resolved else []
+
+        def housekeeping() -> None:
+            health.fired(caller.home, host.name, type(event).__name__)
+            with kernel.isolate_errors("retention"):
+                transcript = request.payload.get("transcript_path")
+                if self._sessions.renew_originals(kernel, session, event, transcript) and event.session:
+                    apply_bounds(kernel.site)
 
         route = (caller.arguments[0], PLUGIN_FLAG in caller.arguments)
         effects = self._deduplicator.once(route, event, honours, decide)
-        self._runtime.after_reply(partial(health.fired, caller.home, host.name, type(event).__name__))
+        self._runtime.after_reply(housekeeping)
         return host.reply(request, event, effects)
 
     def _request(self, caller: Caller, payload: bytes) -> tuple[Host, Request]:
@@ -103,7 +117,7 @@ class Hooks:
         if not isinstance(data, dict):
             raise InputError("The payload is not a JSON object.")
         if unknown := set(flags) - hosts[name].flags - {PLUGIN_FLAG}:
-            self._fault(
+            self.fault(
                 caller, f"Unknown argument {min(unknown).partition('=')[0][:40]!r}, which was ignored."
             )
         borrowers = hosts.values() if hosts[name].lends_hooks else ()
@@ -118,7 +132,7 @@ class Hooks:
     def _build(self, caller: Caller, workspace: Path, *_stamps: object) -> Kernel:
         site = load_site(self._plugins.points, caller.home, workspace, caller.env)
         return assemble(
-            site, self._plugins, structs.replace(self._runtime, fault=partial(self._fault, caller))
+            site, self._plugins, structs.replace(self._runtime, fault=partial(self.fault, caller))
         )
 
     def _catch_up(self, session: Session, host: Host, request: Request, event: Event, caller: Caller) -> None:
@@ -134,7 +148,7 @@ class Hooks:
                     if not event.id or earlier.id != event.id:
                         session.add(earlier)
             except Exception as error:
-                self._fault(caller, f"The transcript could not be read: {locate(error)}")
+                self.fault(caller, f"The transcript could not be read: {locate(error)}")
 
-    def _fault(self, caller: Caller, what: str) -> None:
+    def fault(self, caller: Caller, what: str) -> None:
         health.fault(caller.home, f"hook {' '.join(caller.arguments[:1])[:40]}: {what}")

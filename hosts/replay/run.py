@@ -10,12 +10,14 @@ from jevk.hosts.bootstrap import assemble, installed_plugins, site_at
 from jevk.hosts.replay.transcripts import Recording
 from jevk.kernel.config.site import workspace_of
 from jevk.kernel.core import Kernel, Runtime
+from jevk.kernel.dispatch import dispatch
 from jevk.kernel.events import Compaction, Event, SessionEnd, ToolResult, as_messages
 from jevk.kernel.host import Request
 from jevk.kernel.records import Record
-from jevk.kernel.session import Session
 from jevk.kernel.settings import Mode
 from jevk.kernel.store import DryRunStore, Store
+from jevk.kernel.support.secrets import redact
+from jevk.kernel.workspace import NoDisk
 
 # A compaction is tried this far into each long stretch, which leaves the rest to show its regret.
 COMPACT_AT = 0.6
@@ -28,10 +30,10 @@ class Descriptions(DryRunStore):
     def __init__(self, store: Store, lasting: bool) -> None:
         super().__init__(store)
         self.texts: dict[str, str] = {}
-        self._keep = store.keep if lasting else store.digest
+        self._keep = store.keep_subject if lasting else store.digest
 
-    def keep(self, text: str) -> str:
-        self.texts[name := self._keep(text)] = text
+    def keep_subject(self, text: str) -> str:
+        self.texts[name := self._keep(text)] = redact(text)
         return name
 
 
@@ -56,15 +58,15 @@ class Replay:
         if len(events) <= done:
             return []
         kernel = self._kernel(workspace_of(next((event.cwd for event in events if event.cwd), "/")))
-        session, request = Session(), Request({})
+        session, request = kernel.new_session(), Request({})
         for index, event in enumerate(events):
             if index < done:
                 session.add(event)
             else:
-                kernel.handle(event, recording.host.honoured(request, event), session)
+                dispatch(kernel, event, recording.host.honoured(request, event), session)
         if not isinstance(last := events[-1], SessionEnd):
             # Without it, a regret would be counted and work that simply went on to its end would not.
-            kernel.handle(SessionEnd(host=last.host, session=last.session, at=last.at), (), session)
+            dispatch(kernel, SessionEnd(host=last.host, session=last.session, at=last.at), (), session)
         return list(self._records)
 
     def _build(self, workspace: Path) -> Kernel:
@@ -76,7 +78,9 @@ class Replay:
         site = structs.replace(site, options=shadowed)
         runtime = Runtime(source="replay", record=self._records.append, fault=self.faults.append)
         registry = assemble(site).registry if self._judges else lambda names, explicit: ()
-        return Kernel(site, installed_plugins(), self.descriptions, registry, runtime)
+        return Kernel(
+            site, installed_plugins(), self.descriptions, registry, runtime, lambda *_: NoDisk(savable=True)
+        )
 
 
 def _with_compaction(stretch: list[Event]) -> Iterator[Event]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
+from jevk.kernel.effects import Save
 from jevk.kernel.records import OutcomeRecord, Record, TrialRecord, VerdictRecord
 
 
@@ -19,6 +20,7 @@ class PointTally(Struct):
     mode: str
     verdicts: int = 0
     acted: int = 0  # Verdicts that differ from doing nothing.
+    saves: int = 0  # Calls that were let through after a save.
     saved_bytes: int = 0  # Less markers, and what recalls and reruns would have put back.
     regret: int = 0
     confirmed: int = 0
@@ -44,7 +46,9 @@ class Tally(Struct):
             if isinstance(record, VerdictRecord):
                 verdicts.add(record.id)
                 point.verdicts += 1
-                if record.action != "pass" and not record.unsupported:
+                if record.action == Save.action:
+                    point.saves += 1
+                elif record.action != "pass" and not record.unsupported:
                     point.acted += 1
                     point.saved_bytes += record.saved
                     text = descriptions.get(record.subject, "")

@@ -7,6 +7,8 @@ A request is `LENGTH\\n`, a header of that length, and the payload up to the end
 header is NUL-separated: this file's path, the working folder, the arguments, an empty field, and
 `NAME=value` for each variable. The resident sends ACCEPTED at once, then DONE and the reply. If it
 closes before ACCEPTED it has done nothing, and the request may be sent again.
+
+A client that has only HTTP may POST the same bytes to the same socket.
 """
 
 import _socket
@@ -27,6 +29,12 @@ def run_folder(env: dict[bytes, bytes]) -> bytes:
     if chosen := env.get(b"JEVK_HOME"):
         return (home + chosen[1:] if chosen.startswith(b"~/") else chosen) + b"/run"
     return (env.get(b"XDG_STATE_HOME") or home + b"/.local/state") + b"/jevk/run"
+
+
+def spare_folder(folder: bytes) -> bytes:
+    """Where the socket goes when the run folder is on a full or read-only disk."""
+    parent = b"/dev/shm" if posix.access(b"/dev/shm", posix.W_OK) else b"/tmp"
+    return b"%s/jevk-%d-%x" % (parent, posix.geteuid(), int.from_bytes(folder) % (2**61 - 1))
 
 
 def main(arguments: list[str]) -> None:
@@ -100,8 +108,12 @@ def send(folder: bytes | str, request: bytes) -> bytes:
 
 def stop(folder: bytes | str) -> bool:
     """Wait until the resident has finished what it accepted. False if there was none."""
-    try:
-        send(folder, STOP)
-    except (FileNotFoundError, NotADirectoryError, ConnectionError):
-        return False
-    return True
+    folder = folder.encode("utf-8", "surrogateescape") if isinstance(folder, str) else folder
+    stopped = False
+    for each in (folder, spare_folder(folder)):
+        try:
+            send(each, STOP)
+            stopped = True
+        except (FileNotFoundError, NotADirectoryError, ConnectionError):
+            pass
+    return stopped

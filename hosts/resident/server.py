@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import select
 import signal
 import socket
@@ -14,7 +15,7 @@ from pathlib import Path
 from jevk.hosts.hook.handler import Hooks, parse
 from jevk.hosts.resident import launcher
 from jevk.hosts.resident.background import Background
-from jevk.hosts.resident.freshness import Freshness
+from jevk.hosts.resident.freshness import Freshness, is_ours
 
 IDLE_SECONDS = 1800
 _TICK_SECONDS = 5
@@ -32,6 +33,7 @@ class Resident:
         self._hooks = Hooks(self._background.after_reply, self._background.in_background)
         self._alarm, self._wake = os.pipe()
         self._serving: set[threading.Thread] = set()
+        self._other_installations: set[str] = set()
         self._stoppers: list[socket.socket] = []
 
     def run(self) -> None:
@@ -80,6 +82,9 @@ class Resident:
 
     def _answer(self, link: socket.socket) -> None:
         link.settimeout(_READ_SECONDS)
+        if link.recv(1, socket.MSG_PEEK) == b"P":
+            self._answer_post(link)
+            return
         request = b"".join(iter(lambda: link.recv(1 << 18), b""))
         if request == launcher.STOP:
             self._stoppers.append(link.dup())
@@ -93,6 +98,27 @@ class Resident:
         # This fails if the caller has given up and is deciding by itself, so nothing is recorded twice.
         link.sendall(launcher.ACCEPTED)
         link.sendall(launcher.DONE + self._hooks.answer(caller, payload))
+        if not is_ours(caller.launcher) and caller.launcher not in self._other_installations:
+            self._other_installations.add(caller.launcher)
+            ours, theirs = (Path(path).parents[2] for path in (launcher.__file__, caller.launcher))
+            self._hooks.fault(
+                caller, f"the jevk in {ours} answers for the one in {theirs}. Remove one of them."
+            )
+
+    def _answer_post(self, link: socket.socket) -> None:
+        """The same request over HTTP. Status 503 means that nothing was done."""
+        with link.makefile("rb") as stream:
+            head = b"".join(iter(lambda: stream.readline().lstrip(), b""))
+            length = re.search(rb"(?im)^content-length: *(\d+)", head)
+            caller, payload = parse(stream.read(int(length[1]) if length else 0))
+        if self._freshness.outdated(caller.launcher):
+            self._retire()
+            status, reply = b"503 Service Unavailable", b""
+        else:
+            status, reply = b"200 OK", self._hooks.answer(caller, payload)
+        link.sendall(
+            b"HTTP/1.1 %s\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s" % (status, len(reply), reply)
+        )
 
     def _close(self) -> None:
         """Let a successor start at once, and then finish all that was accepted or is queued."""
@@ -117,7 +143,8 @@ def main() -> None:
     # A guard's answer should not wait the usual 5 ms behind another agent's long log.
     sys.setswitchinterval(0.0005)
     listener, lock = map(int, sys.argv[1:])
-    os.write(lock, str(os.getpid()).encode())
+    with suppress(OSError):  # The disk may be full.
+        os.write(lock, str(os.getpid()).encode())
     resident = Resident(socket.socket(fileno=listener), lock)
     gc.freeze()
     resident.run()

@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+_unsaved_keys: dict[Path, bytes] = {}
+
 
 def private_folder(path: Path) -> Path:
     """Unlike `mkdir(parents=True)`, this gives the mode to each folder that it makes."""
@@ -46,15 +48,20 @@ def stamp(path: str | Path) -> tuple[int, int, int] | None:
 
 
 def random_key(path: Path) -> bytes:
-    """Made once, even under a race. Where it cannot be kept, digests hold for this process only."""
-    key = os.urandom(32)
-    draft = path.with_name(f".{key[:4].hex()}")
+    """Read a key, or make it if the file is missing or empty. Of two racing processes, the first wins.
+
+    Where it cannot be written, the key lasts as long as this process.
+    """
+    key = _unsaved_keys.setdefault(path, os.urandom(32))
+    draft = path.with_name(f".{os.urandom(4).hex()}")
     with suppress(OSError):
+        if path.exists() and not path.stat().st_size:
+            path.unlink(missing_ok=True)
         if not path.exists():
-            private_folder(path.parent)
             write_atomically(draft, key)
             with suppress(FileExistsError):
                 os.link(draft, path)
             draft.unlink()
-        return path.read_bytes()[:32] or key
+        key = path.read_bytes()[:32]
+        _unsaved_keys.pop(path, None)
     return key

@@ -1,27 +1,36 @@
-"""Tables of patterns, kept in TOML files beside the code and compiled on first use."""
+"""Data tables, kept in TOML files beside the code that reads them."""
 
 import re
-import tomllib
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+
+def load_table(module_file: str, name: str, shape: type[T]) -> T:
+    """Read the TOML file `name`, which lies beside `module_file`, into `shape`."""
+    return msgspec.toml.decode((Path(module_file).parent / name).read_bytes(), type=shape)
 
 
 class Table:
-    """`table["key"]` is one pattern made of the key's list of alternatives; `"a.b"` looks in a section.
+    """A table of regular expressions, each compiled on first use.
 
+    `table["key"]` is one pattern made of the key's list of alternatives; `"a.b"` looks in a section.
     A line break in an alternative is only layout. `<name>` stands for that entry of the `words` section.
     """
 
     def __init__(self, module_file: str, name: str, flags: re.RegexFlag = re.NOFLAG, then: str = "") -> None:
-        self._path = Path(module_file).with_name(name)
+        self._source = module_file, name
         self._flags = flags
         self._then = then  # What must follow every match.
         self._compiled: dict[str, re.Pattern[str]] = {}
 
     @cached_property
     def data(self) -> dict[str, Any]:
-        return tomllib.loads(self._path.read_text(encoding="utf-8"))
+        return load_table(*self._source, dict[str, Any])
 
     def __getitem__(self, key: str) -> re.Pattern[str]:
         if key not in self._compiled:

@@ -1,6 +1,7 @@
 """Turn outside data into typed structs, with errors that name the key and suggest the near one."""
 
 import re
+from contextlib import suppress
 from enum import Enum
 from itertools import accumulate
 from pathlib import Path
@@ -69,7 +70,7 @@ def read_yaml(path: Path) -> Any:
 
 
 def convert(data: Any, shape: type[T], where: str = "") -> T:
-    """Typed data, or an InputError. The letter case of keys and fixed words is forgiven."""
+    """Typed data, or an InputError. Quoted numbers and the letter case of keys and words are forgiven."""
     try:
         return msgspec.convert(data, shape)
     except msgspec.ValidationError:
@@ -103,7 +104,13 @@ def _tidy(data: Any, shape: inspect.Type, where: str) -> Any:
         case inspect.EnumType(cls=words), str() if issubclass(words, Enum):
             return _spelt(data, [word.value for word in words], "value", where)
         case inspect.LiteralType(values=words), str():
-            return _spelt(data, [str(word) for word in words], "value", where)
+            by_text = {str(word): word for word in words}
+            return by_text[_spelt(data, list(by_text), "value", where)]
+        case inspect.IntType() | inspect.FloatType() | inspect.BoolType(), str():
+            with suppress(msgspec.ValidationError):  # A number or a boolean in quotation marks.
+                return msgspec.convert(
+                    data.strip(), bool if isinstance(shape, inspect.BoolType) else int | float, strict=False
+                )
     return data
 
 
@@ -116,7 +123,9 @@ def _fits(data: Any, shape: inspect.Type) -> bool:
         return isinstance(shape, inspect.DictType)
     if isinstance(data, list):
         return isinstance(shape, inspect.CollectionType)
-    return isinstance(shape, inspect.EnumType | inspect.LiteralType)
+    return not isinstance(
+        shape, inspect.NoneType | inspect.StructType | inspect.DictType | inspect.CollectionType
+    )
 
 
 def _tidy_struct(data: dict[Any, Any], shape: inspect.StructType, where: str) -> dict[Any, Any]:

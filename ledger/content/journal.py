@@ -1,28 +1,24 @@
-"""Sessions on disk, inside the content store, so that turn state outlives the resident."""
+"""One session on disk, with secrets redacted, so that its state outlives the resident."""
 
 import os
-import threading
-from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from jevk.kernel.core import Kernel
-from jevk.kernel.session import Entry, Session
+from jevk.kernel.events import Event
+from jevk.kernel.session import Entry, Held, Kept, Settled, Watch
 from jevk.kernel.support.files import open_to_append, write_atomically
-from jevk.ledger.content.store import FileStore
+from jevk.kernel.support.secrets import redact
 
 _MIN_REWRITE_BYTES = 2_000_000
-_SESSIONS_IN_MEMORY = 20  # A long one holds about 1 MB.
-
-_encoder = msgspec.json.Encoder()
-_decoder: msgspec.json.Decoder[Entry] = msgspec.json.Decoder(Entry)
+_IDS = frozenset({"type", "id", "event", "session", "agent", "originals"})  # An id may look like a token.
 
 
 class FileJournal:
-    """One JSON line an entry. A failure to write costs only what a restart would have remembered."""
+    """One JSON line for each entry. If a write fails, only a restart notices."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -38,47 +34,84 @@ class FileJournal:
             purged, self._size = self._size > 0, 0
             return [] if purged else None
         self._size = len(data)
-        entries = []
-        for line in filter(None, data.split(b"\n")):
-            with suppress(ValueError, msgspec.DecodeError):
-                entries.append(_decoder.decode(line))
+        kinds: list[type[Entry]] = [*_subclasses(Event), Watch, Settled, Held, Kept]
+        types = {kind.__struct_config__.tag: kind for kind in kinds}
+        entries: list[Any] = []
+        for row in _rows(data):
+            with suppress(KeyError, TypeError, msgspec.ValidationError):
+                entries.append(msgspec.convert(row, types[row["type"]]))
         return entries
 
-    def append(self, entry: msgspec.Struct) -> bool:
+    def append(self, entry: Entry) -> bool:
         with suppress(OSError):
             file = open_to_append(self._path)
             try:
                 # The newline comes first, so that a torn line does not take the next with it.
-                self._size += os.write(file, b"\n" + _encoder.encode(entry))
+                self._size += os.write(file, b"\n" + _encode(entry))
             finally:
                 os.close(file)
         return self._size < self._limit
 
-    def rewrite(self, entries: Iterable[msgspec.Struct]) -> None:
-        data = _encoder.encode_lines(entries)
+    def rewrite(self, entries: Iterable[Entry]) -> None:
+        data = b"\n".join(map(_encode, entries))
         self._limit = 2 * self._size
         with suppress(OSError):
             write_atomically(self._path, data)
             self._size, self._limit = len(data), max(_MIN_REWRITE_BYTES, 2 * len(data))
 
 
-class Sessions:
-    """The most recently used sessions; any other is read back from its journal."""
+def redact_journal(data: bytes) -> bytes:
+    return b"\n".join(map(_encode, _rows(data)))
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._open: OrderedDict[tuple[Path, str], Session] = OrderedDict()
 
-    def get(self, kernel: Kernel, name: str) -> Session:
-        home = kernel.site.home
-        key = (home.store, name)
-        with self._lock:
-            if key not in self._open:
-                store = FileStore(home, kernel.site.config.store)
-                with suppress(OSError):
-                    store.sweep()
-                self._open[key] = Session(FileJournal(store.folder / "sessions" / store.digest(name)))
-                if len(self._open) > _SESSIONS_IN_MEMORY:
-                    self._open.popitem(last=False)
-            self._open.move_to_end(key)
-            return self._open[key]
+def _rows(data: bytes) -> Iterator[dict[str, Any]]:
+    for line in filter(None, data.split(b"\n")):
+        with suppress(ValueError, msgspec.DecodeError):
+            yield msgspec.json.decode(line, type=dict[str, Any])
+
+
+def _subclasses(base: type[Event]) -> Iterator[type[Event]]:
+    """Plugins' own events are among them."""
+    for kind in base.__subclasses__():
+        yield kind
+        yield from _subclasses(kind)
+
+
+def _encode(entry: object) -> bytes:
+    row = msgspec.to_builtins(entry)
+    # One search over all the text is much quicker than one for each string, and usually finds nothing.
+    text = "\n".join(part for key, value in row.items() if key not in _IDS for part in _texts(value, key))
+    if redact(text) != text:
+        row = {key: value if key in _IDS else _redacted(value, key) for key, value in row.items()}
+    return msgspec.json.encode(row)
+
+
+def _texts(value: Any, key: str) -> Iterator[str]:
+    if isinstance(value, str):
+        yield _labelled(key, value) if " " not in value else value
+    elif isinstance(value, dict):
+        for name, inner in value.items():
+            yield str(name)
+            yield from _texts(inner, str(name))
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _texts(inner, key)
+
+
+def _redacted(value: Any, key: str) -> Any:
+    if isinstance(value, str):
+        clean = redact(value)
+        # The key may be the only sign of a secret, as in {"password": "..."}.
+        by_key = (
+            clean == value and " " not in value and redact(_labelled(key, value)) != _labelled(key, value)
+        )
+        return "[redacted]" if by_key else clean
+    if isinstance(value, dict):
+        return {redact(str(name)): _redacted(inner, str(name)) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_redacted(inner, key) for inner in value]
+    return value
+
+
+def _labelled(key: str, value: str) -> str:
+    return f'"{key}": "{value}"' if "\n" not in value and "=" not in value else value

@@ -190,9 +190,13 @@ def test_a_broken_plugin_is_reported_and_cannot_take_a_guards_name():
     class Bad:
         @hookimpl
         def jevk_points(self):
-            yield Impostor
             raise RuntimeError("oops")
 
-    plugins = Plugins(Bad(), Plugin())
+    class Greedy:
+        @hookimpl(trylast=True)
+        def jevk_points(self):
+            yield Impostor
+
+    plugins = Plugins(Bad(), Greedy(), Plugin())
     assert plugins.points["tool.risk"].guard and "test.shout" in plugins.points
-    assert ["taken" in plugins.problems[0], "oops" in plugins.problems[1]] == [True, True]
+    assert ["oops" in plugins.problems[0], "taken" in plugins.problems[1]] == [True, True]

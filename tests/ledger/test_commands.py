@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from jevk.kernel.dispatch import dispatch
 from jevk.kernel.effects import Replace
 from jevk.kernel.events import ToolCall, ToolResult
 from jevk.kernel.session import Session
@@ -114,8 +115,8 @@ def test_bad_input_gets_a_clear_error(cli, arguments, told):
 @pytest.mark.usefixtures("judge")
 def test_show_and_tail_explain_a_real_verdict_and_the_ledger_has_no_content(cli, kernel, ledger_file):
     session = Session()
-    kernel().handle(ToolResult(tool="Bash", output=HOSTILE), (Replace,), session)
-    kernel().handle(ToolCall(tool="Bash", input={"command": "recall"}), (), session)
+    dispatch(kernel(), ToolResult(tool="Bash", output=HOSTILE), (Replace,), session)
+    dispatch(kernel(), ToolCall(tool="Bash", input={"command": "recall"}), (), session)
     line = cli("ledger", "tail", "--regrets").out.splitlines()[0]
     shown = cli("ledger", "show", line.split()[2]).out
     for expected in ("the rules", "the local judge (script-1)", "0.90", "regret (recalled)", "[red]\\x1b[2J"):

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from jevk.kernel.dispatch import dispatch
 from jevk.kernel.effects import Replace
 from jevk.kernel.events import ToolResult
 from jevk.kernel.session import Session
@@ -94,7 +95,7 @@ def test_a_full_disk_neither_stops_a_verdict_nor_goes_unseen(kernel, history, le
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (ledger_file().stat().st_size + 20, limits[1]))
     try:
-        effects = opened.handle(ToolResult(tool="Bash", output="x" * 99), (Replace,), Session())
+        effects = dispatch(opened, ToolResult(tool="Bash", output="x" * 99), (Replace,), Session())
         found = list(findings(opened))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from jevk.kernel.dispatch import dispatch
 from jevk.kernel.effects import Notice, Replace
 from jevk.kernel.events import Prompt, ToolCall, ToolResult
 from jevk.kernel.session import Session
@@ -19,9 +20,9 @@ def work(kernel, command, times=1, honours=(Replace,), **result):
     """Long output and then a command, through the real kernel and ledger. Gives the notices."""
     session, notices = Session(), []
     for _ in range(times):
-        kernel().handle(ToolResult(tool="Bash", output="x" * 1000, **result), honours, session)
-        kernel().handle(ToolCall(tool="Bash", input={"command": command}), (), session)
-        notices += kernel().handle(Prompt(text="go on"), (Notice,), session)
+        dispatch(kernel(), ToolResult(tool="Bash", output="x" * 1000, **result), honours, session)
+        dispatch(kernel(), ToolCall(tool="Bash", input={"command": command}), (), session)
+        notices += dispatch(kernel(), Prompt(text="go on"), (Notice,), session)
     return [notice.text for notice in notices]
 
 

@@ -3,6 +3,7 @@ from msgspec import structs
 
 from jevk.hosts.bootstrap import assemble
 from jevk.kernel.core import Runtime
+from jevk.kernel.dispatch import dispatch
 from jevk.kernel.effects import Replace
 from jevk.kernel.events import ToolCall, ToolResult
 from jevk.kernel.session import Session
@@ -24,7 +25,7 @@ def record(kernel):
         recorder = recorder or Recorder(site.home)
         replay = assemble(site, runtime=Runtime(source="replay", record=records.append))
         for event in events:
-            replay.handle(event, (Replace,), session)
+            dispatch(replay, event, (Replace,), session)
         return recorder.add(records)
 
     return add
@@ -53,7 +54,7 @@ def test_a_fork_adds_only_its_own_part_and_another_session_all(kernel, record):
 def test_a_session_seen_live_is_not_counted_again(kernel, record):
     session = Session()
     for event in transcript(3):
-        kernel().handle(structs.replace(event, at=0), (Replace,), session)
+        dispatch(kernel(), structs.replace(event, at=0), (Replace,), session)
     assert [record(transcript(3)), record(transcript(4, "fork"))] == [0, 1]
 
 

@@ -37,7 +37,7 @@ def test_the_store_is_owner_only_and_bounded_in_size_and_age(store, home):
     old = store.keep("old")
     os.utime(store.folder / "originals" / old, (0, 0))
     store.save("lessons", b"kept")
-    newest = [store.keep(f"{n}" * 50_000) for n in range(10, 40)][-1]
+    newest = [store.keep_subject(f"{n}" * 50_000) for n in range(10, 40)][-1]
     assert sum(path.stat().st_size for path in home.rglob("*") if path.is_file()) <= 1_000_000
     assert store.recall(newest) and store.load("lessons") == b"kept"
     assert not (store.folder / "originals" / old).exists()
@@ -56,11 +56,19 @@ def test_a_session_is_read_back_past_a_torn_line_and_its_journal_stays_bounded(t
         session.add(ToolResult(tool="Bash", id=str(number), output="x" * 20_000))
     history = Session(FileJournal(path)).history()
     assert history == session.history()
-    assert (history.request, len(history.events)) == ("The request.", MAX_EVENTS)
+    assert (history.request, len(history.events)) == ("The request.", MAX_EVENTS + 1)
     assert path.stat().st_size < 8_000_000
 
 
-def test_the_bound_holds_when_each_call_has_a_store_of_its_own(home):
-    for number in range(40):
-        FileStore(Home(home, home), StoreSettings(megabytes=1)).keep(f"{number:05}" * 10_000)
-    assert sum(path.stat().st_size for path in home.glob("store/*/originals/*")) <= 1_000_000
+def test_a_store_full_of_live_originals_refuses_more_and_evicts_none(home):
+    def store():
+        return FileStore(Home(home, home), StoreSettings(megabytes=1))
+
+    texts = [f"{number:05}" * 10_000 for number in range(40)]
+    kept = {}
+    with pytest.raises(StoreError, match="full"):
+        for text in texts:
+            kept[store().keep(text)] = text
+    store().sweep()
+    assert len(kept) == 14 and all(store().recall(original) == text for original, text in kept.items())
+    assert store().keep(texts[0]) in kept

@@ -8,9 +8,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import httpx
 import pytest
 
 from jevk.hosts.resident import command, launcher
+from jevk.hosts.resident.freshness import Freshness
 from tests.hooks import LOG, about_to_run, decision, edited, fire, ledger, prompt, ran, stop
 from tests.judges.server import Server
 
@@ -124,15 +126,59 @@ def test_with_nowhere_to_write_the_guard_answers_nothing_is_thinned_and_doctor_s
     assert doctor.returncode == 1 and "cannot be written" in doctor.stdout
 
 
-def test_a_launcher_of_another_installation_is_refused_and_retires_the_resident(home):
+def ask_as(other_launcher, home):
+    header = b"%s\0/\0claude-code\0\0JEVK_HOME=%s" % (bytes(other_launcher), bytes(home))
+    return launcher.send(str(home / "run"), b"%d\n%s%s" % (len(header), header, json.dumps(RISKY).encode()))
+
+
+def test_of_two_installations_the_later_one_answers_for_both(home, tmp_path, jevk):
     fire(RISKY)
-    old = resident_pid(home)
-    header = b"/elsewhere/launcher.py\0/\0claude-code\0"
+    first = resident_pid(home)
+    other = tmp_path / "launcher.py"
+    other.touch()
+    os.utime(other, (1, 1))
+    assert decision(json.loads(ask_as(other, home))) == "ask"
+    assert decision(fire(RISKY)) == "ask" and resident_pid(home) == first
+    assert "Remove one of them" in " ".join(jevk("doctor").stdout.split())
+    other.touch()
     with pytest.raises(ConnectionResetError):
-        launcher.send(str(home / "run"), b"%d\n%s{}" % (len(header), header))
-    assert decision(fire(RISKY)) == "ask"
-    assert gone(old) and resident_pid(home) != old
-    assert len(ledger(home, "tool.risk")) == 2
+        ask_as(other, home)
+    assert gone(first)
+
+
+def test_a_clock_behind_the_install_time_does_not_outdate_the_resident(monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 0.0)
+    assert not Freshness().outdated(launcher.__file__)
+
+
+def test_with_nowhere_to_write_a_resident_still_remembers_the_session(home, jevk):
+    home.write_text("A file where the folder should be stops even root from writing.")
+    drop = about_to_run("dropdb shop")
+    fire(prompt("Make the queries faster."))
+    assert decision(fire(drop)) == "ask"
+    fire(stop("Shall I run `dropdb shop`?"))
+    fire(prompt("yes, go ahead"))
+    assert fire(drop) == {}
+    assert jevk("stop").stdout == "Stopped the resident.\n"
+
+
+def test_an_empty_digest_key_is_replaced_and_sessions_survive_a_restart(home, jevk):
+    home.mkdir()
+    (home / "digest.key").touch()
+    fire(prompt("Drop the shop database."))
+    jevk("stop")
+    assert fire(about_to_run("dropdb shop")) == {}
+
+
+def test_the_socket_takes_the_same_request_over_http(home):
+    fire(RISKY)
+    header = b"%s\0/\0claude-code\0\0JEVK_HOME=%s" % (os.fsencode(launcher.__file__), bytes(home))
+    os.chdir(home / "run")
+    with httpx.Client(transport=httpx.HTTPTransport(uds=launcher.SOCKET)) as client:
+        reply = client.post(
+            "http://jevk/", content=b"%d\n%s%s" % (len(header), header, json.dumps(RISKY).encode())
+        )
+    assert decision(reply.json()) == "ask"
 
 
 def test_sixteen_agents_from_cold_are_each_answered_and_recorded_once_across_a_stop(home):
