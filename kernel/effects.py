@@ -66,7 +66,7 @@ class Replace(Effect, frozen=True):
     """Show the model this text in place of a tool's output."""
 
     action = "replace"
-    otherwise: Note | None = None
+    otherwise: Note | Alert | None = None
 
 
 class Rewrite(Effect, frozen=True):

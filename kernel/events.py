@@ -59,7 +59,7 @@ class ToolEvent(Event, frozen=True, kw_only=True):
     # The prose that led up to the call, where a transcript gives it.
     preceding_text: str = field(default="", name="said")
     annotations: dict[str, Any] = {}  # An MCP tool's own hints, where the host passes them on.
-    replaceable: bool = True  # False: the host cannot replace this call's result.
+    replaceable: Literal["always", "on-success", "never"] = "always"  # Can the host replace its result?
 
     @property
     def command(self) -> str:
