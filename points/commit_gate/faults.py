@@ -102,12 +102,12 @@ def _is_real(secret: Secret, text: str, path: str) -> bool:
     illustrates = _PROSE.search(path) or _SAMPLES.search(path) or _TESTS.search(path)
     if secret.kind == "url-password":
         return not illustrates and not _OWN_HOST.match(text, secret.end)
-    if secret.kind == "private-key" and not re.search(r"[A-Za-z0-9+/]{40}", value):
-        return False  # Code that handles keys names their first and last lines.
     if secret.kind == "key-line":
         return not illustrates and bool(_KEY_FILE.search(path))
-    if secret.certain:
+    if secret.grade == "shaped":
         return not (illustrates and re.search("(?i)test|1234|abcd", value))
+    if secret.grade == "possible":
+        return False
     # In code, what stands bare after a name is a type or another name.
     literal = text[secret.start - 1] in "'\"`" or _SETTINGS.search(path)
     return not illustrates and bool(_ENV_FILE.search(path) or (literal and _is_random(value)))

@@ -11,7 +11,6 @@ NOISE = "q7Zk2LmP9xWc4Rt8Vb1Ny6Hd3Gf5Js0A" * 2
 KEY_BLOCK = "-----BEGIN {0} PRIVATE KEY-----\n{1}\n{1}\n-----END {0} PRIVATE KEY-----"
 
 SHAPED = {
-    "private-key": KEY_BLOCK.format("OPENSSH", NOISE),
     "age-key": "AGE-SECRET-KEY-1" + NOISE.upper(),
     "jwt": f"eyJ{NOISE[:20]}.eyJ{NOISE}.{NOISE[:43]}",
     "api-key": "sk-ant-api03-" + NOISE,
@@ -33,7 +32,7 @@ SHAPED = {
 def test_a_known_shape_goes_whole(kind, around):
     text = around.format(SHAPED[kind])
     assert redact(text) == around.format("[redacted]")
-    assert [secret.kind for secret in find_secrets(text) if secret.certain] == [kind]
+    assert [secret.kind for secret in find_secrets(text) if secret.grade == "shaped"] == [kind]
 
 
 @pytest.mark.parametrize(
@@ -50,6 +49,13 @@ def test_a_known_shape_goes_whole(kind, around):
         ("DB_PASSWORD={}\r\n", "correcthorse"),
         ("export AWS_SECRET_ACCESS_KEY={}", "wJalr/K7MDENG+bPxRfi" + NOISE[:20]),
         ("API_TOKEN={}", "abcdefghijkl"),
+        ("PGPASSWORD={} psql -h db", "hunter"),
+        ("export PGPASSWORD='{}'", "abc"),
+        ("A=1\nDB_PASSWORD={}\nB=2", "p(a;ss,w&rd1"),
+        ("API_KEY={}", "abc123"),
+        ("HASH_SALT={}", NOISE[:16]),
+        ("use this key: {}", NOISE[:32]),
+        ("SENTRY_DSN=https://{}@o1.ingest.example.com/2", "3f786850e387550fdab836ed7e6dc881"),
         ("  password: {}", "Tr0ub4dor"),
         ("password='{}'", "$ecr3t!"),
         ('{{"password": "{}"}}', "opensesame"),
@@ -116,13 +122,24 @@ def test_code_and_prose_stay(text):
     assert redact(text) == text
 
 
+def test_a_private_key_goes_and_its_heading_stays():
+    first, *_, last = KEY_BLOCK.format("RSA", NOISE).split("\n")
+    assert redact(KEY_BLOCK.format("RSA", NOISE)) == f"{first}\n[redacted]\n{last}"
+
+
+def test_a_value_with_no_name_goes_only_when_its_source_holds_credentials():
+    text = f"{NOISE[:32]}\nMAILER={NOISE[:24]}\nAPP_ID={NOISE[:24]}\n"
+    assert redact(text, "git log") == text
+    assert redact(text, "cat master.key .env") == f"[redacted]\nMAILER=[redacted]\nAPP_ID={NOISE[:24]}\n"
+
+
 def test_a_key_that_was_cut_off_still_goes():
     assert NOISE not in redact(KEY_BLOCK.format("RSA", NOISE)[:-40] + NOISE)
 
 
-def test_samples_and_guesses_are_redacted_but_not_certain():
+def test_samples_and_guesses_are_graded_below_known_shapes():
     text = "AKIAIOSFODNN7" + "EXAMPLE password='hunter2'"
-    assert [secret.certain for secret in find_secrets(text)] == [False, False]
+    assert [secret.grade for secret in find_secrets(text)] == ["sample", "sample"]
 
 
 @given(st.lists(st.sampled_from([*SHAPED.values(), "plain", "password=", "é"])))

@@ -35,7 +35,7 @@ def test_each_leftover_is_found_in_code_but_not_in_prose(row):
         (adding("a.py", "x", *CONFLICT), [("conflict-marker", 6)]),
         (adding("a.md", *CONFLICT).replace("\n", "\r\n"), [("conflict-marker", 5)]),
         (adding("a.py", "++ x", f"token = '{TOKEN}'"), [("secret", 6)]),
-        (adding("id", KEY, "MIIEowIBAAKCAQEAu1SU1LfVLPHCozMxH2Mo4lgOEePzNm0t"), [("secret", 5)]),
+        (adding("id", KEY, "MIIEowIBAAKCAQEAu1SU1LfVLPHCozMxH2Mo4lgOEePzNm0t"), [("secret", 6)]),
         (adding("a.py", "URL = 'postgres://app:" + "t8Gq2vLx@db.shop.io/app'"), [("secret", 5)]),
         (adding(".env", "DEBUG=1", "SESSION_SECRET=" + "k3J9x7Qp2m"), [("secret", 6)]),
         (deleting("src", 20), [("mass-deletion", 0)]),

@@ -1,0 +1,203 @@
+"""Find secrets in text. Redaction, tool.secrets and the commit gate all use this one finder.
+
+`places.toml` lists the shapes and places. A secret with no known shape and no telling name is found
+only when its source, such as `cat .env`, is known to hold credentials.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct, convert
+
+from jevk.kernel.support.secrets import values
+from jevk.kernel.support.tables import Table
+
+if TYPE_CHECKING:
+    from ahocorasick_rs import BytesAhoCorasick
+
+_PLACES = Table(__file__, "places.toml", re.ASCII)
+_EXAMINED = 200  # Characters of a value that are enough to judge it.
+_NAME_BEFORE = re.compile(r"[\w.-]{0,60}", re.ASCII)  # Matched against reversed text.
+# A word also begins after `\n` written out, a colour code or a URL escape.
+_WORD_START = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt]|\dm|\[K)|(?<=%\w\w)")
+_TO_END_OF_LINE = re.compile(r"""[^\s"'`\\]*+(?=[ \t]*(?:\r?\n|\Z| #))""")
+_BASE64_AS_X = bytes(120 if re.match(rb"[A-Za-z0-9+/]", bytes([byte])) else 32 for byte in range(256))
+
+# shaped: it has a provider's shape. random: it looks generated. chosen: it could be a person's password.
+# possible: random, but with a name that is often harmless. sample: it says that it is made up.
+Grade = Literal["shaped", "random", "chosen", "possible", "sample"]
+
+
+class Secret(Struct, frozen=True):
+    kind: str
+    start: int
+    end: int
+    grade: Grade
+    name: str = ""
+
+
+class _Row(Struct, frozen=True, forbid_unknown_fields=True):
+    starts: tuple[str, ...]
+    then: str
+    any_case: bool = False
+    needs: Literal["shape", "anything", "chosen", "random", "name"] = "shape"
+
+
+def find_secrets(text: str, source: str = "") -> Iterator[Secret]:
+    """In no order, and two may overlap. `source` is the path or command that the text came from."""
+    scanner, starts = _scanner()
+    data = text.encode("ascii", "replace")  # One byte for each character, so positions stay the same.
+    covered: dict[str, int] = {}  # Skipping what a row has already matched keeps the time linear.
+    for index, at, after in scanner.find_matches_as_indexes(data.lower(), overlapping=True):
+        start, kind, row, pattern = starts[index]
+        if at < covered.get(kind, 0) or not (row.any_case or _starts_word(text, start, at)):
+            continue
+        if (match := pattern.match(text, after)) and (secret := _examine(kind, row, match, at)):
+            covered[kind] = secret.end
+            yield secret
+    if b"x" * 64 in data.translate(_BASE64_AS_X):
+        # A line of a PEM block, which a passage or a diff may hold without its heading.
+        for line in _PLACES["anywhere.key-line"].finditer(text):
+            if not line[0].islower() and not line[0].isupper() and values.is_random(line[0]):
+                yield Secret("key-line", *line.span(), "possible")
+    if source and is_secret_source(source):
+        yield from _unnamed(text)
+
+
+def is_credentials_file(path: str) -> bool:
+    """By its name alone. In a command, any of its words may be the path."""
+    found = values.TABLE["sources.credentials"].finditer(path.lower())
+    return any(not values.TABLE["sources.template"].search(name[0]) for name in found)
+
+
+def is_secret_source(source: str) -> bool:
+    """Is this a credentials file, or a command that prints one or asks a secret store?"""
+    source = source[:2000].lower()
+    return is_credentials_file(source) or bool(values.TABLE["sources.reveals"].search(source))
+
+
+def is_named_secret(name: object, value: str) -> bool:
+    """Some values are secret by their name alone, as in {"password": "..."}."""
+    lead = f'{name}: "'
+    return len(value) <= _EXAMINED and any(
+        secret.start == len(lead) for secret in find_secrets(f'{lead}{value}"')
+    )
+
+
+def redact(text: str, source: str = "") -> str:
+    """Hide everything that may be a secret, samples included."""
+    return replace_secrets(text, find_secrets(text, source), lambda _: "[redacted]")
+
+
+def replace_secrets(text: str, secrets: Iterable[Secret], marker: Callable[[str], str]) -> str:
+    """Put `marker(value)` in place of each secret. Secrets that overlap count as one."""
+    spans: list[list[int]] = []
+    for start, end in sorted((secret.start, secret.end) for secret in secrets):
+        if spans and start < spans[-1][1]:
+            spans[-1][1] = max(spans[-1][1], end)
+        else:
+            spans.append([start, end])
+    parts, done = [], 0
+    for start, end in spans:
+        parts += [text[done:start], marker(text[start:end])]
+        done = end
+    return "".join([*parts, text[done:]])
+
+
+def _starts_word(text: str, start: str, at: int) -> bool:
+    return text.startswith(start, at) and (not start[0].isalnum() or bool(_WORD_START.match(text, at)))
+
+
+def _examine(kind: str, row: _Row, match: re.Match[str], at: int) -> Secret | None:
+    text = match.string
+    start, end = match.span(match.lastindex) if match.lastindex else (at, match.end())
+    if row.needs == "name":
+        return _named(match, at, start, end)
+    value = text[start:end][:_EXAMINED]
+    if row.needs != "shape":
+        return _graded(kind, value, start, end, row.needs, literal=text[start - 1] in "'\"")
+    if kind == "private-key" or values.is_random(value):
+        return Secret(kind, start, end, "sample" if values.is_sample(value) else "shaped")
+    # A slug, such as npm_config_registry_for_all_workspaces, is not even a sample.
+    is_slug = not re.search(r"\d{4}|[a-zA-Z\d]{16}", value)
+    return None if is_slug else Secret(kind, start, end, "sample")
+
+
+def _named(match: re.Match[str], at: int, start: int, end: int) -> Secret | None:
+    """The value of a setting, variable or field whose name suggests a secret."""
+    text = match.string
+    before = _NAME_BEFORE.findall(text[max(at - 60, 0) : at][::-1])[0]
+    name = text[at - len(before) : match.end("rest")]
+    kind = values.name_kind(name)
+    if kind in (None, "harmless"):
+        return None
+    quoted = text[start - 1] in "'\"`"
+    is_variable = name.isupper() and text[match.end("rest") : start] == "="
+    if not quoted and kind == "password":
+        # In a settings file an unquoted value may hold any punctuation.
+        rest = _TO_END_OF_LINE.match(text, end, end + _EXAMINED)
+        if (
+            rest
+            and "=" not in rest[0]
+            and re.search(r"\w", rest[0])
+            and values.is_random(text[start : rest.end()])
+        ):
+            end = rest.end()
+    value = text[start:end][:_EXAMINED]
+    if values.is_public(value):
+        return None
+    is_literal = is_variable or (quoted and (name.isupper() or kind == "password"))
+    any_word = not match["loose"] and (kind == "password" or (kind == "secret" and is_literal))
+    secret = _graded("assignment", value, start, end, "chosen" if any_word else "random", is_literal, name)
+    if secret and secret.grade == "random" and kind == "maybe":
+        return Secret(secret.kind, start, end, "possible", name)
+    return secret
+
+
+def _graded(
+    kind: str, value: str, start: int, end: int, needs: str, literal: bool, name: str = ""
+) -> Secret | None:
+    grade: Grade
+    if values.is_placeholder(value):
+        return None
+    if values.is_random(value):
+        grade = "random"
+    elif values.TABLE["values.hex"].fullmatch(value):
+        grade = "sample"
+    elif needs == "anything" or (needs == "chosen" and values.is_chosen(value, literal)):
+        grade = "chosen"
+    else:
+        return None
+    return Secret(kind, start, end, "sample" if values.is_sample(value) else grade, name)
+
+
+def _unnamed(text: str) -> Iterator[Secret]:
+    """In a source of credentials, a random value is a secret under any name, or with none."""
+    for match in _PLACES["anywhere.setting"].finditer(text):
+        if values.name_kind(match[1]) != "harmless" and _is_token(match[2]):
+            yield Secret("setting", *match.span(2), "random", match[1])
+    for match in _PLACES["anywhere.bare-value"].finditer(text):
+        if not re.match(r"[\w.-]+=[^=]", match[1]) and _is_token(match[1]):
+            yield Secret("bare-value", *match.span(1), "random")
+
+
+def _is_token(value: str) -> bool:
+    value = value[:_EXAMINED]
+    is_address = re.search(r"^[~.]*/[\w.-]+/|\.[a-z]{2,9}(?::\d+)?$", value)
+    harmless = (values.is_public, values.is_placeholder, values.is_sample)
+    return values.is_random(value) and not is_address and not any(test(value) for test in harmless)
+
+
+@cache
+def _scanner() -> tuple["BytesAhoCorasick", list[tuple[str, str, _Row, re.Pattern[str]]]]:
+    """One automaton finds every row's starts in a single pass over the text."""
+    from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+    rows = convert(_PLACES.data["rows"], dict[str, _Row])
+    starts = [
+        (start, kind, row, _PLACES[f"rows.{kind}.then"]) for kind, row in rows.items() for start in row.starts
+    ]
+    needles = [start.lower().encode() for start, *_ in starts]
+    return BytesAhoCorasick(needles, implementation=Implementation.DFA), starts
