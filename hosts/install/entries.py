@@ -26,12 +26,13 @@ SERVER_VARIABLES = (
 
 
 def guarded_line(target: Target, *arguments: str, otherwise: str = "") -> str:
-    """For a host that blocks when a hook fails, as it does once jevk's Python is gone.
+    """A hook line that exits 0 even when jevk's Python is gone, for hosts that block on a failed hook.
 
-    `otherwise` is the reply for a host that also blocks on silence.
+    `otherwise` is the reply for a host that also blocks on silence. The braces are for Cursor, which
+    appends the payload to the line as a here-document: without them, only the last command would get it.
     """
-    line = f"{shell_line(target, *arguments)} 2>/dev/null"
-    return f"{line} | grep -a . || echo '{otherwise}'" if otherwise else f"{line} || true"
+    fallback = f"| grep -a . || echo '{otherwise}'" if otherwise else "|| true"
+    return f"{{ {shell_line(target, *arguments)} 2>/dev/null {fallback}; }}"
 
 
 def hook_groups(path: Path, events: Mapping[str, str], handler: Row) -> list[Setting]:

@@ -9,6 +9,7 @@ from jevk.hosts.adapters._shared import history, rows
 from jevk.hosts.adapters._shared.rows import blocks, mapping, text
 from jevk.hosts.adapters._shared.translation import filled, permission, said, specific, unknown_event
 from jevk.hosts.adapters.claude_code import installation, module, results, transcript, wording
+from jevk.hosts.adapters.claude_code.scheduled import is_scheduled
 from jevk.kernel.core import Kernel
 from jevk.kernel.effects import (
     Checkpoint,
@@ -35,6 +36,7 @@ from jevk.kernel.events import (
 )
 from jevk.kernel.host import Host, Request, Row
 from jevk.kernel.installation import Piece, Target
+from jevk.kernel.session import History
 from jevk.kernel.support.validation import read_json
 
 
@@ -71,7 +73,8 @@ class ClaudeCode(Host):
                 return ToolResult(**origin, **_call(payload), **failure, redelivered=name == module.FAILED)
             case "UserPromptSubmit":
                 words = wording.own_words(text(payload.get("prompt")))
-                return Prompt(**origin, text=words) if words and not origin["agent"] else None
+                by_user = payload.get("source", "user") in ("user", "sdk") and not origin["agent"]
+                return Prompt(**origin, text=words) if words and by_user else None
             case "Stop" | "SubagentStop":
                 return _stop(payload, origin)
             case "TaskCompleted":
@@ -93,6 +96,11 @@ class ClaudeCode(Host):
             case module.PRESSURE:
                 return None
         raise unknown_event(payload.get("hook_event_name"))
+
+    def resolve(self, request: Request, event: Event, history: History) -> Event | None:
+        if isinstance(event, Prompt) and "source" not in request.payload:
+            return None if is_scheduled(event, history.events) else event
+        return event
 
     def honoured(self, request: Request, event: Event) -> Honours:
         name = request.payload.get("hook_event_name")
@@ -172,7 +180,11 @@ def _stop(payload: Row, origin: dict[str, Any]) -> TurnEnd | None:
     # A subagent is listed among the running tasks itself, and so are its siblings.
     background = any(not origin["agent"] or task.get("type") != "subagent" for task in running)
     return TurnEnd(
-        **origin, text=text(closing), continued=payload.get("stop_hook_active") is True, background=background
+        **origin,
+        text=text(closing),
+        continued=payload.get("stop_hook_active") is True,
+        background=background,
+        scheduled=tuple(text(cron.get("prompt")) for cron in blocks(payload.get("session_crons"))),
     )
 
 

@@ -10,7 +10,10 @@ from jevk.hosts.resident.command import shell_line
 from jevk.kernel.installation import File, Piece, Setting, Target
 
 # Each event with the tools that it is wanted for. Glob, Grep and the like are not worth a process.
-_RESULTS = "^(Bash|Read|Edit|MultiEdit|Write|NotebookEdit|WebFetch|WebSearch|ReadMcpResourceTool|mcp__.*)$"
+# No anchors or brackets: Cursor, which also runs these hooks, splits a matcher at each "|".
+_RESULTS = (
+    "Bash|Read|Edit|MultiEdit|Write|NotebookEdit|WebFetch|WebSearch|CronCreate|ScheduleWakeup|mcp__.*__.*"
+)
 EVENTS = {
     "SessionStart": "",
     "UserPromptSubmit": "",

@@ -15,8 +15,10 @@ _REFUSED = re.compile(
     r"|Claude requested permissions|PreToolUse:|Hook PreToolUse"
 )
 _NOTICE = re.compile(
-    r"<(?:task-notification|local-command-\w+|bash-\w+|teammate-message|agent-message|user-prompt-submit-hook)"
-    r"|\[Request interrupted|Stop hook feedback:|Caveat: The messages below"
+    r"<(?:task-notification|local-command-\w+|bash-\w+|[\w-]+-(?:message|event|hook)\b|channel )"
+    r"|\[Request interrupted|\w+ hook feedback:|Caveat: The messages below"
+    r"|(?:Another Claude|A peer) session sent"
+    r"|This session is being continued from|\[SYSTEM NOTIFICATION"
 )
 _ASIDES = ("system-reminder", "ide_opened_file", "ide_selection", "command-message")
 _REMINDERS = (("<system-reminder>", "</system-reminder>"), ("REMINDER: You MUST include", "hyperlinks."))

@@ -25,7 +25,11 @@ from jevk.kernel.events import (
 from jevk.kernel.host import Row
 
 ROW_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
-_NOTICES = ("<environment_context>", "<user_instructions>", "<hook_prompt", "<subagent_", "<turn_aborted>")
+# What Codex, or one of its agents, sends in the user's place.
+_NOTICES = (
+    *("<environment_context>", "<user_instructions>", "<hook_prompt", "<subagent_", "<turn_aborted>"),
+    *("<heartbeat>", "<codex_delegation>", "<codex_internal_context", "<realtime_delegation>"),
+)
 _SCRIPT_TOOLS = ("exec", "wait")  # Code mode's own. The calls that a script makes are listed as items.
 _REFUSALS = ("blocked by PreToolUse hook", "rejected by user", "aborted by user")
 

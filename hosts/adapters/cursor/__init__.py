@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from jevk.hosts.adapters._shared.rows import text
+from jevk.hosts.adapters._shared.rows import blocks, mapping, text
 from jevk.hosts.adapters._shared.translation import (
     Tools,
     filled,
@@ -102,13 +102,13 @@ class Cursor(Host):
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
         """Always an object: on a permission event, what is not JSON blocks the call."""
         reason = said(effects, Deny, Confirm)
-        blocks = [{"type": "text", "text": effect.text} for effect in effects if isinstance(effect, Replace)]
+        parts = [{"type": "text", "text": effect.text} for effect in effects if isinstance(effect, Replace)]
         return filled(
             permission=permission(effects),
             user_message=reason,
             agent_message=reason,
             additional_context=said(effects, Note),
-            updated_mcp_tool_output=blocks and {"content": blocks[-1:]},
+            updated_mcp_tool_output=parts and {"content": parts[-1:]},
             followup_message=said(effects, Continue),
         )
 
@@ -148,9 +148,16 @@ def _result(payload: Row) -> Row:
 
 
 def _has_own_hooks(*roots: str) -> bool:
-    """`preToolUse` comes only through Claude Code's hooks, and cannot ask. Cursor's own can."""
-    files = (Path(root, ".cursor/hooks.json") for root in roots)
-    return any(file.is_file() and LAUNCHER_MARK.encode() in file.read_bytes() for file in files)
+    """Will `beforeShellExecution` reach jevk? It can ask the user, which `preToolUse` cannot.
+
+    A line without braces, as jevk 0.1.0 wrote it, may never get its payload, so it does not count.
+    """
+    for file in (Path(root, ".cursor/hooks.json") for root in roots):
+        hooks = mapping(parsed(file.read_bytes()).get("hooks")) if file.is_file() else {}
+        lines = (text(hook.get("command")) for hook in blocks(hooks.get("beforeShellExecution")))
+        if any(line.startswith("{ ") and LAUNCHER_MARK in line for line in lines):
+            return True
+    return False
 
 
 @hookimpl

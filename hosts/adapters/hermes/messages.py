@@ -26,7 +26,15 @@ ORDER BY root, m.id
 _STRUCTURED = "\0json:"
 _SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
 # What Hermes itself says in the user's place. The last starts its background review.
-_NOTICES = ("[System", "[SYSTEM", "[IMPORTANT: ", "[ASYNC DELEGATION", "[Your active task list", *_SUMMARIES)
+_NOTICES = (
+    "[System",
+    "[SYSTEM",
+    "[IMPORTANT: ",
+    "[ASYNC DELEGATION",
+    "[Your active task list",
+    "[Continuing toward your standing goal]",
+    *_SUMMARIES,
+)
 _REVIEW = "Review the conversation above and "
 
 

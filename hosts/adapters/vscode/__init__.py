@@ -5,6 +5,7 @@ One file reaches both. They read different parts of a reply, so each reply says 
 
 import json
 import re
+from collections import deque
 from collections.abc import Sequence
 
 from jevk.hosts.adapters._shared.rows import blocks, mapping, tail, text
@@ -54,20 +55,41 @@ class VsCode(Host):
         TurnEnd: (Continue,),
     }
 
+    def __init__(self) -> None:
+        # The Local harness submits a subagent's brief as a prompt, with nothing to mark it.
+        self._briefs: deque[str] = deque(maxlen=64)
+
+    def _place(self, payload: Row) -> Row:
+        """In Copilot CLI a subagent has its own session id. It belongs to its parent's session."""
+        session = payload.get("parent_agent_id") or payload.get("session_id", payload.get("sessionId"))
+        return {
+            "session": text(session),
+            "agent": text(payload.get("agent_id")),
+            "cwd": text(payload.get("cwd")),
+        }
+
     def claims(self, payload: Row) -> bool:
         return "timestamp" in payload and "permission_mode" not in payload and _name(payload) in _TELLING
 
     def event(self, request: Request) -> Event | None:
         payload = request.payload
-        session = text(payload.get("session_id", payload.get("sessionId")))
-        place: Row = {"session": session, "cwd": text(payload.get("cwd"))}
+        place = self._place(payload)
         match _name(payload):
             case "SessionStart":
                 return SessionStart(**place)
-            case "UserPromptSubmit" if not is_push_back(body := text(payload.get("prompt"))):
-                return Prompt(**place, text=body)
+            case "UserPromptSubmit":
+                body = text(payload.get("prompt"))
+                by_model = place["agent"] or body.strip() in self._briefs or is_push_back(body)
+                return (
+                    None
+                    if by_model or body.startswith("<system_notification>")
+                    else Prompt(**place, text=body)
+                )
             case "PreToolUse":
-                return ToolCall(**place, **_tool(payload))
+                call = ToolCall(**place, **_tool(payload))
+                if call.tool.lower().endswith("subagent"):
+                    self._briefs.append(text(call.input.get("prompt", call.input.get("query"))).strip())
+                return call
             case "PostToolUse" | "PostToolUseFailure":
                 return ToolResult(**place, **_tool(payload), **_result(payload))
             case "Stop":
