@@ -48,6 +48,8 @@ def carry_out(installers: Sequence[Installer], installing: bool, yes: bool, dry_
             )
             continue
         out.print(title, style="bold")
+        if installing and (warning := each.host.before_install(each.target)):
+            out.print(plain(warning), style="yellow", soft_wrap=True)
         for line in (line for change in changes for line in _diff(change)):
             out.print(plain(line), style={"+": "green", "-": "red"}.get(line[0], "dim"), soft_wrap=True)
         if dry_run:
