@@ -43,11 +43,11 @@ def shorten(
 def checkpoint(exchanges: Sequence[Exchange], recalls: Mapping[str, str], store: Store) -> str:
     """For a host that writes its own summary: the latest results that it loses, and how to read each."""
     text = "Some tool results from before the summary, newest first. jevk has stored them whole:"
-    with suppress(StoreError):
-        for one in reversed(exchanges):
-            if len(text) > _CHECKPOINT_CHARACTERS:
-                break
-            if one.result.id in recalls or not one.stays_whole:
+    for one in reversed(exchanges):
+        if len(text) > _CHECKPOINT_CHARACTERS:
+            break
+        if one.result.id in recalls or not one.stays_whole:
+            with suppress(StoreError):  # A result that does not fit into the store is not listed.
                 recall = recalls.get(one.result.id) or store.keep(one.result.text)
                 last = one.result.text.rstrip().rpartition("\n")[2].strip()[:120]
                 text += f"\n- {one.title} (jevk recall {recall})"

@@ -200,6 +200,17 @@ def test_nothing_is_dropped_that_cannot_be_stored(home):
     assert (list(verdict.messages), verdict.rule) == (history(), "not-stored")
 
 
+def test_a_store_that_fills_up_halfway_leaves_the_history_and_earlier_originals_whole(configure):
+    configure("store: {megabytes: 1}")
+    rig = Rig(mode="active")
+    first = history(reads=20)
+    [rewrite] = rig.send(Compaction(messages=tuple(first)))
+    assert not rig.send(Compaction(messages=(*rewrite.messages, *history(start=20, reads=190))))
+    assert rig.verdicts(POINT)[-1].rule == "not-stored"
+    for old, new in zip(results(first), results(rewrite.messages), strict=True):
+        assert new.text == old.text or restored(new.text, rig.kernel.store) == old.text
+
+
 def test_a_judge_sees_content_and_its_rescue_fits_the_same_budget():
     messages = history(*with_fact(FACT), reads=4)
     plain = compact(messages)

@@ -1,12 +1,16 @@
 import json
+from itertools import chain
 
 import pytest
-from msgspec import to_builtins
+from msgspec import convert, to_builtins
 from typer.testing import CliRunner
 
 from jevk.hosts.cli.app import build
 from jevk.kernel.errors import InputError
-from tests.points.test_compaction import history, source
+from jevk.kernel.events import Message
+from jevk.points.compaction.exchanges import results
+from tests.points.test_compaction import history, restored, source
+from tests.scripted import Rig
 
 
 def compact(*arguments):
@@ -46,6 +50,20 @@ def test_messages_are_read_as_people_save_them(tmp_path, wrap):
     shorter = compact(file).stdout
     assert len(json.loads(shorter)["messages"]) == len(history())
     assert "jevk recall" in shorter
+
+
+def test_a_full_store_gives_a_copy_with_no_marker_that_lacks_its_original(tmp_path, configure):
+    configure("store: {megabytes: 1}")
+    histories = [history(start=100 * number, reads=60) for number in range(5)]
+    file = tmp_path / "histories.jsonl"
+    file.write_text("\n".join(json.dumps(to_builtins(messages)) for messages in histories))
+    done = compact(file)
+    copies = [convert(json.loads(line)["messages"], list[Message]) for line in done.stdout.splitlines()]
+    assert copies[0] != histories[0] and copies[-1] == histories[-1]
+    assert "The history is untouched" in done.stderr
+    store = Rig().kernel.store
+    for old, new in zip(results(chain(*histories)), results(chain(*copies)), strict=True):
+        assert new.text == old.text or restored(new.text, store) == old.text
 
 
 def test_no_file_is_overwritten_and_an_unknown_one_is_named(tmp_path):
