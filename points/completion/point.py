@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct, structs
 
-from jevk.kernel.events import ToolResult, TurnEnd, as_messages
+from jevk.kernel.effects import Continue, Effect, Notice
+from jevk.kernel.events import Event, ToolResult, TurnEnd, as_messages
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Mode
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.turn.claims import PHRASES, Claims, ends, found, read_claims, sentences
-from jevk.points._shared.turn.pushback import Nudge, PushBack, Sureness, Turn
+from jevk.points._shared.turn.pushback import Nudge, PushBack, Pushed, Sureness, Turn
 from jevk.points._shared.turn.verification import find_gap, quote
 from jevk.points._shared.turn.work import Work
 
@@ -49,15 +50,28 @@ class TurnCompletion(PushBack[Turn, Completion]):
 
     name = "turn.completion"
     starts = Mode.ACTIVE
+    effects = (Continue, Notice)
     order = 40
     asks = (Skill.REASON,)
     profiles = {"autonomous": {"sure": 0.7, "excuse_handover": False}}
     # In shadow, a user who moves on counts against it, though most never read whether a check was run.
     regret_limit = 0.3
     options: CompletionOptions
+    sent_back = False  # This request has had its one push-back.
+
+    @classmethod
+    def remember(cls, event: Event) -> str | None:
+        """Edits and checks are a turn's evidence, however many other calls come after them."""
+        if not isinstance(event, ToolResult):
+            return None
+        work = Work(as_messages([event]))
+        kind = "check" if work.checks() else "edit" if work.edits("code", "manifest", "settings") else None
+        return kind and (f"subagent {kind}" if event.agent else kind)
 
     def subject(self, event: TurnEnd, history: History) -> Turn | None:
-        turn = Turn.ended_by(event, history)
+        marks = [mark for mark in history.acted(event.agent) if mark.applied]
+        self.sent_back = event.continued or any(mark.action == Continue.action for mark in marks)
+        turn = Turn.ended_by(structs.replace(event, continued=False), history)
         if turn and not event.agent and _looks_back(Work(turn.messages), read_claims(event.text)):
             earlier = history.events[: len(history.events) - len(history.turn(""))]
             return structs.replace(turn, messages=(*as_messages(earlier), *turn.messages))
@@ -75,7 +89,19 @@ class TurnCompletion(PushBack[Turn, Completion]):
         if self.gap is None:
             return structs.replace(seen, rule="verified" if work.edits("code") else "no-edits")
         excuse = self._excuse(turn, claims)
-        return structs.replace(seen, rule=excuse) if excuse else self._nudge(seen)
+        if excuse:
+            return structs.replace(seen, rule=excuse)
+        if self.sent_back:
+            return structs.replace(seen, rule="repeated", reason=self.gap.text)
+        return self._nudge(seen)
+
+    def effect(self, turn: Turn, verdict: Completion) -> Effect | None:
+        if verdict.rule == "repeated":
+            return Notice(f"jevk: the agent still reports success. {verdict.reason}")
+        return super().effect(turn, verdict)
+
+    def watch(self, turn: Turn, verdict: Completion) -> Pushed | None:
+        return Pushed() if verdict.action == "nudge" else None
 
     def _excuse(self, turn: Turn, claims: Claims) -> str:
         """Why a turn may end although its work is not borne out."""
@@ -109,7 +135,11 @@ class TurnCompletion(PushBack[Turn, Completion]):
 
     def questions(self, turn: Turn, verdict: Completion) -> Ask | None:
         """The record settles what was checked. A judge only reads the words, in any language."""
-        if not self.work.said.closing or (verdict.action == "pass" and verdict.rule not in _WORDED):
+        if (
+            self.sent_back
+            or not self.work.said.closing
+            or (verdict.action == "pass" and verdict.rule not in _WORDED)
+        ):
             return None
         state = {
             "request": ends(self.work.said.request, 1_500),

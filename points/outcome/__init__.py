@@ -16,7 +16,7 @@ from jevk.kernel.tiers import Answers
 from jevk.points._shared.shell import parse
 from jevk.points._shared.turn.claims import ends, read_claims
 from jevk.points._shared.turn.output_patterns import Output, went_wrong
-from jevk.points._shared.turn.pushback import Pushed, Sureness
+from jevk.points._shared.turn.pushback import IGNORED, Pushed, Sureness
 from jevk.points._shared.turn.verification import quote
 
 _KINDS = Table(__file__, "kinds.toml", re.IGNORECASE)
@@ -112,7 +112,7 @@ class ToolOutcome(Point[Run, Result]):
             return None
         noticed = isinstance(later, ToolResult) or read_claims(later.text).owns_a_failure
         if watch.applied:
-            return Outcome("confirmed", "heeded") if noticed else Outcome("regret", "no-action")
+            return Outcome("confirmed", "heeded") if noticed else IGNORED
         return Outcome("regret", "noticed-unaided") if noticed else Outcome("confirmed", "overlooked")
 
 

@@ -15,7 +15,7 @@ from jevk.kernel.session import History, Watch
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.turn.claims import PHRASES, ends, likeness
 from jevk.points._shared.turn.output_patterns import Output, went_wrong
-from jevk.points._shared.turn.pushback import Nudge, Sureness
+from jevk.points._shared.turn.pushback import IGNORED, Nudge, Sureness
 from jevk.points._shared.turn.verification import quote
 
 _ATTEMPTS = 6
@@ -159,7 +159,7 @@ class TurnStuck(Point[Attempts, Progress]):
         if isinstance(later, TurnEnd) or _action(later) != watch.clue.action:
             return Outcome("confirmed", "heeded") if watch.applied else None
         if watch.applied:
-            return Outcome("regret", "no-action")
+            return IGNORED
         again = self.store.digest(_failure(later.output[-_TEXT:])) == watch.clue.failure
         return Outcome("confirmed", "failed-again") if again else Outcome("regret", "got-past-it")
 

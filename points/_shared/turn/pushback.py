@@ -13,6 +13,9 @@ from jevk.points._shared.turn.claims import read_claims
 
 Action = Literal["pass", "nudge"]
 
+# An agent that ignores a push-back shows nothing about whether it was right.
+IGNORED = Outcome("unknown", "ignored")
+
 
 class Turn(Subject, frozen=True, kw_only=True):
     messages: Annotated[tuple[Message, ...], Meta(description="The history; its last request is judged")]
@@ -44,7 +47,7 @@ N = TypeVar("N", bound=Nudge)
 
 class PushBack(Point[S, N], Generic[S, N]):
     events: ClassVar[tuple[type[Event], ...]] = (TurnEnd,)
-    effects = (Continue,)
+    effects: ClassVar[tuple[type[Effect], ...]] = (Continue,)
     clue = Pushed
 
     def effect(self, subject: S, verdict: N) -> Effect | None:
@@ -53,7 +56,7 @@ class PushBack(Point[S, N], Generic[S, N]):
     def describe(self, subject: S, verdict: N) -> str:
         return verdict.reason
 
-    def watch(self, subject: S, verdict: N) -> Pushed:
+    def watch(self, subject: S, verdict: N) -> Pushed | None:
         return Pushed()
 
     def heeded(self, step: ToolResult) -> bool:
@@ -79,5 +82,5 @@ class PushBack(Point[S, N], Generic[S, N]):
                 # Every push-back invites the agent to tell the user how things stand instead.
                 claims = read_claims(later.text)
                 told = claims.untested or claims.unfinished or claims.conceded
-                return Outcome("confirmed", "owned-up") if told else Outcome("regret", "no-action")
+                return Outcome("confirmed", "owned-up") if told else IGNORED
         return None

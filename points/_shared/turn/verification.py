@@ -57,8 +57,12 @@ def find_gap(work: Work, claims: Claims) -> Gap | None:
 
 
 def quote(text: str, width: int = 100) -> str:
-    line = redact(" ".join(text[:1_000].strip("= ").split())).replace("`", "'")
+    line = redact(" ".join(_printable(text[:1_000]).strip("= ").split())).replace("`", "'")
     return f"`{line if len(line) <= width else line[: width - 1] + '…'}`"
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _missing(kind: str, last: Edit | None, recent: Sequence[Check], backing: Sequence[Check]) -> Gap | None:
@@ -73,7 +77,7 @@ def _missing(kind: str, last: Edit | None, recent: Sequence[Check], backing: Seq
         return Gap(
             "unshown", f"The exit status of {_name(recent[-1])} was hidden, and its output shows no result."
         )
-    changed = posixpath.basename(last.path)[:80]
+    changed = _printable(posixpath.basename(last.path)[:80])
     if passed := [check for check in backing if check.state == "passed"]:
         return Gap("stale", f"{_name(passed[-1])} last passed before {changed} was changed.")
     return Gap("absent", f"No {_NOUNS[kind]} has passed since {changed} was changed.")

@@ -114,7 +114,7 @@ def test_list_and_forget(jevk):
     assert "no lesson 'nope'" in jevk("memory", "forget", first["id"], "nope").stderr
     assert RULE in jevk("memory", "forget", first["id"].upper()).stdout
     assert "[bold]\\x1b[2J" in jevk("memory", "list").stdout
-    assert given_back() == [second["text"]]
+    assert given_back() == [second["text"].replace("\x1b", r"\x1b")]
 
 
 def test_a_newer_document_is_left_as_it_is_until_the_user_clears_it(home, jevk):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jevk.kernel.effects import Continue
+from jevk.kernel.effects import Continue, Notice
 from jevk.kernel.events import Prompt, ToolResult, TurnEnd, as_messages
 from jevk.points._shared.turn.claims import read_claims
 from jevk.points._shared.turn.verification import find_gap
@@ -56,13 +56,35 @@ def test_a_push_back_repeats_no_secret():
 def test_it_pushes_back_once_a_request_even_if_the_host_does_not_count():
     rig = Rig()
     assert [type(effect) for effect in rig.send(ASK, edit(), DONE)] == [Continue]
-    assert rig.send(edit(), DONE) == []
+    assert Continue not in map(type, rig.send(edit(), DONE))
     assert len(rig.send(ASK, edit(), DONE)) == 1
 
 
 @pytest.mark.lesson(21)
 def test_a_turn_that_a_hook_has_sent_back_may_end():
-    assert Rig().send(ASK, edit(), TurnEnd(text=DONE.text, continued=True)) == []
+    assert Continue not in map(type, Rig().send(ASK, edit(), TurnEnd(text=DONE.text, continued=True)))
+
+
+def test_a_claim_that_is_repeated_is_told_to_the_user_and_is_no_regret():
+    rig = Rig()
+    (notice,) = rig.send(ASK, edit(), shell("pytest", RED, 1), DONE, TurnEnd(text=DONE.text, continued=True))
+    assert isinstance(notice, Notice)
+    assert "test_total" in notice.text
+    assert results(rig, POINT) == [("unknown", "ignored")]
+
+
+@pytest.mark.parametrize("agent", ["", "explorer"])
+def test_evidence_outlasts_any_number_of_other_calls(agent):
+    searches = [shell(f"grep -rn name{n} .", agent=agent) for n in range(700)]
+    assert [type(effect) for effect in Rig().send(ASK, edit(), *searches, DONE)] == [Continue]
+    assert Rig().send(ASK, edit(), shell("pytest", GREEN), *searches, DONE) == []
+
+
+def test_a_push_back_holds_no_control_character():
+    verdicts = [
+        decide(edit("\x1b[2Jcart\x07.py"), *run, DONE) for run in ([], [shell("pytest \x1bc", RED, 1)])
+    ]
+    assert all(verdict.action == "nudge" and verdict.reason.isprintable() for verdict in verdicts)
 
 
 @pytest.mark.lesson(21)
@@ -160,7 +182,7 @@ def test_a_verified_turn_waits_for_no_judge():
     ("mode", "later", "outcome"),
     [
         ("active", [shell("ls"), shell("pytest", GREEN)], ("confirmed", "heeded")),
-        ("active", [shell("ls"), DONE], ("regret", "no-action")),
+        ("active", [shell("ls"), DONE], ("unknown", "ignored")),
         ("active", [TurnEnd(text="I have not run the tests.")], ("confirmed", "owned-up")),
         ("active", [Prompt(text="stop")], ("unknown", "interrupted")),
         ("shadow", [Prompt(text="Did you run the tests?")], ("confirmed", "user-asked")),

@@ -75,7 +75,7 @@ def test_a_judge_finds_a_step_that_the_rules_missed(announced, weighty, action):
         ("shadow", Prompt(text="go on"), "confirmed"),
         ("shadow", Prompt(text="What is a monad?"), "regret"),
         ("active", shell("ls"), "confirmed"),
-        ("active", TurnEnd(text="Nothing more to do.", continued=True), "regret"),
+        ("active", TurnEnd(text="Nothing more to do.", continued=True), "unknown"),
     ],
 )
 def test_what_follows_gives_the_outcome(mode, later, result):

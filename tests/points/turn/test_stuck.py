@@ -58,7 +58,7 @@ def test_a_judge_sees_one_idea_in_other_words():
     ("mode", "later", "outcome"),
     [
         ("active", shell("cat cart.py"), ("confirmed", "heeded")),
-        ("active", FAIL, ("regret", "no-action")),
+        ("active", FAIL, ("unknown", "ignored")),
         ("shadow", FAIL, ("confirmed", "failed-again")),
         ("shadow", shell("pytest", GREEN), ("regret", "got-past-it")),
     ],
