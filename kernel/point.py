@@ -87,7 +87,7 @@ class Point(Generic[S, V]):
     asks: ClassVar[tuple[Skill, ...]] = ()  # The kinds of question that it may put.
     judges_start_on_trial: ClassVar[bool] = False
     guard: ClassVar[bool] = False  # Never demoted automatically, and never loosened by a project.
-    tightened_by: ClassVar[tuple[str, ...]] = ()  # A guard's list options that a project may add to.
+    tightened_by: ClassVar[tuple[str, ...]] = ()  # List options that a project may add to.
     profiles: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # Option values by profile name.
     regret_limit: ClassVar[float] = 0.05
     clue: ClassVar[type[Struct] | None] = None  # The type that `watch` returns.

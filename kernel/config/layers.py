@@ -107,7 +107,7 @@ def _add_project(settings: Layer, project: Layer, points: Points) -> Iterator[st
     for name, options in project.get("points", {}).items():
         point, mine = points[name], settings.setdefault("points", {}).setdefault(name, {})
         for key, value in options.items():
-            if point.guard and key in point.tightened_by:
+            if key in point.tightened_by:
                 mine[key] = [*mine.get(key, []), *value]
             elif key in _ROUTES or (point.guard and (key, value) != ("mode", Mode.ACTIVE)):
                 yield f"points.{name}.{key}"

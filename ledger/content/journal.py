@@ -14,7 +14,8 @@ from jevk.kernel.support.files import open_to_append, write_atomically
 from jevk.kernel.support.secrets import redact
 
 _MIN_REWRITE_BYTES = 2_000_000
-_IDS = frozenset({"type", "id", "event", "session", "agent", "originals"})  # An id may look like a token.
+# Ids may look like tokens, and the output is redacted by itself.
+_SKIPPED = frozenset({"type", "id", "event", "session", "agent", "originals", "output"})
 
 
 class FileJournal:
@@ -79,10 +80,14 @@ def _subclasses(base: type[Event]) -> Iterator[type[Event]]:
 
 def _encode(entry: object) -> bytes:
     row = msgspec.to_builtins(entry)
-    # One search over all the text is much quicker than one for each string, and usually finds nothing.
-    text = "\n".join(part for key, value in row.items() if key not in _IDS for part in _texts(value, key))
+    if isinstance(output := row.get("output"), str):
+        # Where it came from may be the only sign of a secret, as with `printenv DB_PASSWORD`.
+        given = row.get("input", {})
+        row["output"] = redact(output, str(given.get("command") or given.get("file_path") or row.get("tool")))
+    # One search over all the other text is much quicker than one for each string, and usually finds nothing.
+    text = "\n".join(part for key, value in row.items() if key not in _SKIPPED for part in _texts(value, key))
     if redact(text) != text:
-        row = {key: value if key in _IDS else _redacted(value, key) for key, value in row.items()}
+        row = {key: value if key in _SKIPPED else _redacted(value, key) for key, value in row.items()}
     return msgspec.json.encode(row)
 
 

@@ -109,3 +109,11 @@ def test_layers_that_contradict_each_other_cost_only_that_points_options(configu
 def test_the_folders_follow_the_callers_variables_and_not_our_own():
     home = site_at(env={"XDG_CONFIG_HOME": "/c", "XDG_STATE_HOME": "/s"}).home
     assert (home.settings, home.state) == (Path("/c/jevk"), Path("/s/jevk"))
+
+
+def test_a_quoted_number_or_boolean_means_the_same(configure):
+    configure("version: '1'\nstore: {days: '90', subjects: 'false'}\njudges: {a: {price: '0.5', model: '7'}}")
+    site = site_at()
+    assert not site.errors
+    assert (site.config.store.days, site.config.store.subjects) == (90, False)
+    assert (site.config.judges["a"].price, site.config.judges["a"].model) == (0.5, "7")
