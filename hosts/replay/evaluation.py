@@ -14,7 +14,7 @@ from msgspec import Struct, to_builtins
 
 from jevk.hosts.replay.transcripts import Transcript
 from jevk.kernel.core import Kernel
-from jevk.kernel.decision import decide
+from jevk.kernel.decision import Trigger, decide
 from jevk.kernel.errors import InputError
 from jevk.kernel.exam import Exam, Marks
 from jevk.kernel.host import Row
@@ -93,7 +93,15 @@ def _rows(kernel: Kernel, path: Path) -> Iterator[tuple[str, Row]]:
 def contestants(kernel: Kernel, point: PointType, exam: AnyExam) -> dict[str, Contestant]:
     def judged(judges: Sequence[Judge], subject: Any) -> tuple[Any, str]:
         deadline = Deadline(kernel.site.config.deadlines.call)
-        decision = decide(point(kernel, DryRunStore(kernel.store)), subject, judges, deadline)
+        trigger = Trigger(
+            subject=lambda: subject,
+            judges=lambda: judges,
+            deadline=deadline,
+            record=lambda _: None,
+            source="call",
+        )
+        decision = decide(point(kernel, DryRunStore(kernel.store)), trigger)
+        assert decision
         return decision.verdict, decision.failure.code if judges and decision.failure else ""
 
     tiers, trial = kernel.judges(point, explicit=not point.events)

@@ -1,16 +1,12 @@
-"""What the layers around a judge cost and gain: `python -m tests.benchmarks.judges [FOLDER_OF_SOURCE]`."""
+"""What the layers around a judge cost and gain: `python -m tests.benchmarks.judges`."""
 
 import json
-import sys
 import tempfile
 import time
-from collections import Counter
-from pathlib import Path
 
 import httpx
 
 from jevk.hosts.bootstrap import open_kernel
-from jevk.kernel.support import secrets
 from tests.judges.asking import ask, one
 from tests.judges.server import Server
 
@@ -46,28 +42,6 @@ def judges(home):
             print(f"{name}: {seconds(work, times, time.process_time) * 1e6:.0f} µs of CPU")
 
 
-def redaction(folder):
-    def cost(text):
-        return seconds(lambda _: secrets.redact(text), clock=time.process_time)
-
-    starts = [start for start, _, _ in secrets._starts()]
-    units = [start + tail for start in starts for tail in ("", "-", "=", ":", '="', " ")]
-    units += ["-----BEGIN PRIVATE KEY-----", "://a:", "mysql -", "curl -u a"]
-    texts = {repr(unit): lambda size, unit=unit: unit * (size // len(unit)) for unit in units}
-    for start in starts:
-        texts[f"{start!r} and a run"] = lambda size, start=start: start + "=" + "aB" * (size // 2) + "!"
-    secrets.redact(" ".join(starts))
-    for name in sorted(texts, key=lambda name: cost(texts[name](5_000)))[-3:]:
-        print(f"{name}: 100 KB {cost(texts[name](100_000)):.3f} s, 1 MB {cost(texts[name](1_000_000)):.2f} s")
-    if folder:
-        files = [path.read_text(errors="replace") for path in sorted(Path(folder).rglob("*.py"))]
-        megabytes, started = sum(map(len, files)) / 1e6, time.process_time()
-        hits = Counter(secret.certain for text in files for secret in secrets.find_secrets(text))
-        each = (time.process_time() - started) / megabytes * 1000
-        print(f"{megabytes:.0f} MB: {each:.0f} ms/MB, {hits[True]} certain, {hits[False]} guesses")
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         judges(home)
-    redaction(sys.argv[1] if sys.argv[1:] else "")

@@ -205,7 +205,7 @@ def test_a_hook_point_falls_back_to_its_rules_and_records_why(configure, fault, 
     with Server(faults=[fault]) as server:
         subject = {"request": "Tidy things up", "command": "git reset --hard"}
         decision = kernel_with(SYSTEM_ONE_URL=server.url).call("tool.risk", subject)
-    assert (decision.verdict.action, decision.facts()["fallback"]) == ("ask", code)
+    assert (decision.verdict.action, decision.record.fallback) == ("ask", code)
 
 
 def test_a_call_whose_judge_is_down_says_so_and_fetches_no_model(jevk):

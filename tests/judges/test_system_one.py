@@ -149,5 +149,5 @@ def test_what_does_not_fit_is_not_sent(configure):
 def test_cost_comes_from_the_configured_price(configure):
     with Server(extra={"usage": {"input_tokens": 2_000, "cost": 9}}) as server:
         configure(judge(server.url, price=0.5))
-        facts = kernel_with().call("judge.items", {"question": "Is this red?", "items": ["a"]}).facts()
-    assert (facts["tokens"], facts["cost"], facts["model"]) == (2_000, 0.001, "scripted-1")
+        record = kernel_with().call("judge.items", {"question": "Is this red?", "items": ["a"]}).record
+    assert (record.tokens, record.cost, record.model) == (2_000, 0.001, "scripted-1")

@@ -129,3 +129,8 @@ def test_a_stray_quotation_mark_fails_only_its_row(bad, last):
         (5, "f"),
     ]
     assert "quotation mark" in read[1].fault
+
+
+def test_a_quoted_number_is_a_number(home):
+    entry = catalogue(home, mine=TEMPLATE.replace("min_probability: 0.8", 'min_probability: "0.7"'))
+    assert entry.find("mine").recipe.policy.min_probability == 0.7

@@ -379,4 +379,4 @@ def test_nonsense_from_a_judge_leaves_what_the_rules_found():
     rig = Rig(ScriptedJudge(lambda *_: None))
     decision = rig.kernel.call("judge.review", {"request": "r", "diff": "+x", "tests": "1 failed"})
     assert (decision.verdict.action, decision.as_json()["fallback"]) == ("escalate", "bad_answer")
-    assert decision.facts()["action"] == "unanswered"
+    assert decision.record.action == "unanswered"
