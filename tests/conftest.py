@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from jevk.hosts.resident import launcher
+from tests.lessons import LESSONS
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -14,6 +15,16 @@ settings.load_profile("seeded")
 JEVK = str(Path(sys.executable).with_name("jevk"))
 _OURS = ("JEV", "SYSTEM_ONE_", "TYPESAFE_", "OPENROUTER_", "XDG_")
 _HOSTS = ("CLAUDE", "ANTHROPIC_", "CODEX_", "HERMES_", "DSH_", "GEMINI_", "OPENCODE_", "GIT_DIR", "GIT_INDEX")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A test that fails says what its failure would do to users."""
+    report = yield
+    lessons = [LESSONS[number] for mark in item.iter_markers("lesson") for number in mark.args]
+    if report.failed and lessons:
+        report.sections.append(("This test guards against", "\n".join(lessons)))
+    return report
 
 
 @pytest.fixture(autouse=True)

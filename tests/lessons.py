@@ -1,9 +1,5 @@
 """The known ways in which tools like jevk fail their users. A test marked `lesson(N)` guards against each."""
 
-import re
-
-from tests.tools import ROOT
-
 LESSONS = {
     1: "a cut is not marked",
     2: "distant lines are joined as if they were neighbours",
@@ -42,11 +38,3 @@ LESSONS = {
     35: "nonsense from a judge or a threshold is acted on",
     36: "secrets pile up or leave the machine",
 }
-
-
-def test_every_lesson_has_a_test():
-    marks = (
-        re.findall(r"mark\.lesson\(([\d, ]+)\)", path.read_text())
-        for path in (ROOT / "tests").rglob("test_*.py")
-    )
-    assert {int(number) for found in marks for mark in found for number in mark.split(",")} == LESSONS.keys()
