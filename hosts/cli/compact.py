@@ -61,15 +61,15 @@ def command(
         copy = _transcript(transcript, data.splitlines(keepends=True), compact)
     else:
         copy = b"".join(_line(compact(subject)) for subject in _conversations(file, data))
-    told = [f"Tool results: {size(compact.before)} before, {size(compact.after)} after."]
-    told += dict.fromkeys(compact.reasons)
+    report = [f"Tool results: {size(compact.before)} before, {size(compact.after)} after."]
+    report += dict.fromkeys(compact.reasons)
     if output:
         write_atomically(output, gzip.compress(copy) if output.suffix.lower() == ".gz" else copy)
     elif sys.stdout.isatty():
-        told.append("To write the copy, add `-o FILE` or redirect stdout.")
+        report.append("To write the copy, add `-o FILE` or redirect stdout.")
     else:
         sys.stdout.buffer.write(copy)
-    print(plain(" ".join(told)), file=sys.stderr)
+    print(plain(" ".join(report)), file=sys.stderr)
 
 
 def _read(file: Path) -> bytes:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from jevk.kernel.errors import InputError
 from jevk.kernel.exam import Exam, Marks
 from jevk.kernel.support.validation import convert
-from jevk.points._shared.omission.gaps import size
+from jevk.points._shared.omission.markers import size
 from jevk.points.admission.point import Output, View
 
 _TAIL_SHARE = 0.1

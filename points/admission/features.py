@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from jevk.points._shared.omission.columns import Column, highest, numbered, since
-from jevk.points.admission.layout import Layout, cues
+from jevk.points._shared.omission.columns import Column, group_max, last_flagged, numbered
+from jevk.points._shared.omission.layout import Layout, line_roles
 
 
 def features(layout: Layout) -> dict[str, Column]:
     own = _of_form(layout) | _of_words(layout) | layout.roles
-    sheet, rows = layout.sheet, layout.sheet.rows
-    routine = layout.having("passed", "progress")
-    reports = layout.having("failure", "crash", "error", "message")
+    table, rows = layout.table, layout.table.rows
+    routine = layout.with_role("passed", "progress")
+    reports = layout.with_role("failure", "crash", "error", "message")
     alarm = (own["word_error"] + own["word_failed"] > 0) & ~routine
     signals = {
         "report": reports,
@@ -25,12 +25,12 @@ def features(layout: Layout) -> dict[str, Column]:
     }
     for name, signal in signals.items():
         for side, before, after in (("above", 3, 0), ("below", 0, 3), ("around", 15, 15)):
-            own[f"{name}_{side}"] = np.sqrt(sheet.around(signal, before, after))
+            own[f"{name}_{side}"] = np.sqrt(table.around(signal, before, after))
     marks = {
         "report": reports,
         "alarm": alarm,
         "routine": routine,
-        "failure": layout.having("failure", "crash"),
+        "failure": layout.with_role("failure", "crash"),
     }
     for name, flags in (marks | {name: own[name] for name in ("exit", "summary", "step")}).items():
         own[f"since_{name}"] = _nearness(flags)
@@ -44,8 +44,8 @@ def features(layout: Layout) -> dict[str, Column]:
         "place": rows / len(rows),
         "from_end": np.log(len(rows) - rows),
         "height": np.full(len(rows), np.log(len(rows))),
-        "step_exits": highest(own["exit"].astype(np.int8), step, step[-1] + 1)[step],
-        "in_report": layout.having("failure", "crash")[layout.head],
+        "step_exits": group_max(own["exit"].astype(np.int8), step, step[-1] + 1)[step],
+        "in_report": layout.with_role("failure", "crash")[layout.head],
         "in_error": own["error"][layout.head],
         "in_warning": own["warning"][layout.head],
         "into_block": np.log1p(rows - layout.head),
@@ -54,7 +54,7 @@ def features(layout: Layout) -> dict[str, Column]:
 
 def _nearness(flags: Column) -> Column:
     """1 on a flagged row, falling to 0 over the 400 rows after it."""
-    last = since(flags)
+    last = last_flagged(flags)
     nearness: Column = np.maximum(0, 1 - np.log1p(np.arange(len(flags)) - last, dtype=np.float32) / 6)
     return nearness * (last >= 0)
 
@@ -75,7 +75,7 @@ def _of_words(layout: Layout) -> dict[str, Column]:
     words, template = layout.words, layout.template
     lowered = list(map(str.lower, words.vocabulary))
     found = {}
-    for kind, listed in cues().words.items():
+    for kind, listed in line_roles().words.items():
         members = np.fromiter(map(set(listed.split()).__contains__, lowered), np.float32)
         found[f"word_{kind}"] = words.best(members)[template]
     uses = np.bincount(words.ids, np.bincount(template)[words.rows], len(lowered))

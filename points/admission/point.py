@@ -15,15 +15,15 @@ from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Options
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.omission import regret
-from jevk.points._shared.omission.gaps import Gap, excerpt, note, size
-from jevk.points.admission.chosen import reason_to_pass
+from jevk.points._shared.omission.markers import Gap, excerpt, note, size
+from jevk.points.admission.exempt import reason_to_pass
 
 if TYPE_CHECKING:
     from jevk.points.admission.plan import Plan
 
 MAX_BYTES, MAX_LINES = 16_000_000, 400_000  # More could not be read within a hook's deadline.
 _SAVED_SHARE, _SAVED_BYTES = 0.25, 2500  # A view that saves less is not worth a possible recall.
-_PATIENCE, _RECENT_EVENTS = 15, 200
+_WATCHED_STEPS, _RECENT_EVENTS = 15, 200
 
 
 class AdmissionOptions(Options, frozen=True, kw_only=True):
@@ -56,10 +56,9 @@ class Admission(Point[Output, View]):
     events = (ToolResult,)
     effects = (Replace,)
     asks = (Skill.REASON,)
-    clue = regret.Trail
-    profiles = {
-        "autonomous": {"min_bytes": 3000}
-    }  # A long run fills its window, and nobody waits on a recall.
+    clue = regret.Dropped
+    # A long run fills its window, and nobody waits on a recall.
+    profiles = {"autonomous": {"min_bytes": 3000}}
 
     options: AdmissionOptions
     _plan: "Plan | None" = None
@@ -101,14 +100,14 @@ class Admission(Point[Output, View]):
         command = " ".join(subject.command[:400].split())[:80]
         return f"{size(subject.output):,} bytes to {size(verdict.text):,}: {command}\n\n{verdict.text}"
 
-    def watch(self, subject: Output, verdict: View) -> regret.Trail:
+    def watch(self, subject: Output, verdict: View) -> regret.Dropped:
         lines = subject.output.split("\n")
         dropped = "\n".join(line for first, last in verdict.gaps for line in lines[first - 1 : last])
         own = [event for event in self._history.events if event.agent == self._agent]
         earlier = map(regret.text_of, own[-_RECENT_EVENTS:])
         seen = "\n".join([verdict.text, subject.command, *self._history.requests, *earlier])
-        runs = [regret.run_of("Bash", {"command": subject.command})]
-        return regret.trail(dropped, seen, [verdict.original], runs, _PATIENCE)
+        runs = [regret.call_checksum("Bash", {"command": subject.command})]
+        return regret.summarise(dropped, seen, [verdict.original], runs, _WATCHED_STEPS)
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
         return regret.follow(watch, later)
@@ -134,9 +133,8 @@ class Admission(Point[Output, View]):
         text = excerpt(lines, gaps, repeats=repeats)
         whole = size(subject.output)
         limit = whole - max(_SAVED_SHARE * whole, min(_SAVED_BYTES, self.options.min_bytes))
-        if (
-            not plan.failed
-        ):  # Only a failure, which the host's own cut might hide, may cost more than that cut.
+        # The host's own cut might hide a failure, so only a failure's view may be longer than that cut.
+        if not plan.failed:
             limit = min(limit, subject.shown or whole)
         if not gaps or gaps[0] == (1, len(lines)) or size(note("0" * 12)) + size(text) >= limit:
             return View(text=subject.output, rule="dense")

@@ -10,8 +10,8 @@ from jevk.kernel.events import Message
 from jevk.kernel.exam import Exam, Marks
 from jevk.kernel.support.validation import convert
 from jevk.points._shared.omission import mentions
-from jevk.points._shared.omission.gaps import size
-from jevk.points.compaction.exchanges import results, said, with_texts
+from jevk.points._shared.omission.markers import size
+from jevk.points.compaction.exchanges import own_text, results, with_texts
 from jevk.points.compaction.point import Compacted, Conversation
 
 CUT = 0.6
@@ -29,14 +29,14 @@ class Run(Struct, frozen=True):
 
 def cut_run(messages: Sequence[Message], share: float = CUT) -> Run:
     cut = int(len(messages) * share)
-    shown, own = _shown(messages[:cut]), "\n".join(map(said, messages[:cut]))
+    shown, own = _shown(messages[:cut]), "\n".join(map(own_text, messages[:cut]))
     used = []
     for pieces in (mentions.names, mentions.lines):
         waiting = pieces(shown) - pieces(own)
         found: set[str] = set()
         for message in messages[cut:]:
             if message.role == "assistant":
-                found |= waiting & pieces(said(message))
+                found |= waiting & pieces(own_text(message))
             else:
                 waiting -= pieces(f"{message.text}\n{_shown([message])}")
         used.append(found)

@@ -14,7 +14,7 @@ FILE = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
 
 _SHORT = 120
 _VERBATIM = frozenset({"AskUserQuestion", "ExitPlanMode", "Skill"})
-_LOOKING = re.compile(
+_READ_ONLY = re.compile(
     r"(?:cd \S+ && )?(?:cat [^<>]|(?:nl|head|tail|sed -n|grep|rg|ls|find|git (?:diff|show|log)) )"
 )
 
@@ -39,7 +39,7 @@ class Exchange(Struct, frozen=True):
 
     @property
     def runs_a_program(self) -> bool:
-        return bool(self.command) and not _LOOKING.match(self.command)
+        return bool(self.command) and not _READ_ONLY.match(self.command)
 
     @property
     def stays_whole(self) -> bool:
@@ -96,7 +96,7 @@ def superseded(paired: Sequence[Exchange]) -> list[bool]:
     return found[::-1]
 
 
-def said(message: Message) -> str:
+def own_text(message: Message) -> str:
     """All of a message but its results."""
     return "\n".join([message.text, *(written(call.input) for call in message.calls)])
 

@@ -11,17 +11,17 @@ from jevk.kernel.events import EDIT_TOOLS, Message
 from jevk.points._shared.omission import mentions
 from jevk.points._shared.omission.columns import (
     Column,
-    Sheet,
     Words,
     column,
     edges,
-    highest,
+    group_max,
+    last_flagged,
     matching,
     numbered,
-    since,
     words_of,
 )
-from jevk.points.compaction.exchanges import FILE, Exchange, said
+from jevk.points._shared.omission.line_table import LineTable
+from jevk.points.compaction.exchanges import FILE, Exchange, own_text
 
 _VIEW = re.compile(r"(?:^|&& )(?:cat|nl|head|tail|sed -n) (?![<>])")
 _RANGE = re.compile(r"\b(?:sed -n|head|tail|grep (?:-\w+ )?-[ABC])")
@@ -37,17 +37,17 @@ _HALF_LIFE = 8  # Messages, over which a mention counts for half as much.
 
 
 class Features:
-    """`of_lines` has a row for each row of the sheet, and `of_names` one for each word of the vocabulary."""
+    """`of_lines` has a row for each row of the table, and `of_names` one for each word of the vocabulary."""
 
-    def __init__(self, messages: Sequence[Message], exchanges: Sequence[Exchange], sheet: Sheet) -> None:
-        self._messages, self._exchanges, self._sheet = messages, exchanges, sheet
-        self._said = [said(message) for message in messages]
+    def __init__(self, messages: Sequence[Message], exchanges: Sequence[Exchange], table: LineTable) -> None:
+        self._messages, self._exchanges, self._table = messages, exchanges, table
+        self._said = [own_text(message) for message in messages]
         self._indented = mentions.unnumbered("\n".join(one.result.text for one in exchanges))
         self.lines = list(map(str.strip, self._indented))
         self.distinct, self.ids = numbered(self.lines)
         self.words = Words(self.lines)
         self._lengths = column(map(len, self.lines))
-        self._by_result = {name: values[sheet.text] for name, values in self._of_results().items()}
+        self._by_result = {name: values[table.text] for name, values in self._of_results().items()}
         self._heat = self._mentioned()
         self._openers = {
             kind: self.words.first(self.words.each(set(words.split()).__contains__))
@@ -66,10 +66,10 @@ class Features:
 
     def of_names(self, chances: Column) -> dict[str, Column]:
         """`chances` are those of the lines."""
-        words, sheet = self.words, self._sheet
+        words, table = self.words, self._table
 
         def best(values: Column) -> Column:
-            return highest(values.astype(np.float32)[words.rows], words.ids, len(words.vocabulary))
+            return group_max(values.astype(np.float32)[words.rows], words.ids, len(words.vocabulary))
 
         attention = self._heat["recent"][words.ids] / np.sqrt(words.counts[words.ids])
         return {
@@ -79,11 +79,11 @@ class Features:
             "lower": words.each(str.islower),
             "upper": words.each(str.isupper),
             "line": np.log(best(chances) + 1e-6),
-            "nearby": np.log(best(sheet.around(chances, 5, 5)) + 1e-6),
+            "nearby": np.log(best(table.around(chances, 5, 5)) + 1e-6),
             "company": np.log1p(best(np.bincount(words.rows, attention, len(chances)))),
-            "age": np.log(len(self._exchanges) - best(sheet.text)),
-            "spread": np.log1p(best(sheet.text) + best(sheet.text[-1] - sheet.text) - sheet.text[-1]),
-            "short_result": best(1 / np.log(2 + sheet.bottom - sheet.top)),
+            "age": np.log(len(self._exchanges) - best(table.text)),
+            "spread": np.log1p(best(table.text) + best(table.text[-1] - table.text) - table.text[-1]),
+            "short_result": best(1 / np.log(2 + table.bottom - table.top)),
             "short_line": best(1 / np.log(3 + self._lengths)),
             "listed": best(self._by_result["listing"]),
             "viewed": best(self._by_result["view"]),
@@ -149,40 +149,40 @@ class Features:
         return {name: column(row[name] for row in reversed(rows)) for name in rows[0]}
 
     def _of_form(self) -> dict[str, Column]:
-        sheet, lengths = self._sheet, self._lengths
+        table, lengths = self._table, self._lengths
         first, last = edges(self.lines)
         code = np.isin(last, list(b":;,(){}[]"))
         repeats = np.log(np.bincount(self.ids))[self.ids]
-        latest = highest(sheet.text, self.ids, len(self.distinct))[self.ids]
+        latest = group_max(table.text, self.ids, len(self.distinct))[self.ids]
         return self._openers | {
             "length": np.log1p(lengths),
             "indent": np.log1p(column(map(len, self._indented)) - lengths),
             "comment": np.isin(first, list(b'#/*"')),
             "code": code,
-            "code_around": sheet.around(code, 4, 4),
+            "code_around": table.around(code, 4, 4),
             "words": np.log1p(self.words.total(np.ones(len(self.words.vocabulary)))),
-            "from_top": np.log1p(sheet.rows - sheet.top),
+            "from_top": np.log1p(table.rows - table.top),
             "repeats": repeats,
-            "repeats_around": sheet.around(repeats * self.open_lines, 4, 4),
+            "repeats_around": table.around(repeats * self.open_lines, 4, 4),
             "last_seen": np.log(len(self._exchanges) - latest),
-            "quoted_near": sheet.around(self._quoted, 3, 3),
-            "quoted_result": sheet.overall(self._quoted),
-            "quoted_far": sheet.around(self._quoted, 15, 15),
+            "quoted_near": table.around(self._quoted, 3, 3),
+            "quoted_result": table.overall(self._quoted),
+            "quoted_far": table.around(self._quoted, 15, 15),
         }
 
     def _of_attention(self) -> dict[str, Column]:
-        sheet, words = self._sheet, self.words
-        telling = np.minimum(words.each(len), 12) / 12 / words.counts**0.3
-        definition = np.maximum(since(self._openers["defines"] > 0), sheet.top)
+        table, words = self._table, self.words
+        informative = np.minimum(words.each(len), 12) / 12 / words.counts**0.3
+        definition = np.maximum(last_flagged(self._openers["defines"] > 0), table.top)
         features: dict[str, Column] = {}
         for name, heat in self._heat.items():
-            best = words.best(heat * telling)
+            best = words.best(heat * informative)
             features |= {
                 name: best,
-                f"{name}_total": np.log1p(words.total(heat * telling)),
-                f"{name}_near": sheet.around(best, 3, 3),
-                f"{name}_far": sheet.around(best, 15, 15),
-                f"{name}_result": sheet.overall(best),
+                f"{name}_total": np.log1p(words.total(heat * informative)),
+                f"{name}_near": table.around(best, 3, 3),
+                f"{name}_far": table.around(best, 15, 15),
+                f"{name}_result": table.overall(best),
                 f"{name}_definition": best[definition],
             }
         return features

@@ -14,8 +14,8 @@ from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Options, Probability
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.omission import regret
-from jevk.points._shared.omission.gaps import former_size, size
-from jevk.points.compaction.exchanges import Exchange, Unpaired, exchanges, results, said, with_texts
+from jevk.points._shared.omission.markers import original_size, size
+from jevk.points.compaction.exchanges import Exchange, Unpaired, exchanges, own_text, results, with_texts
 from jevk.points.compaction.stubs import EXPLANATION_BYTES, checkpoint, shorten
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _LEAST = 0.25  # Of their usual budget, which old results get however large the ones that stay whole are.
 _SLACK = 1.1  # A history this near its budget has been compacted already.
-_PATIENCE = 40
+_WATCHED_STEPS = 40
 
 
 class CompactionOptions(Options, frozen=True, kw_only=True):
@@ -57,7 +57,7 @@ class Compact(Point[Conversation, Compacted]):
     events = (Compaction,)
     effects = (Rewrite, Checkpoint)
     asks = (Skill.REASON,)
-    clue = regret.Trail
+    clue = regret.Dropped
     # One missed line in dozens of results is a regret, and a host's own summary keeps no result at all.
     regret_limit = 0.25
     profiles = {"autonomous": {"at_percent": 50}}
@@ -76,7 +76,7 @@ class Compact(Point[Conversation, Compacted]):
         recent = len(subject.messages) - self.options.latest
         fixed, old, new = [], 0, 0
         for one in paired:
-            former = former_size(one.result.text)
+            former = original_size(one.result.text)
             fixed.append(former is not None or one.position >= recent or one.stays_whole)
             if former is None and fixed[-1]:
                 new += size(one.result.text) + 1
@@ -111,17 +111,17 @@ class Compact(Point[Conversation, Compacted]):
         ]
         return "\n".join([verdict.reason, "", *rows[-200:]])
 
-    def watch(self, subject: Conversation, verdict: Compacted) -> regret.Trail:
+    def watch(self, subject: Conversation, verdict: Compacted) -> regret.Dropped:
         dropped = "\n".join(one.result.text for one, _ in self._shortened(subject, verdict))
-        seen = [*map(said, verdict.messages), *(result.text for result in results(verdict.messages))]
+        seen = [*map(own_text, verdict.messages), *(result.text for result in results(verdict.messages))]
         runs = []
         for one in reversed(exchanges(subject.messages)):
             if one.result.id in verdict.originals:
-                runs.append(regret.run_of(one.call.tool, one.call.input))
-            if regret.changes(one.call.tool, one.call.input):
+                runs.append(regret.call_checksum(one.call.tool, one.call.input))
+            if regret.may_change_files(one.call.tool, one.call.input):
                 break
         originals = [recall.split()[0] for recall in verdict.originals.values()]
-        return regret.trail(dropped, "\n".join([subject.focus, *seen]), originals, runs, _PATIENCE)
+        return regret.summarise(dropped, "\n".join([subject.focus, *seen]), originals, runs, _WATCHED_STEPS)
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
         return regret.follow(watch, later)
@@ -142,7 +142,7 @@ class Compact(Point[Conversation, Compacted]):
             return _untouched(subject)
         saved = sum(size(result.text) - size(texts[result.id]) for result in before if result.id in texts)
         reduction = saved / sum(
-            map(size, [*map(said, subject.messages), *(result.text for result in before)])
+            map(size, [*map(own_text, subject.messages), *(result.text for result in before)])
         )
         return Compacted(
             messages=with_texts(subject.messages, texts),

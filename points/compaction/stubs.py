@@ -6,7 +6,7 @@ from contextlib import suppress
 from jevk.kernel.errors import StoreError
 from jevk.kernel.events import Result
 from jevk.kernel.store import Store
-from jevk.points._shared.omission.gaps import Gap, excerpt, note, size, stub
+from jevk.points._shared.omission.markers import Gap, excerpt, note, size, stub
 from jevk.points.compaction.exchanges import Exchange
 
 EXPLANATION_BYTES = size(note("0" * 12)) + 1

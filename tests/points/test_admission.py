@@ -9,7 +9,7 @@ from jevk.kernel.effects import Replace
 from jevk.kernel.errors import InputError
 from jevk.kernel.events import Prompt, SessionEnd, ToolResult, TurnEnd
 from jevk.kernel.questions import Skill
-from jevk.points.admission.layout import Layout, cues
+from jevk.points._shared.omission.layout import Layout, line_roles
 from jevk.points.admission.point import Admission
 from tests.scripted import Rig, ScriptedJudge
 
@@ -62,7 +62,9 @@ def ran(command="pytest -v", output=RED, **fields):
     return ToolResult(tool="Bash", input={"command": command}, output=output, **{"exit_code": 1} | fields)
 
 
-@pytest.mark.parametrize(("role", "line"), [(cue.role, line) for cue in cues().cue for line in cue.examples])
+@pytest.mark.parametrize(
+    ("role", "line"), [(role.name, line) for role in line_roles().roles for line in role.examples]
+)
 def test_each_example_of_the_table_has_its_role(role, line):
     for dressed in (line, f"2026-04-23T08:38:17.8953892Z \x1b[31m{line}\x1b[0m\r"):
         assert [name for name, rows in Layout(dressed).roles.items() if rows[0]] == [role]

@@ -14,17 +14,17 @@ from zlib import crc32
 import numpy as np
 
 from jevk.hosts.adapters._shared.rows import Rows
+from jevk.points._shared.omission.layout import Layout
 from jevk.points.admission import plan
 from jevk.points.admission.exam import AdmissionExam
 from jevk.points.admission.features import features
-from jevk.points.admission.layout import Layout
 from tests.training.scorer import FOLDS, fit, sample, sandbox
 
 
 def example(row, siblings, rng):
     """Logs of one project are near copies and some labels are huge, so neither counts in full."""
     layout = Layout(row["output"])
-    needed = np.isin(layout.sheet.rows + 1, row["needed"])
+    needed = np.isin(layout.table.rows + 1, row["needed"])
     each = (6 / max(needed.sum(), 3)) ** 0.75
     known, labels, weights = sample(features(layout), needed, ~layout.blank, 300, rng, each)
     return known, labels, np.where(labels, weights, weights * (1000 / len(needed)) ** 0.5) / siblings**0.5

@@ -14,10 +14,11 @@ import numpy as np
 
 from jevk.hosts.replay.transcripts import Transcript, under
 from jevk.points._shared.omission import mentions
-from jevk.points._shared.omission.columns import column, score
+from jevk.points._shared.omission.columns import column
+from jevk.points._shared.omission.scorer import score
 from jevk.points.compaction import plan
 from jevk.points.compaction.exam import LONG_RUN, cut_run
-from jevk.points.compaction.exchanges import exchanges, results, said
+from jevk.points.compaction.exchanges import exchanges, own_text, results
 from jevk.points.compaction.features import Features
 from tests.training.scorer import FOLDS, fit, sample, sandbox
 
@@ -38,8 +39,8 @@ def examples(messages, rng):
         run = cut_run(messages, share)
         if len(paired := exchanges(run.messages)) < 4:
             continue
-        features = Features(run.messages, paired, plan.sheet_of(paired))
-        later = [said(one) for one in messages[len(run.messages) :] if one.role == "assistant"]
+        features = Features(run.messages, paired, plan.table_of(paired))
+        later = [own_text(one) for one in messages[len(run.messages) :] if one.role == "assistant"]
         written = column(map(mentions.lines("\n".join(later)).__contains__, features.lines), bool)
         unshown = column(map(run.lines.__contains__, features.lines), bool)
         weights = np.where(unshown, 1, AGAIN) * min(1, 6 / max(1, len(run.lines))) ** 0.5

@@ -1,4 +1,4 @@
-"""Fit the small network that jevk.points._shared.omission.columns runs. It needs scikit-learn."""
+"""Fit the small network that jevk.points._shared.omission.scorer runs. It needs scikit-learn."""
 
 import json
 import tempfile
@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from jevk.hosts.api import Jevk
-from jevk.points._shared.omission import columns
+from jevk.points._shared.omission.scorer import load
 
 FOLDS = 5
 
@@ -60,7 +60,7 @@ def fit(samples, path, *, hidden, alpha, lift, members=3, epochs=30):
         "offset": _rounded(np.mean([network.intercepts_[1][0] for network in networks]) - np.log(lift)),
     }
     path.write_text(json.dumps(scorer, separators=(",", ":")).replace('],"', '],\n"') + "\n")
-    columns._load.cache_clear()
+    load.cache_clear()
 
 
 def _rounded(values):

@@ -1,1 +1,1 @@
-"""What admission and compaction share: gap markers, the scoring of lines, and the watch for regret."""
+"""What admission and compaction share: markers, the reading and scoring of lines, and regret."""

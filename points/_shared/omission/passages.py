@@ -1,4 +1,4 @@
-"""What a judge is asked: the passages that the rules left open, each with its content."""
+"""Ask a judge about the passages that no rule has decided."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,7 +7,8 @@ import numpy as np
 
 from jevk.kernel.questions import Ask, Choice, Question
 from jevk.kernel.tiers import Answers
-from jevk.points._shared.omission.columns import Column, Sheet, highest, top
+from jevk.points._shared.omission.columns import Column, group_max, top
+from jevk.points._shared.omission.line_table import LineTable
 
 _PASSAGES, _LINES, _CHARACTERS = 40, 12, 1500  # Two requests to a usual judge.
 _STATE_CHARACTERS = 4000
@@ -22,9 +23,9 @@ _OPTIONS = {
 
 
 class Passages:
-    def __init__(self, sheet: Sheet, open_rows: Column, priority: Column) -> None:
-        group = np.cumsum((sheet.rows - sheet.top) % _LINES == 0)
-        best = highest((priority + 1e-9) * open_rows, group, group[-1] + 1)
+    def __init__(self, table: LineTable, open_rows: Column, priority: Column) -> None:
+        group = np.cumsum((table.rows - table.top) % _LINES == 0)
+        best = group_max((priority + 1e-9) * open_rows, group, group[-1] + 1)
         self.rows = [
             np.flatnonzero((group == one) & open_rows) for one in np.flatnonzero(top(best, _PASSAGES))
         ]

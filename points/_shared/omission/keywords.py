@@ -1,4 +1,4 @@
-"""Which lines do a person's words point at?"""
+"""Find the lines that share rare words with the user's request."""
 
 import re
 from collections.abc import Sequence
@@ -9,12 +9,12 @@ import numpy as np
 from jevk.points._shared.omission.columns import Column, column
 
 _MAX_TERMS, _COMMON_LINES = 48, 1000
-_FEW_LINES, _FEW_SHARE = 24, 0.03  # Words that fit more lines equally well single none of them out.
+_FEW_LINES, _FEW_SHARE = 24, 0.03  # If more lines than this match equally well, none of them counts.
 _TERM = re.compile(r"\w+(?:[./:@-]\w+)*")
 # Such as s3 and DB; and each pair of characters in a script that has no spaces.
 _SHORT = re.compile(r"(?=(\b[A-Za-z]\d\b|\b(?!CI|OK|PR)[A-Z]{2}\b|[\u3040-\u30ff\u4e00-\u9fff]{2}))")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:([bdgmnpt])\1(?=ed$|ing$))?(?:ations?|ing|ed|ies|es|[sey])$")
-_EMPTY_WORDS = """
+_STOP_WORDS_TEXT = """
     about add added after again all also and any anything are around back been before being broke broken build
     but can cannot cause change changed check code confirm could did does doing done don each either error
     errors ever every everything fail failed failing fails failure failures file files find first fix fixed
@@ -26,11 +26,11 @@ _EMPTY_WORDS = """
     those too try under until use used uses using very want was way were what whatever when where whether
     which while who why will with without won work works would wrong yet you your
 """
-_EMPTY = frozenset(_EMPTY_WORDS.split())
+_STOP_WORDS = frozenset(_STOP_WORDS_TEXT.split())
 
 
-def pointed(lines: Sequence[str], words: str) -> Column:
-    """By row, how rare the terms are that it shares with the words, in all. Zero where it shares none."""
+def keyword_scores(lines: Sequence[str], words: str) -> Column:
+    """For each line, the summed rarity of the terms that it shares with `words`. Zero if it shares none."""
     lowered = list(map(str.lower, lines))
     text, ends = "\n".join(lowered), np.cumsum(column(map(len, lowered), np.int64) + 1)
     rarity, most = np.zeros(len(lines)), min(len(lines) // 4 + 1, _COMMON_LINES)
@@ -48,7 +48,9 @@ def _patterns(words: str) -> list[str]:
     """A path or a dotted name counts whole and by its parts. Exact terms come first, should there be many."""
     wholes = _TERM.findall(words[:20_000].lower())
     parts = [part for whole in wholes for part in re.split("[./:@-]", whole)]
-    terms = [term for term in dict.fromkeys(wholes + parts) if 2 < len(term) < 200 and term not in _EMPTY]
+    terms = [
+        term for term in dict.fromkeys(wholes + parts) if 2 < len(term) < 200 and term not in _STOP_WORDS
+    ]
     terms += [term.lower() for term in _SHORT.findall(words[:20_000])]
     return list(dict.fromkeys(map(_pattern, sorted(terms, key=str.isalpha)[:_MAX_TERMS])))
 

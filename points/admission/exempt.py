@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from jevk.points._shared.omission.gaps import RECALL, former_size
+from jevk.points._shared.omission.markers import RECALL, original_size
 from jevk.points._shared.shell import Command, parse
 
 # Each is matched against a command's program and arguments.
@@ -22,31 +22,31 @@ _READERS = re.compile(
     r"|.* --(?:help|collect-only|list|listTests)(?: |$)"
 )
 _INTERPRETERS = frozenset({"python", "node", "ruby", "perl", "php", "deno", "bun"})
-_CONDUITS = frozenset({"sort", "uniq", "tee", "cat", "nl", "tr", "column", "less", "more", "fold"})
+_PASS_THROUGH = frozenset({"sort", "uniq", "tee", "cat", "nl", "tr", "column", "less", "more", "fold"})
 _DIFF = re.compile(r"\s*(?:diff --git |--- .*\n\+\+\+ .*\n@@ )")
 
 
 def reason_to_pass(command: str, output: str) -> str:
     """The rule by which it passes, if there is one."""
-    if RECALL.search(command) or former_size(output) is not None:
+    if RECALL.search(command) or original_size(output) is not None:
         return "recalled"
-    if any(map(_chooses, parse(command).commands)) or _DIFF.match(output):
+    if any(map(_selects_lines, parse(command).commands)) or _DIFF.match(output):
         return "chosen"
     return "json" if _is_json(output) else ""
 
 
-def _chooses(command: Command) -> bool:
+def _selects_lines(command: Command) -> bool:
     later = list(command.downstream())
     if command.substituted or any(not write.errors for write in [command, *later][-1].writes):
         return False
     line = command.line[:400]
     if _FILTERS.match(line) and not (command.program == "sed" and any(a[:2] == "-i" for a in command.args)):
-        return all(other.program in _CONDUITS for other in later) or command.piped_from is not None
+        return all(other.program in _PASS_THROUGH for other in later) or command.piped_from is not None
     inline = command.program in _INTERPRETERS and bool(
         command.stdin or {"-c", "-e", "-p"} & {*command.args[:1]}
     )
-    reads = bool(_READERS.match(line)) and not (command.piped_from and command.program in _CONDUITS)
-    return (reads or inline) and all(other.program in _CONDUITS for other in later)
+    reads = bool(_READERS.match(line)) and not (command.piped_from and command.program in _PASS_THROUGH)
+    return (reads or inline) and all(other.program in _PASS_THROUGH for other in later)
 
 
 def _is_json(output: str) -> bool:

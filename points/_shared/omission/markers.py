@@ -28,7 +28,7 @@ def stub(recall: str, whole: int) -> str:
     return f"[part of {whole} B: jevk recall {recall}]"
 
 
-def former_size(text: str) -> int | None:
+def original_size(text: str) -> int | None:
     """For text that jevk has shortened: its bytes before compaction."""
     found = _NOTED.search(text, 0, 300)  # A host may put a line of its own first.
     return int(found[1] or size(text)) if found else None

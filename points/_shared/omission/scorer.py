@@ -1,0 +1,39 @@
+"""Run a small trained network over columns of features."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from jevk.points._shared.omission.columns import BLOCK_LINES, Column, column
+
+
+class Scorer(msgspec.Struct, frozen=True):
+    """A network of one hidden layer, as the scripts in tests/training write it."""
+
+    format: int
+    inputs: dict[str, list[float]]  # By feature, its weight in each hidden unit.
+    bias: list[float]
+    output: list[float]
+    offset: float
+
+
+def score(weights: Path, features: Mapping[str, Column]) -> Column:
+    """A probability for each row."""
+    names, inputs, bias, output, offset = load(weights)
+    logits = np.zeros(len(features[names[0]]))
+    for start in range(0, len(logits), BLOCK_LINES):
+        rows = slice(start, start + BLOCK_LINES)
+        hidden = np.array([features[name][rows] for name in names], np.float32).T @ inputs + bias
+        logits[rows] = np.maximum(hidden, 0) @ output + offset
+    chances: Column = 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
+    return chances
+
+
+@cache
+def load(weights: Path) -> tuple[list[str], Column, Column, Column, float]:
+    scorer = msgspec.json.decode(weights.read_bytes(), type=Scorer)
+    inputs = np.array(list(scorer.inputs.values()), np.float32)
+    return list(scorer.inputs), inputs, column(scorer.bias), column(scorer.output), scorer.offset
