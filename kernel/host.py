@@ -18,7 +18,7 @@ Row = dict[str, Any]
 
 
 class Request(Struct, frozen=True):
-    """One firing of a hook."""
+    """One call of a hook."""
 
     payload: Row
     args: tuple[str, ...] = ()  # What follows the host's name on the command line.
@@ -38,7 +38,7 @@ class Host:
     lends_hooks: ClassVar[bool] = True  # Another host may run the hooks that are registered for this one.
 
     def claims(self, payload: Row) -> bool:
-        """Is this payload mine, though it came through another host's hook?"""
+        """Is this payload from this host, although it came through another host's hook?"""
         return False
 
     def event(self, request: Request) -> Event | None:
@@ -70,7 +70,7 @@ class Host:
         return ()
 
     def recognises(self, row: Row) -> bool:
-        """Could only my transcripts hold this line?"""
+        """Does this line show that the transcript is from this host?"""
         return False
 
     def replay(self, rows: Iterable[Row]) -> Iterator[Event]:
@@ -78,7 +78,7 @@ class Host:
         return iter(())
 
     def rows(self, path: Path) -> Iterable[Row] | None:
-        """For a transcript of mine that is not JSON lines, such as a database: its rows."""
+        """The rows of a transcript that is not JSON lines, such as a database."""
         return None
 
     def present(self, target: Target) -> bool:

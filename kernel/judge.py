@@ -40,9 +40,9 @@ class Traits(Struct, frozen=True, kw_only=True):
     remote: bool = False
     calibrated: bool = True
     on_trial: bool = False  # At every hook point, until it is promoted there.
-    questions: int = 20  # A request.
-    items: int = 20  # A request. Accuracy was measured to fall with more than 20 in one state.
-    characters: int = 100_000  # A request.
+    questions: int = 20  # In one request.
+    items: int = 20  # In one request. Accuracy was measured to fall with more than 20 in one state.
+    characters: int = 100_000  # In one request.
     concurrency: int = 8
 
 

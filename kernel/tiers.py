@@ -1,4 +1,4 @@
-"""Put questions to judges in order. A tier is passed over on failure or unfitness, never on doubt."""
+"""Put questions to judges in order. The next tier is asked if one fails or is unfit, never if it is unsure."""
 
 import threading
 from collections import deque
@@ -11,7 +11,7 @@ from jevk.kernel.questions import Answer, Ask, Question, Reply, Usage
 
 
 class Answers(dict[str, Answer]):
-    """The answers by question id, and how they were come by. An unanswered question is absent."""
+    """The answers by question id, and where they came from. An unanswered question is absent."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,7 +44,7 @@ def consult(judges: Sequence[Judge], ask: Ask, deadline: Deadline) -> Answers:
             if isinstance(reply, JudgeError):
                 answers.fail(reply)
                 continue
-            _take(answers, judge.traits, batch, reply)
+            _add_reply(answers, judge.traits, batch, reply)
             if deadline.progress:
                 deadline.progress(len(answers), len(ask.questions))
     if not judges:
@@ -52,9 +52,9 @@ def consult(judges: Sequence[Judge], ask: Ask, deadline: Deadline) -> Answers:
     return answers
 
 
-def _take(answers: Answers, judge: Traits, batch: Ask, reply: Reply) -> None:
+def _add_reply(answers: Answers, judge: Traits, batch: Ask, reply: Reply) -> None:
     valid = {
-        key: answer for key, answer in reply.answers.items() if _answers(batch.questions.get(key), answer)
+        key: answer for key, answer in reply.answers.items() if _is_valid(batch.questions.get(key), answer)
     }
     answers.update(valid)
     answers.usage += reply.usage
@@ -64,7 +64,7 @@ def _take(answers: Answers, judge: Traits, batch: Ask, reply: Reply) -> None:
         answers.fail(BadAnswer(f"The {judge.name} judge gave no valid answer to {missed} question(s)."))
 
 
-def _answers(question: Question | None, answer: Answer) -> bool:
+def _is_valid(question: Question | None, answer: Answer) -> bool:
     """A last check that holds for every plugin: the right type, and real probabilities."""
     values = answer.probabilities.values()
     of_its_type = question is not None and answer.type == question.__struct_config__.tag

@@ -8,7 +8,7 @@ from msgspec import structs
 from jevk.kernel.effects import Notice
 from jevk.kernel.point import PointType
 from jevk.ledger.reader import Entry
-from jevk.ledger.readiness import IDLE_AFTER, Standing, State, weigh
+from jevk.ledger.readiness import IDLE_AFTER, Readiness, State, weigh
 from jevk.ledger.tally import Group, Tally
 
 # A guard's own limit is about needless questions. A judge that loosens it risks a real loss.
@@ -24,37 +24,41 @@ class Evidence:
         self._groups = [g for g in groups if g.like.version == point.version and g.like.source != "call"]
         self._changes = [each for each in tally.changes if each.point == point.name]
 
-    def of_point(self, tiers: Sequence[str]) -> Standing:
+    def of_point(self, tiers: Sequence[str]) -> Readiness:
         """For whichever would decide once it is active: its tiers where they answer, else its rules."""
         judged = self._answers(tiers)
         ruled = [group for group in self._groups if group.like.kind == "verdict" and not group.like.judge]
         start = self._demoted("")
         if tiers:
-            standing = self._weigh(tiers[0], judged, start, self._unasked(ruled, judged, start))
-            standing = self._if_heard(standing, tiers, judged)
+            readiness = self._weigh(tiers[0], judged, start, self._unasked(ruled, judged, start))
+            readiness = self._require_answers(readiness, tiers, judged)
         else:
-            standing = self._weigh("", ruled, start)
+            readiness = self._weigh("", ruled, start)
         verdicts = [group for group in self._groups if group.like.kind == "verdict"]
         count = sum(group.count for group in verdicts)
         if not self._point.guard and count >= IDLE_AFTER and not any(map(_of_use, self._groups)):
             unable = any(group.like.unsupported for group in verdicts)
             cause = ", as the host cannot apply them" * unable
-            return _as(standing, "idle", f"not worth having: no difference in {count:,} verdicts{cause}")
-        return self._if_it_pays(standing, judged if tiers else ruled)
+            return _with_state(
+                readiness, "idle", f"not worth having: no difference in {count:,} verdicts{cause}"
+            )
+        return self._require_net_saving(readiness, judged if tiers else ruled)
 
-    def of_judge(self, judge: str) -> Standing:
+    def of_judge(self, judge: str) -> Readiness:
         judged = self._answers([judge])
         changed = [group for group in judged if group.like.changed]
         start = self._demoted(judge)
-        standing = self._loosening(judge, changed) if self._point.guard else self._weigh(judge, judged, start)
+        readiness = (
+            self._loosening(judge, changed) if self._point.guard else self._weigh(judge, judged, start)
+        )
         count = sum(group.count for group in judged)
-        if not changed and (standing.ready or count >= IDLE_AFTER):
-            return _as(
-                standing, "idle", f"not worth having: it agreed with the rules in all {count:,} verdicts"
+        if not changed and (readiness.ready or count >= IDLE_AFTER):
+            return _with_state(
+                readiness, "idle", f"not worth having: it agreed with the rules in all {count:,} verdicts"
             )
-        return self._if_it_pays(self._if_heard(standing, [judge], judged), judged)
+        return self._require_net_saving(self._require_answers(readiness, [judge], judged), judged)
 
-    def in_service(self, judge: str = "") -> Standing:
+    def in_service(self, judge: str = "") -> Readiness:
         """What was really applied since the last promotion or demotion, by one judge or by any."""
         applied = [
             group for group in self._groups if group.like.took_effect and judge in ("", group.like.judge)
@@ -81,7 +85,9 @@ class Evidence:
         undone = (each for each in self._changes if each.why == "regret" and each.judge in ("", judge))
         return max((change.at for change in undone), default=0.0)
 
-    def _weigh(self, judge: str, groups: Sequence[Group], start: float, more: Sequence[str] = ()) -> Standing:
+    def _weigh(
+        self, judge: str, groups: Sequence[Group], start: float, more: Sequence[str] = ()
+    ) -> Readiness:
         tally = self._tally
         outcomes, differed = tally.outcomes(more), len(more)
         for group in groups:
@@ -93,7 +99,7 @@ class Evidence:
             point.name, judge, point.regret_limit, differed, outcomes["confirmed"], outcomes["regret"]
         )
 
-    def _loosening(self, judge: str, changed: Sequence[Group]) -> Standing:
+    def _loosening(self, judge: str, changed: Sequence[Group]) -> Readiness:
         """At a guard only the judge's changes count. To pass what was rightly stopped is a regret."""
         passed = [verdict for group in changed if group.like.action == "pass" for verdict in group.tried]
         added = [verdict for group in changed for verdict in group.ids]
@@ -102,7 +108,9 @@ class Evidence:
         limit = min(self._point.regret_limit, _GUARD_LIMIT)
         return weigh(self._point.name, judge, limit, len(passed) + len(added), confirmed, regrets)
 
-    def _if_heard(self, standing: Standing, judges: Sequence[str], judged: Sequence[Group]) -> Standing:
+    def _require_answers(
+        self, readiness: Readiness, judges: Sequence[str], judged: Sequence[Group]
+    ) -> Readiness:
         failures: Counter[str] = Counter()
         for group in self._groups:
             if group.like.fallback and group.like.judge in judges and not group.like.answered:
@@ -111,21 +119,23 @@ class Evidence:
         if failures.total() > answers:
             asked, cause = answers + failures.total(), failures.most_common(1)[0][0]
             detail = f"the {judges[0]} judge answered only {answers:,} of {asked:,} times ({cause})"
-            return _as(standing, "gathering", detail)
+            return _with_state(readiness, "gathering", detail)
         if not answers:
-            return _as(standing, "gathering", f"{standing.detail}: the {judges[0]} judge has given none yet")
-        return standing
+            return _with_state(
+                readiness, "gathering", f"{readiness.detail}: the {judges[0]} judge has given none yet"
+            )
+        return readiness
 
-    def _if_it_pays(self, standing: Standing, groups: Sequence[Group]) -> Standing:
+    def _require_net_saving(self, readiness: Readiness, groups: Sequence[Group]) -> Readiness:
         saved = sum(group.saved for group in groups)
         spent = sum(self._tally.settled(group)[1] for group in groups)
-        if standing.ready and saved and spent >= saved:
+        if readiness.ready and saved and spent >= saved:
             detail = f"recalls and reruns cost {spent:,} bytes, and the cuts saved only {saved:,}"
-            return _as(standing, "regretted", detail)
-        return standing
+            return _with_state(readiness, "regretted", detail)
+        return readiness
 
 
-def of_recipe(lasting: Sequence[Entry], recipe: str, limit: float) -> list[Standing]:
+def of_recipe(lasting: Sequence[Entry], recipe: str, limit: float) -> list[Readiness]:
     """For each judge: the verdicts that a person labelled, and one exam's worth of rows.
 
     Labelled sets may share rows, so their counts are not added: the most right and the most wrong stand.
@@ -148,5 +158,5 @@ def _of_use(group: Group) -> bool:
     return bool(group.ids) or group.like.action == Notice.action
 
 
-def _as(standing: Standing, state: State, detail: str) -> Standing:
-    return structs.replace(standing, state=state, detail=detail)
+def _with_state(readiness: Readiness, state: State, detail: str) -> Readiness:
+    return structs.replace(readiness, state=state, detail=detail)

@@ -11,7 +11,7 @@ from jevk.kernel.records import ChangeRecord, ExamRecord, LabelRecord
 from jevk.kernel.settings import Mode
 from jevk.ledger.evidence import Evidence
 from jevk.ledger.reader import Entry, Filter, Ledger
-from jevk.ledger.readiness import Standing, percent
+from jevk.ledger.readiness import Readiness, percent
 from jevk.ledger.tally import Tally
 from jevk.ledger.writer import append_lasting, stamp
 
@@ -27,20 +27,20 @@ def names_of_judges(kernel: Kernel, point: PointType) -> tuple[list[str], list[s
     return [judge.traits.name for judge in tiers], [judge.traits.name for judge in trial]
 
 
-def standing_of(kernel: Kernel, point: PointType, judge: str = "") -> Standing:
+def readiness_of(kernel: Kernel, point: PointType, judge: str = "") -> Readiness:
     evidence = Evidence(Tally(Ledger(kernel.site.home.ledger)), point)
     return evidence.of_judge(judge) if judge else evidence.of_point(names_of_judges(kernel, point)[0])
 
 
-def readiness(kernel: Kernel) -> list[Standing]:
+def points_in_shadow(kernel: Kernel) -> list[Readiness]:
     """Each point in shadow that has verdicts, the ready ones first. `detail` says what one lacks."""
     tally = Tally(Ledger(kernel.site.home.ledger))
-    standings = [
+    candidates = [
         Evidence(tally, point).of_point(names_of_judges(kernel, point)[0])
         for name, point in kernel.plugins.points.items()
         if point.effects and name in tally.points and kernel.site.options[name].mode is Mode.SHADOW
     ]
-    return sorted(standings, key=lambda standing: (not standing.ready, -standing.differed))
+    return sorted(candidates, key=lambda readiness: (not readiness.ready, -readiness.differed))
 
 
 def change(
@@ -48,7 +48,7 @@ def change(
     point: PointType,
     judge: str,
     why: Why,
-    standing: Standing | None = None,
+    readiness: Readiness | None = None,
     lowered: Mode = Mode.SHADOW,
 ) -> str:
     """Promote or demote the point, or a judge there. The text says what overrides the user's file."""
@@ -68,8 +68,8 @@ def change(
         action="promote" if promoting else "demote",
         why=why,
         judge=judge,
-        confirmed=standing.confirmed if standing else 0,
-        regrets=standing.regrets if standing else 0,
+        confirmed=readiness.confirmed if readiness else 0,
+        regrets=readiness.regrets if readiness else 0,
     )
     append_lasting(kernel.site.home.ledger, record)
     site = _reloaded(kernel)
@@ -86,12 +86,12 @@ def demote_if_regretted(kernel: Kernel, name: str) -> str | None:
         return None
     evidence = Evidence(Tally(Ledger(kernel.site.home.ledger, _DEMOTION_WINDOW), Filter(point=name)), point)
     for judge in (*options.promoted, ""):
-        if (standing := evidence.in_service(judge)).past_limit:
-            overridden = change(kernel, point, judge, "regret", standing)
+        if (readiness := evidence.in_service(judge)).past_limit:
+            overridden = change(kernel, point, judge, "regret", readiness)
             done = f"the {judge} judge back on trial at {name}" if judge else f"{name} back in shadow"
             return (
-                f"jevk put {done}: {standing.regrets} of its last {standing.known} verdicts were regretted, "
-                f"and the limit is {percent(standing.limit)}. See `jevk ledger`. {overridden}"
+                f"jevk put {done}: {readiness.regrets} of its last {readiness.known} verdicts were regretted, "
+                f"and the limit is {percent(readiness.limit)}. See `jevk ledger`. {overridden}"
             ).strip()
     return None
 

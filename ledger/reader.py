@@ -65,7 +65,7 @@ class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
         return not (self.source == "replay" and self.action == "rewrite")
 
     @property
-    def differs(self) -> bool:
+    def acted(self) -> bool:
         """A verdict or trial in a session that did something, or would have."""
         acts = self.kind in JUDGMENTS and self.action != "pass"
         return acts and self.source != "call" and not self.unsupported
@@ -234,7 +234,7 @@ class Ledger:
 
 
 def blocks(path: Path, start: int = 0) -> Iterator[bytes]:
-    """Whole lines, from the first that begins at or after `start`. Upkeep may have removed the file."""
+    """Whole lines, from the first that begins at or after `start`. Retention may have removed the file."""
     with suppress(FileNotFoundError), path.open("rb") as file:
 
         def line_start(at: int) -> int:

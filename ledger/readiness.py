@@ -19,7 +19,7 @@ IDLE_AFTER = 100
 State = Literal["ready", "gathering", "regretted", "idle"]
 
 
-class Standing(Struct, frozen=True, kw_only=True):
+class Readiness(Struct, frozen=True, kw_only=True):
     point: str
     judge: str = ""  # Whose verdicts these are. Empty: those of the rules.
     state: State
@@ -48,11 +48,11 @@ def percent(share: float) -> str:
     return f"{share:.1%}".replace(".0%", "%") if share < 0.1 else f"{share:.0%}"
 
 
-def weigh(point: str, judge: str, limit: float, differed: int, confirmed: int, regrets: int) -> Standing:
+def weigh(point: str, judge: str, limit: float, differed: int, confirmed: int, regrets: int) -> Readiness:
     """Ready when the interval lies under the limit.
 
     Asking again after every verdict does not wear this down: a point at twice its limit ever passes in
-    about one history in a thousand, which tests/ledger/test_standing.py works out exactly.
+    about one history in a thousand, which tests/ledger/test_readiness.py works out exactly.
     """
     known = confirmed + regrets
     share = regrets / known if known else 0.0
@@ -78,7 +78,7 @@ def weigh(point: str, judge: str, limit: float, differed: int, confirmed: int, r
         detail = f"only {known:,} of {differed:,} outcomes are known, and half must be"
     else:
         state, detail = "ready", f"{regret} and at most {percent(interval[1])}, the limit is {percent(limit)}"
-    return Standing(
+    return Readiness(
         point=point,
         judge=judge,
         state=state,

@@ -67,7 +67,7 @@ def _expired(ledger: Ledger, bounds: LedgerSettings) -> Iterator[tuple[Path, os.
 
 def _behind(row: Row, promotion: Entry) -> bool:
     same = (row.point, row.version) == (promotion.point, promotion.version)
-    return same and row.at <= promotion.at and (row.differs or (row.kind == "trial" and row.changed))
+    return same and row.at <= promotion.at and (row.acted or (row.kind == "trial" and row.changed))
 
 
 def traces(home: Home) -> list[Path]:

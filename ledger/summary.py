@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from jevk.kernel.core import Kernel
 from jevk.kernel.records import FORMAT
@@ -13,7 +13,7 @@ from jevk.ledger.evidence import Evidence
 from jevk.ledger.interval import wilson
 from jevk.ledger.promotion import names_of_judges
 from jevk.ledger.reader import EVERYTHING, Entry, Filter, Ledger
-from jevk.ledger.readiness import Standing
+from jevk.ledger.readiness import Readiness
 from jevk.ledger.tally import LATEST, Group, Tally, superseded
 
 _FOLLOWUP = "session.followup"
@@ -49,8 +49,8 @@ class JudgeFigures(Figures, frozen=True, kw_only=True):
 
 class PointSummary(Figures, frozen=True, kw_only=True):
     mode: Mode | None  # None for a tool, or for a point that is no longer installed.
-    standing: Standing | None
-    trials: list[Standing]
+    readiness: Readiness | None = field(name="standing")
+    trials: list[Readiness]
     evidence: list[JudgeFigures]
 
 
@@ -104,11 +104,11 @@ def summary_of(kernel: Kernel, tally: Tally) -> Summary:
 
 def _point(kernel: Kernel, tally: Tally, name: str) -> PointSummary:
     point, groups = kernel.plugins.points.get(name), tally.points[name]
-    standing, trials = None, []
+    readiness, trials = None, []
     if point and point.effects and point.events:
         evidence = Evidence(tally, point)
         tiers, on_trial = names_of_judges(kernel, point)
-        standing, trials = evidence.of_point(tiers), [evidence.of_judge(judge) for judge in on_trial]
+        readiness, trials = evidence.of_point(tiers), [evidence.of_judge(judge) for judge in on_trial]
     by_judge = defaultdict(list)
     for group in groups:
         by_judge[group.like.version, group.like.judge].append(group)
@@ -116,7 +116,7 @@ def _point(kernel: Kernel, tally: Tally, name: str) -> PointSummary:
     return PointSummary(
         **_figures(tally, [group for group in counted if group.like.kind == "verdict"]) | _expense(counted),
         mode=kernel.site.options[name].mode if point and point.events else None,
-        standing=standing,
+        readiness=readiness,
         trials=trials,
         evidence=[
             JudgeFigures(**_figures(tally, members) | _expense(members), version=version, judge=judge)
@@ -184,16 +184,16 @@ def _quantiles(counts: Counter[float], *shares: float) -> list[float]:
 
 
 def _advice(kernel: Kernel, tally: Tally, name: str, summary: PointSummary) -> Iterator[Advice]:
-    if (standing := summary.standing) is None:
+    if (readiness := summary.readiness) is None:
         return
     point = kernel.plugins.points[name]
     shadow, active = summary.mode is Mode.SHADOW, summary.mode is Mode.ACTIVE
-    if standing.state == "idle" and (shadow or active):
-        yield Advice(name, standing.detail, f"jevk demote {name} --off")
-    elif shadow and standing.ready:
-        yield Advice(name, f"ready: {standing.detail}", f"jevk promote {name}")
-    elif shadow and (standing.differed or standing.judge):
-        yield Advice(name, f"with the {standing.judge} judge, " * bool(standing.judge) + standing.detail)
+    if readiness.state == "idle" and (shadow or active):
+        yield Advice(name, readiness.detail, f"jevk demote {name} --off")
+    elif shadow and readiness.ready:
+        yield Advice(name, f"ready: {readiness.detail}", f"jevk promote {name}")
+    elif shadow and (readiness.differed or readiness.judge):
+        yield Advice(name, f"with the {readiness.judge} judge, " * bool(readiness.judge) + readiness.detail)
     elif active and (live := Evidence(tally, point).in_service()).past_limit:
         if point.guard:
             text = (

@@ -37,7 +37,7 @@ class Group:
         self.count += len(rows)
         # Only a replay writes out of order.
         times = (
-            [row.at for row in rows] if like.differs or like.source == "replay" else [rows[0].at, rows[-1].at]
+            [row.at for row in rows] if like.acted or like.source == "replay" else [rows[0].at, rows[-1].at]
         )
         self.first, self.last = min(self.first, min(times)), max(self.last, max(times))
         self.ms.update([row.ms for row in rows])
@@ -46,7 +46,7 @@ class Group:
             self.cost += sum([row.cost for row in rows])
         if like.kind == "trial":
             self.tried += [row.of for row in rows]
-        if like.differs:
+        if like.acted:
             self.saved += sum([row.saved for row in rows])
             self.ids += [row.id for row in rows]
             self.times.fromlist(times)

@@ -15,7 +15,7 @@ from jevk.kernel.settings import Mode
 from jevk.ledger import promotion
 from jevk.ledger.evidence import of_recipe
 from jevk.ledger.reader import Ledger
-from jevk.ledger.readiness import Standing, weigh
+from jevk.ledger.readiness import Readiness, weigh
 
 Name = Annotated[str, typer.Argument(metavar="POINT", help="A point, or recipe.ID.")]
 JudgeName = Annotated[str, typer.Option(metavar="NAME", help="A judge at that point, in place of the point.")]
@@ -42,8 +42,8 @@ def command(
     """
     kernel = configured_kernel()
     if recipe := recipe_named(kernel, name):
-        standing = _best_of_recipe(kernel, recipe, judge, force)
-        candidate = recipe_candidate(kernel, recipe, standing.judge)
+        readiness = _best_of_recipe(kernel, recipe, judge, force)
+        candidate = recipe_candidate(kernel, recipe, readiness.judge)
         done = candidate.entry in kernel.site.options[RECIPES].promoted
     else:
         candidate = point_candidate(kernel, name, judge)
@@ -51,17 +51,17 @@ def command(
             done = not on_trial(kernel, candidate.point, judge)
         else:
             done = kernel.site.options[candidate.point.name].mode is Mode.ACTIVE
-        standing = promotion.standing_of(kernel, candidate.point, judge)
+        readiness = promotion.readiness_of(kernel, candidate.point, judge)
     if done:
         say(f"Nothing to do: {candidate.title} is already active.")
         return
-    if not standing.ready and not force:
-        say(f"Not promoted: {candidate.title}: {standing.detail}.")
-        say(_way_on(kernel, candidate, standing))
+    if not readiness.ready and not force:
+        say(f"Not promoted: {candidate.title}: {readiness.detail}.")
+        say(_next_step(kernel, candidate, readiness))
         raise typer.Exit(1)
-    why: promotion.Why = "earned" if standing.ready else "forced"
-    overridden = promotion.change(kernel, candidate.point, candidate.entry, why, standing)
-    say(f"Promoted {candidate.title}{'' if standing.ready else ', forced'}: {standing.detail}.")
+    why: promotion.Why = "earned" if readiness.ready else "forced"
+    overridden = promotion.change(kernel, candidate.point, candidate.entry, why, readiness)
+    say(f"Promoted {candidate.title}{'' if readiness.ready else ', forced'}: {readiness.detail}.")
     say_where(kernel, overridden)
 
 
@@ -109,30 +109,30 @@ def on_trial(kernel: Kernel, point: PointType, judge: str) -> bool:
     return judge in trial
 
 
-def _best_of_recipe(kernel: Kernel, recipe: str, judge: str, force: bool) -> Standing:
+def _best_of_recipe(kernel: Kernel, recipe: str, judge: str, force: bool) -> Readiness:
     limit = kernel.plugins.points[RECIPES].regret_limit
-    standings = of_recipe(Ledger(kernel.site.home.ledger).lasting(), recipe, limit)
-    standings = [each for each in standings if each.judge and judge in ("", each.judge)]
-    if force and not judge and len(standings) != 1:
+    candidates = of_recipe(Ledger(kernel.site.home.ledger).lasting(), recipe, limit)
+    candidates = [each for each in candidates if each.judge and judge in ("", each.judge)]
+    if force and not judge and len(candidates) != 1:
         raise InputError("A recipe is promoted for one judge.", "Name it with --judge.")
     return max(
-        standings, key=lambda each: (each.ready, each.known), default=weigh(recipe, judge, limit, 0, 0, 0)
+        candidates, key=lambda each: (each.ready, each.known), default=weigh(recipe, judge, limit, 0, 0, 0)
     )
 
 
-def _way_on(kernel: Kernel, candidate: Candidate, standing: Standing) -> str:
+def _next_step(kernel: Kernel, candidate: Candidate, readiness: Readiness) -> str:
     name = candidate.point.name
     if name == RECIPES:
         way = "Evidence comes from `jevk eval recipe.ID FILE` and from `jevk ledger label`."
     elif kernel.site.options[name].mode is Mode.OFF:
         way = f"It is off, so it gathers nothing: `jevk demote {name}` puts it in shadow."
-    elif standing.state == "regretted":
+    elif readiness.state == "regretted":
         way = f"`jevk ledger tail --point {name} --regrets` lists the regrets."
-    elif standing.state == "gathering" and candidate.point.guard and candidate.entry:
+    elif readiness.state == "gathering" and candidate.point.guard and candidate.entry:
         way = "Evidence comes from your answers to its stops in live sessions."
-    elif standing.state == "gathering" and candidate.point.guard:
+    elif readiness.state == "gathering" and candidate.point.guard:
         way = "A guard gathers evidence only while it is active, as it is by default."
-    elif standing.state == "gathering":
+    elif readiness.state == "gathering":
         way = "Keep working, or gather evidence from past sessions with `jevk replay --record`."
     else:
         way = ""

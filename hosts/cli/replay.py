@@ -14,7 +14,7 @@ from jevk.hosts.replay.tally import PointTally, Tally
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError
 from jevk.kernel.settings import Mode
-from jevk.ledger.promotion import readiness
+from jevk.ledger.promotion import points_in_shadow
 from jevk.ledger.replayed import Recorder
 from jevk.ledger.wording import size
 
@@ -130,8 +130,8 @@ def _next_steps(kernel: Kernel, tally: Tally, recorded: bool) -> list[str]:
     if not recorded:
         keep = ["      jevk replay --record   keep this as evidence for the points in shadow"]
         return ["Next: jevk install           connect jevk to your agents", *([] if tally.sample else keep)]
-    standings = [standing for standing in readiness(kernel) if standing.differed]
+    candidates = [readiness for readiness in points_in_shadow(kernel) if readiness.differed]
     lines = [f"Recorded {tally.recorded:,} new verdict(s). See them with `jevk ledger`."]
-    lines += [f"  {standing.point}: {standing.detail}" for standing in standings if not standing.ready]
-    ready = [f"Ready: jevk promote {standing.point}" for standing in standings if standing.ready]
+    lines += [f"  {readiness.point}: {readiness.detail}" for readiness in candidates if not readiness.ready]
+    ready = [f"Ready: jevk promote {readiness.point}" for readiness in candidates if readiness.ready]
     return lines + (ready or ["No point is ready for promotion yet."])

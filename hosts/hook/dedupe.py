@@ -1,4 +1,4 @@
-"""One verdict, not two, when an event reaches us by two routes: a plugin and the settings, say."""
+"""Decide once when an event arrives by two routes, such as a native plugin and the settings."""
 
 import threading
 import time
@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from jevk.kernel.effects import Confirm, Deny, Effect, Honours, degrade
 from jevk.kernel.events import Event, ToolEvent
 
-_ECHO_SECONDS = 10
+_WINDOW_SECONDS = 10
 _REMEMBERED = 256
 
 
@@ -26,12 +26,12 @@ class Deduplicator:
         mine: Future[list[Effect]] = Future()
         with self._lock:
             first, then, theirs = self._recent.pop(key, (route, 0.0, mine))
-            echo = first != route and time.monotonic() - then < _ECHO_SECONDS
-            if not echo:
+            duplicate = first != route and time.monotonic() - then < _WINDOW_SECONDS
+            if not duplicate:
                 self._recent[key] = (route, time.monotonic(), mine)
                 if len(self._recent) > _REMEMBERED:
                     self._recent.popitem(last=False)
-        if echo:
+        if duplicate:
             # Only a stop is repeated, in case the host heeds just one of the two replies.
             stops = (degrade(effect, honours) for effect in theirs.result())
             return [stop for stop in stops if stop]

@@ -1,4 +1,4 @@
-"""One firing of a hook: payload to event, event to kernel, effects to the host's reply."""
+"""One call of a hook: payload to event, event to kernel, effects to the host's reply."""
 
 import os
 from collections.abc import Callable

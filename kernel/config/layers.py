@@ -86,7 +86,7 @@ def _read(path: Path, points: Points) -> Layer:
 
 
 def _tightenings(path: Path, points: Points) -> Layer:
-    """Of a broken file, what still reads and only tightens a guard: a typo elsewhere lifts no `deny`."""
+    """The readable parts of a broken file that tighten a guard, so that a typo lifts no `deny`."""
     kept: Layer = {}
     with suppress(JevkError, AttributeError, KeyError, TypeError):
         for name, options in read_yaml(path)["points"].items():

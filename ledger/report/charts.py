@@ -52,7 +52,7 @@ def regret(summary: Summary) -> Chart | None:
     rows = [
         (f"{name} · {each.judge}" if each.judge else name, each)
         for name, point in summary.points.items()
-        for each in (point.standing, *point.trials)
+        for each in (point.readiness, *point.trials)
         if each and each.known
     ]
     if not rows:

@@ -22,7 +22,7 @@ class Series:
         )
         self._tally = tally
         for entry in Ledger(tally.ledger.folder).entries():
-            if entry.differs and tally.chosen.admits(entry) and not superseded(entry, points):
+            if entry.acted and tally.chosen.admits(entry) and not superseded(entry, points):
                 self._take(entry)
 
     def periods(self) -> tuple[list[date], int]:

@@ -6,7 +6,7 @@ Usage: python -m tests.benchmarks.promotion
 import random
 import statistics
 
-from tests.ledger.test_standing import chance_of_ever_passing, days_to_promotion
+from tests.ledger.test_readiness import chance_of_ever_passing, days_to_promotion
 
 LIMIT, HISTORIES, DAYS = 0.05, 2000, 90
 

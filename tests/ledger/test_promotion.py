@@ -8,7 +8,7 @@ from jevk.kernel.effects import Notice, Replace
 from jevk.kernel.events import Prompt, ToolCall, ToolResult
 from jevk.kernel.session import Session
 from jevk.ledger.doctor import findings
-from jevk.ledger.promotion import readiness, record_eval
+from jevk.ledger.promotion import points_in_shadow, record_eval
 from jevk.ledger.reader import Ledger
 from jevk.ledger.summary import summarise
 from jevk.recipes.catalogue import Catalogue
@@ -41,7 +41,7 @@ def test_evidence_promotes_and_the_users_comments_stay(cli, kernel, history, con
     assert refusal.code == 1
     assert "needs about 1 more verdict:" in refusal.out
     history(1, "confirmed")
-    assert [(each.point, each.ready) for each in readiness(kernel())] == [("test.thin", True)]
+    assert [(each.point, each.ready) for each in points_in_shadow(kernel())] == [("test.thin", True)]
     assert "jevk promote test.thin" in cli("ledger").out
     assert cli("promote", "thin").code == 0
     assert (home / "config.yaml").read_text() == "# mine\npoints:\n  thin: active  # for now\n"
@@ -128,8 +128,8 @@ class TestWithAJudge:
 
     def test_trials_made_by_the_kernel_are_counted(self, kernel):
         work(kernel, "ls", times=3)
-        standing = summarise(kernel()).points["test.thin"].standing
-        assert (standing.judge, standing.confirmed) == ("local", 3)
+        readiness = summarise(kernel()).points["test.thin"].readiness
+        assert (readiness.judge, readiness.confirmed) == ("local", 3)
 
     @pytest.mark.parametrize(("of_the_stop", "code"), [("regret", 0), ("confirmed", 1)])
     def test_at_a_guard_a_judge_is_right_to_pass_only_needless_stops(

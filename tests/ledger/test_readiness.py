@@ -8,7 +8,7 @@ from jevk.ledger.readiness import weigh
 LIMITS = [0.05, 0.1, 0.25, 0.3]
 
 
-def standing(confirmed, regrets, limit=0.05, unknown=0):
+def readiness(confirmed, regrets, limit=0.05, unknown=0):
     return weigh("p", "", limit, confirmed + regrets + unknown, confirmed, regrets)
 
 
@@ -23,7 +23,7 @@ def days_to_promotion(dice, regret, limit, days=365):
                 regrets += 1
             else:
                 confirmed += 1
-        if regrets < limit * (confirmed + regrets) and standing(confirmed, regrets, limit, unknown).ready:
+        if regrets < limit * (confirmed + regrets) and readiness(confirmed, regrets, limit, unknown).ready:
             return day + 1
     return None
 
@@ -36,7 +36,7 @@ def chance_of_ever_passing(regret, limit, verdicts=1500):
         chances = [same * (1 - regret) + one_more * regret for same, one_more in pairs][
             : int(limit * verdicts)
         ]
-        while standing(known - allowed - 1, allowed + 1, limit).ready:
+        while readiness(known - allowed - 1, allowed + 1, limit).ready:
             allowed += 1
         passed += sum(chances[: allowed + 1])
         chances[: allowed + 1] = [0.0] * (allowed + 1)
@@ -75,14 +75,14 @@ def test_in_a_simulation_a_bad_point_is_refused_and_a_good_one_is_promoted():
     ],
 )
 def test_a_refusal_says_what_is_missing(confirmed, regrets, unknown, detail):
-    found = standing(confirmed, regrets, unknown=unknown)
+    found = readiness(confirmed, regrets, unknown=unknown)
     assert (found.ready, found.detail) == (False, detail)
 
 
 def test_the_number_asked_for_is_enough_at_the_same_rate():
-    more = standing(49, 1).needed
-    assert standing(49 + more - more // 50, 1 + more // 50).ready
+    more = readiness(49, 1).needed
+    assert readiness(49 + more - more // 50, 1 + more // 50).ready
 
 
 def test_a_few_unlucky_regrets_are_not_past_the_limit():
-    assert [standing(*counts).past_limit for counts in [(0, 4), (95, 6), (5, 5)]] == [False, False, True]
+    assert [readiness(*counts).past_limit for counts in [(0, 4), (95, 6), (5, 5)]] == [False, False, True]

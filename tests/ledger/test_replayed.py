@@ -71,5 +71,5 @@ def test_two_replays_at_once_see_each_others_work(kernel, record):
 def test_trials_stay_tied_to_their_verdicts(kernel, record):
     for _ in range(2):
         record(transcript(3))
-    standing = summarise(kernel()).points["test.thin"].standing
-    assert (standing.judge, standing.differed, standing.confirmed) == ("local", 3, 3)
+    readiness = summarise(kernel()).points["test.thin"].readiness
+    assert (readiness.judge, readiness.differed, readiness.confirmed) == ("local", 3, 3)

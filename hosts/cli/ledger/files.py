@@ -13,7 +13,7 @@ from typing import Annotated, BinaryIO, Literal
 import typer
 from msgspec import structs
 
-from jevk.hosts.cli.ledger import choosing
+from jevk.hosts.cli.ledger import filters
 from jevk.hosts.cli.terminal import cell, plain
 from jevk.hosts.resident import launcher
 from jevk.kernel.config.site import Home
@@ -30,16 +30,16 @@ def export(
         ),
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of stdout.")] = None,
-    since: choosing.Since = "",
-    until: choosing.Until = "",
-    point: choosing.PointName = "",
-    host: choosing.HostName = "",
-    workspace: choosing.Workspace = None,
+    since: filters.Since = "",
+    until: filters.Until = "",
+    point: filters.PointName = "",
+    host: filters.HostName = "",
+    workspace: filters.Workspace = None,
 ) -> None:
     """Write the records, one a line. They hold no content."""
-    kernel = choosing.reading_kernel()
+    kernel = filters.reading_kernel()
     ledger = Ledger(kernel.site.home.ledger)
-    records = ledger.selected(choosing.choose(kernel, since, until, point, host, workspace))
+    records = ledger.selected(filters.choose(kernel, since, until, point, host, workspace))
     with _writing(output, ledger.folder) as file:
         if shape == "csv" or (not shape and output and output.suffix.lower() == ".csv"):
             _write_csv(file, (entry for _, entry in records))
@@ -57,17 +57,17 @@ def report(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The same as PATH; - is stdout.")
     ] = None,
-    since: choosing.Since = "",
-    until: choosing.Until = "",
-    point: choosing.PointName = "",
-    host: choosing.HostName = "",
-    workspace: choosing.Workspace = None,
+    since: filters.Since = "",
+    until: filters.Until = "",
+    point: filters.PointName = "",
+    host: filters.HostName = "",
+    workspace: filters.Workspace = None,
 ) -> None:
     """Write one page of charts that needs no network, and holds no content."""
     from jevk.ledger.report import page
 
-    kernel = choosing.reading_kernel()
-    text = page(kernel, choosing.choose(kernel, since, until, point, host, workspace))
+    kernel = filters.reading_kernel()
+    text = page(kernel, filters.choose(kernel, since, until, point, host, workspace))
     path = path or output or Path("jevk-report.html")
     with _writing(path, kernel.site.home.ledger) as file:
         file.write(text.encode())

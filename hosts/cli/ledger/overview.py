@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from jevk.hosts.cli.ledger import choosing
+from jevk.hosts.cli.ledger import filters
 from jevk.hosts.cli.ledger.verdicts import described, print_pairs
 from jevk.hosts.cli.terminal import console, one_line, plain, print_json, table
 from jevk.kernel.core import Kernel
@@ -22,20 +22,20 @@ _WIDE = 100  # On a narrower screen the last column makes the others wrap.
 
 def overview(
     context: typer.Context,
-    since: choosing.Since = "",
-    until: choosing.Until = "",
-    point: choosing.PointName = "",
-    host: choosing.HostName = "",
-    workspace: choosing.Workspace = None,
-    as_json: choosing.AsJson = False,
+    since: filters.Since = "",
+    until: filters.Until = "",
+    point: filters.PointName = "",
+    host: filters.HostName = "",
+    workspace: filters.Workspace = None,
+    as_json: filters.AsJson = False,
 ) -> None:
     """Is jevk helping, and what should you do next? With --point, each version and judge has a row."""
     if context.invoked_subcommand:
         if any((since, until, point, host, workspace, as_json)):
             raise InputError(f"Options go after `{context.invoked_subcommand}`.")
         return
-    kernel = choosing.reading_kernel()
-    chosen = choosing.choose(kernel, since, until, point, host, workspace)
+    kernel = filters.reading_kernel()
+    chosen = filters.choose(kernel, since, until, point, host, workspace)
     summary = summarise(kernel, chosen)
     if as_json:
         print_json(summary)

@@ -11,7 +11,7 @@ import typer
 from msgspec import to_builtins
 
 from jevk.hosts.bootstrap import open_kernel
-from jevk.hosts.cli.ledger import choosing
+from jevk.hosts.cli.ledger import filters
 from jevk.hosts.cli.terminal import console, one_line, plain, print_json
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import NotStored
@@ -25,9 +25,9 @@ _POLL_SECONDS = 0.5
 _FOLLOW_WINDOW = 2_000_000
 
 
-def show(verdict_id: VerdictId, as_json: choosing.AsJson = False) -> None:
+def show(verdict_id: VerdictId, as_json: filters.AsJson = False) -> None:
     """Explain one verdict: who decided it, what it was about, and what came of it."""
-    kernel = choosing.reading_kernel()
+    kernel = filters.reading_kernel()
     ledger = Ledger(kernel.site.home.ledger)
     verdict = ledger.verdict(verdict_id)
     trials = [
@@ -54,21 +54,21 @@ def tail(
         bool, typer.Option("--acted", help="Only those that differ from doing nothing.")
     ] = False,
     regrets: Annotated[bool, typer.Option("--regrets", help="Only those that were regretted.")] = False,
-    since: choosing.Since = "",
-    until: choosing.Until = "",
-    point: choosing.PointName = "",
-    host: choosing.HostName = "",
-    workspace: choosing.Workspace = None,
-    as_json: choosing.AsJson = False,
+    since: filters.Since = "",
+    until: filters.Until = "",
+    point: filters.PointName = "",
+    host: filters.HostName = "",
+    workspace: filters.Workspace = None,
+    as_json: filters.AsJson = False,
 ) -> None:
     """Print the latest verdicts, one a line."""
-    kernel = choosing.reading_kernel()
-    chosen = choosing.choose(kernel, since, until, point, host, workspace)
+    kernel = filters.reading_kernel()
+    chosen = filters.choose(kernel, since, until, point, host, workspace)
     folder = kernel.site.home.ledger
 
     def wanted(entry: Entry) -> bool:
         regretted = not regrets or results.get(entry.id) == "regret"
-        return entry.kind in JUDGMENTS and chosen.admits(entry) and regretted and (entry.differs or not acted)
+        return entry.kind in JUDGMENTS and chosen.admits(entry) and regretted and (entry.acted or not acted)
 
     results = Tally(Ledger(folder), chosen).results if regrets else {}
     seen = {entry.id for entry in Ledger(folder, _FOLLOW_WINDOW).entries()} if follow else set()
@@ -100,7 +100,7 @@ def label(
     verdict = Ledger(kernel.site.home.ledger).verdict(verdict_id)
     promotion.label(kernel.site.home, verdict, result)
     print(plain(f"Labelled {verdict.id} ({verdict.point}) as {result}."))
-    if not verdict.differs and not verdict.rule.startswith("recipe."):
+    if not verdict.acted and not verdict.rule.startswith("recipe."):
         print("It made no difference to a session, so it is not evidence for a promotion.")
     elif result == "regret" and (notice := promotion.demote_if_regretted(kernel, verdict.point)):
         print(plain(notice))
@@ -150,7 +150,7 @@ def _facts(entry: Entry, results: list[Entry]) -> Iterator[tuple[str, str]]:
             each.spent
         )
         yield "Your label" if each.kind == "label" else "Outcome", each.result + cause
-    if entry.differs and not results:
+    if entry.acted and not results:
         yield "Outcome", "not known. To give it yourself:"
         yield "", f"$ jevk ledger label {entry.id} regret|confirmed"
 
