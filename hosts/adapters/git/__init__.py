@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jevk.hosts.adapters._shared.rows import text
-from jevk.hosts.adapters.git.repository import hooks_folder
+from jevk.hosts.adapters.git.repository import hooks_folder, is_tracked, shared_scope
 from jevk.kernel.effects import Deny, Effect
+from jevk.kernel.errors import InputError
 from jevk.kernel.events import Commit, Event
 from jevk.kernel.host import Host, Request
 from jevk.kernel.installation import File, Piece, Target
@@ -27,6 +28,21 @@ class Git(Host):
 
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
         return {"reason": "\n".join(effect.text for effect in effects)} if effects else None
+
+    def before_install(self, target: Target) -> str:
+        folder = hooks_folder(target.env)
+        if is_tracked(folder, target.env):
+            raise InputError(
+                f"The hooks in {folder} are tracked by git, so jevk leaves them alone. Nothing was changed.",
+                "To use the gate, have the pre-commit hook there run: "
+                f"{shlex.quote(target.launcher[0])} -P -m jevk.hosts.git",
+            )
+        if scope := shared_scope(target.env):
+            return (
+                f"Your {scope} core.hooksPath is {folder}, so this install is machine-wide: "
+                "the gate will run in every repository."
+            )
+        return ""
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         hook = hooks_folder(target.env) / "pre-commit"

@@ -15,6 +15,6 @@ fi
 
 # Only a verdict stops the commit. A jevk that is missing or broken does not.
 reason=$(@PYTHON@ -P -m jevk.hosts.git 2>/dev/null)
-[ $? -eq @STOPPED@ ] || exit 0
-printf '%s\n' "$reason" >&2
-exit 1
+status=$?
+[ -z "$reason" ] || printf '%s\n' "$reason" >&2
+[ $status -ne @STOPPED@ ]

@@ -1,4 +1,4 @@
-"""What jevk asks of git."""
+"""Questions that jevk asks git about a repository's hooks."""
 
 import os
 from collections.abc import Mapping
@@ -7,41 +7,36 @@ from pathlib import Path
 from jevk.kernel.config.site import workspace_of
 from jevk.kernel.errors import InputError
 
-# The user's diff settings must not change what is read, or start a program.
-_DIFF = "diff --cached --no-color --no-ext-diff --no-textconv --no-relative -M -U0"
-_PATHS = "--src-prefix=a/ --dst-prefix=b/ --"
-
 
 def hooks_folder(env: Mapping[str, str]) -> Path:
-    """git knows of `core.hooksPath` and of linked worktrees. With no git installed, it is the usual place."""
-    if folder := _git("rev-parse --git-path hooks", env=env):
+    """Follows `core.hooksPath` and linked worktrees. With no git installed, it is `.git/hooks`."""
+    if folder := git("rev-parse", "--git-path", "hooks", env=env):
         return Path(folder).resolve()
     if not (usual := workspace_of("") / ".git").is_dir():
         raise InputError(f"{Path.cwd()} is not in a git repository.", "Run this inside one.")
     return usual / "hooks"
 
 
-def staged() -> dict[str, str]:
-    """The payload for `jevk hook git`."""
-    paths = ["."]
-    if _git("rev-parse -q --verify MERGE_HEAD"):
-        # What a merge takes over unchanged was committed before, and is not this commit's doing.
-        paths = _git("diff --cached --name-only -z MERGE_HEAD").split("\0")[:-1]
-    return {
-        "diff": _git(f"--literal-pathspecs -c core.quotePath=false {_DIFF} {_PATHS}", *paths)
-        if paths
-        else "",
-        "branch": _git("symbolic-ref -q HEAD"),
-        "head": _git("rev-parse -q --verify HEAD"),
-    }
+def is_tracked(folder: Path, env: Mapping[str, str]) -> bool:
+    """Would a new or changed pre-commit hook in this folder show up beside tracked files?"""
+    inside = ("-C", str(folder))
+    if git(*inside, "rev-parse", "--is-inside-work-tree", env=env) != "true":
+        return False
+    return bool(git(*inside, "ls-files", env=env)) and not git(*inside, "check-ignore", "pre-commit", env=env)
 
 
-def _git(words: str, *paths: str, env: Mapping[str, str] = os.environ) -> str:
-    """Its output; nothing if it fails."""
+def shared_scope(env: Mapping[str, str]) -> str:
+    """`global` or `system` if a setting of that scope gives every repository the same hooks folder."""
+    scope, _, path = git("config", "--show-scope", "--path", "core.hooksPath", env=env).partition("\t")
+    return scope if scope in ("global", "system") and Path(path).is_absolute() else ""
+
+
+def git(*arguments: str, env: Mapping[str, str] = os.environ) -> str:
+    """git's output, or nothing if it fails."""
     import subprocess
 
     try:
-        done = subprocess.run(["git", *words.split(), *paths], env=env, capture_output=True, check=True)
+        done = subprocess.run(["git", *arguments], env=env, capture_output=True, check=True)
     except (OSError, subprocess.CalledProcessError):
         return ""
-    return done.stdout.decode("utf-8", "replace").removesuffix("\n")
+    return os.fsdecode(done.stdout).removesuffix("\n")

@@ -9,7 +9,7 @@ import pytest
 from msgspec import structs
 
 from jevk.hosts.adapters.git import Git
-from jevk.hosts.adapters.git.repository import staged
+from jevk.hosts.adapters.git.staged import staged
 from jevk.hosts.install import installer
 from jevk.kernel.errors import InputError
 from jevk.kernel.support.validation import read_yaml
@@ -17,6 +17,7 @@ from tests.judges.server import Server
 
 ROOT = Path(__file__).parents[3]
 HOOK = Path(".git/hooks/pre-commit")
+TOKEN = "ghp_" + "R7kq2Lm9Zt4Vb8Nc3Wd6Yf1Hs5Jp0Ug7Ea2Q"
 
 
 def git(*words):
@@ -85,6 +86,52 @@ def test_an_earlier_hook_under_hooks_path_keeps_its_name_and_its_veto(repository
     assert "jevk" in Path("../my hooks/pre-commit").read_text()
 
 
+@pytest.mark.parametrize("tracked", ["pre-commit", "commit-msg"])
+def test_a_tracked_hooks_folder_is_left_alone(repository, jevk, tracked):
+    script(Path("team", tracked), "#!/bin/sh\n")
+    git("add", ".")
+    git("commit", "-m", "hooks")
+    git("config", "core.hooksPath", "team")
+    done = jevk("install", "git", "--yes")
+    assert done.returncode and "tracked" in done.stderr
+    assert git("status", "--porcelain", "team").stdout == ""
+
+
+def test_an_ignored_hooks_folder_is_used(repository, jevk):
+    script(Path(".husky/_/.gitignore"), "*\n")
+    git("config", "core.hooksPath", ".husky/_")
+    assert jevk("install", "git", "--yes").returncode == 0
+    assert commit("a.py", "breakpoint()\n").returncode == 1
+
+
+def test_a_global_hooks_path_is_announced_before_anything_changes(repository, jevk, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    assert "machine-wide" not in jevk("install", "git", "--dry-run").stdout
+    git("config", "--global", "core.hooksPath", str(tmp_path / "hooks"))
+    assert "machine-wide" in jevk("install", "git", "--dry-run").stdout
+
+
+def test_a_large_file_is_named_and_the_others_are_still_checked(repository, jevk):
+    jevk("install", "git", "--yes")
+    Path("big data.csv").write_text(("1," * 500 + "\n") * 37_000)
+    git("add", "big data.csv")
+    stopped = commit(".env", f"TOKEN={TOKEN}\n")
+    assert stopped.returncode == 1 and ".env:1" in stopped.stderr
+    passed = commit(".env", "DEBUG=1\n")
+    assert (passed.returncode, passed.stderr) == (0, "jevk did not check 'big data.csv': too large.\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_text_file_that_git_calls_binary_is_checked(repository, jevk, encoding):
+    jevk("install", "git", "--yes")
+    Path(".gitattributes").write_text(".env -diff\n")
+    Path(".env").write_text(f"DEBUG=1\r\nTOKEN={TOKEN}\r\n", encoding)
+    Path("a.png").write_bytes(b"\x89PNG\0\n<<<<<<< HEAD\n")
+    git("add", ".env", "a.png")
+    stopped = git("commit", "-m", "change")
+    assert ".env:2" in stopped.stderr and "a.png" not in stopped.stderr
+
+
 def test_a_merge_answers_only_for_what_it_changes_itself(repository):
     commit("both.py", "a\n")
     git("switch", "-c", "theirs")
@@ -94,7 +141,7 @@ def test_a_merge_answers_only_for_what_it_changes_itself(repository):
     commit("both.py", "c\n")
     git("merge", "theirs")
     git("add", ".")
-    diff = staged()["diff"]
+    diff = staged()[0]["diff"]
     assert "+<<<<<<< HEAD" in diff and "theirs.py" not in diff
 
 
