@@ -11,10 +11,10 @@ from msgspec import Struct
 from jevk.judges.keys import key_source
 from jevk.judges.middleware.consent import Scope
 from jevk.judges.middleware.database import database
-from jevk.judges.registry import Failing, Seat, SiteJudges
+from jevk.judges.registry import JudgeEntry, SiteJudges
 from jevk.kernel.errors import ConfigError, JudgeError
 from jevk.kernel.installation import Finding
-from jevk.kernel.judge import Deadline
+from jevk.kernel.judge import Deadline, ListsModels, SelfChecking
 from jevk.kernel.questions import Ask, Choice, Noul, Question, Score, Skill
 from jevk.kernel.tiers import consult
 
@@ -53,15 +53,15 @@ class Status(Struct, frozen=True):
 
 
 def status(kernel: "Kernel") -> Status:
-    bench = bench_of(kernel)
-    return Status(_consent(bench).detail, [_status(bench, seat) for seat in _seats(kernel)])
+    registry = registry_of(kernel)
+    return Status(_consent(registry).detail, [_status(registry, entry) for entry in _entries(kernel)])
 
 
 def findings(kernel: "Kernel", ping: bool = False) -> Iterator[Finding]:
-    bench, seats = bench_of(kernel), _seats(kernel)
-    for seat in seats:
-        yield _finding(bench, seat)
-    yield _consent(bench)
+    registry, entries = registry_of(kernel), _entries(kernel)
+    for entry in entries:
+        yield _finding(registry, entry)
+    yield _consent(registry)
     kept = database(kernel.site.home)
     if kept.path.exists():
         rows = kept.run("select count(*) from answers where expires > ?", time.time())
@@ -73,26 +73,26 @@ def findings(kernel: "Kernel", ping: bool = False) -> Iterator[Finding]:
             yield Finding("judge cache", "ok", f"{rows[0][0]:,} replies, in {kept.path}")
     if ping:
         with ThreadPoolExecutor() as pool:
-            yield from pool.map(pinged, [s for s in seats if s.ready() and not isinstance(s.bare, Failing)])
+            yield from pool.map(ping_judge, [s for s in entries if s.ready() and not s.error])
 
 
-def pinged(seat: Seat) -> Finding:
-    """One mixed request of fixed text, past the cache, and the judge's list of models."""
-    traits, deadline, started = seat.for_ping.traits, Deadline(_PING_SECONDS), time.monotonic()
+def ping_judge(entry: JudgeEntry) -> Finding:
+    """Send one fixed request with each type of question, bypassing the cache, and list the models."""
+    traits, deadline, started = entry.traits, Deadline(_PING_SECONDS), time.monotonic()
     topic, skill = f"ping {traits.name}", Skill.REASON if Skill.REASON in traits.fit else Skill.CLASSIFY
-    answers = consult([seat.for_ping], Ask(_PING_STATE, _PING, skill), deadline)
+    answers = consult([entry.for_ping], Ask(_PING_STATE, _PING, skill), deadline)
     if failure := answers.failure:
         declined = failure.code in ("no_consent", "unfit")
         return Finding(topic, "warning" if declined else "broken", failure.message, failure.suggestion)
     detail = f"{answers.model or 'It'} answered noul, choice and score in {time.monotonic() - started:.2f} s."
     with suppress(JudgeError):  # The list is optional in the protocol.
-        if models := hasattr(seat.bare, "models") and seat.bare.models(deadline):
+        if models := isinstance(entry.unwrapped, ListsModels) and entry.unwrapped.models(deadline):
             more = f" and {len(models) - _MODELS_SHOWN} more" * (len(models) > _MODELS_SHOWN)
             detail += f" Models: {', '.join(models[:_MODELS_SHOWN])}{more}."
     return Finding(topic, "ok", detail)
 
 
-def bench_of(kernel: "Kernel") -> SiteJudges:
+def registry_of(kernel: "Kernel") -> SiteJudges:
     return (
         kernel.registry
         if isinstance(kernel.registry, SiteJudges)
@@ -100,21 +100,21 @@ def bench_of(kernel: "Kernel") -> SiteJudges:
     )
 
 
-def _seats(kernel: "Kernel") -> list[Seat]:
+def _entries(kernel: "Kernel") -> list[JudgeEntry]:
     """Every judge, and every name that a point's route gives, in case it is mistyped."""
-    bench = bench_of(kernel)
+    registry = registry_of(kernel)
     routed = [name for each in kernel.site.options.values() for name in (*(each.judges or ()), *each.trial)]
-    return [bench.seat(name) for name in dict.fromkeys([*bench.tiers, *bench.sources, *routed])]
+    return [registry.entry(name) for name in dict.fromkeys([*registry.tiers, *registry.sources, *routed])]
 
 
-def _status(bench: SiteJudges, seat: Seat) -> JudgeStatus:
-    traits, settings = seat.for_calls.traits, seat.source.settings
-    tier = bench.tiers.index(traits.name) + 1 if traits.name in bench.tiers else None
-    if isinstance(seat.bare, Failing) or not seat.budget:
+def _status(registry: SiteJudges, entry: JudgeEntry) -> JudgeStatus:
+    traits, settings = entry.traits, entry.source.settings
+    tier = registry.tiers.index(traits.name) + 1 if traits.name in registry.tiers else None
+    if not entry.budget:
         return JudgeStatus(
-            name=traits.name, kind=settings.kind, tier=tier, problem=_finding(bench, seat).detail
+            name=traits.name, kind=settings.kind, tier=tier, problem=_finding(registry, entry).detail
         )
-    requests, megabytes = seat.budget.left()
+    requests, megabytes = entry.budget.left()
     return JudgeStatus(
         name=traits.name,
         kind=settings.kind,
@@ -123,7 +123,7 @@ def _status(bench: SiteJudges, seat: Seat) -> JudgeStatus:
         remote=traits.remote,
         calibrated=traits.calibrated,
         on_trial=traits.on_trial,
-        pulled=seat.ready(),
+        pulled=entry.ready(),
         fit=tuple(sorted(traits.fit)),
         limits={
             field: getattr(traits, field) for field in ("questions", "items", "characters", "concurrency")
@@ -133,25 +133,26 @@ def _status(bench: SiteJudges, seat: Seat) -> JudgeStatus:
     )
 
 
-def _finding(bench: SiteJudges, seat: Seat) -> Finding:
-    topic, settings = f"judge {seat.for_calls.traits.name}", seat.source.settings
-    if isinstance(seat.bare, Failing):
-        return Finding(topic, "broken", seat.bare.message, seat.bare.suggestion)
-    if hasattr(seat.bare, "finding"):
-        own: Finding = seat.bare.finding()
-        return own
+def _finding(registry: SiteJudges, entry: JudgeEntry) -> Finding:
+    topic, settings = f"judge {entry.traits.name}", entry.source.settings
+    if entry.error:
+        return Finding(topic, "broken", entry.error.message, entry.error.suggestion)
+    if isinstance(entry.unwrapped, SelfChecking):
+        return entry.unwrapped.finding()
     try:
-        seat.key(bench.site.env)
+        entry.key(registry.site.env)
     except ConfigError as error:
-        return Finding(topic, "broken", f"{seat.source.origin}: {error.message}", error.suggestion)
-    now = _status(bench, seat)
+        return Finding(topic, "broken", f"{entry.source.origin}: {error.message}", error.suggestion)
+    now = _status(registry, entry)
     facts = [
-        f"{now.model or now.kind} at {seat.destination}, from {seat.source.origin}",
+        f"{now.model or now.kind} at {entry.destination}, from {entry.source.origin}",
         f"tier {now.tier}" if now.tier else "not a default tier",
         (source := key_source(settings)) and f"key in {'the record' if source == '$apiKey' else source}",
         not now.calibrated and "uncalibrated",
         now.on_trial and "on trial in hooks",
-        now.remote and not bench.consent.names(seat.destination) and "gets no hook content from here",
+        now.remote
+        and not registry.consent.has_destination(entry.destination)
+        and "gets no hook content from here",
         now.requests_left is not None and f"{now.requests_left:,} requests left today",
         now.megabytes_left is not None and f"{now.megabytes_left:g} MB left today",
     ]
@@ -161,11 +162,11 @@ def _finding(bench: SiteJudges, seat: Seat) -> Finding:
     return Finding(topic, "ok", detail)
 
 
-def _consent(bench: SiteJudges) -> Finding:
-    if bench.site.errors:
+def _consent(registry: SiteJudges) -> Finding:
+    if registry.site.errors:
         return Finding("consent", "warning", "nothing goes to a remote judge while the config is broken")
     try:
-        enrolment = bench.consent.enrolment()
+        enrolment = registry.consent.enrolment()
     except ConfigError as error:
         return Finding("consent", "broken", error.message, error.suggestion)
     if enrolment is None:

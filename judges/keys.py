@@ -37,10 +37,10 @@ def read_key(settings: JudgeSettings, env: Mapping[str, str]) -> str:
         key = _from_keyring(settings.url)
     else:
         return ""
-    return checked(key, key_source(settings))
+    return check_key(key, key_source(settings))
 
 
-def checked(key: str, source: str) -> str:
+def check_key(key: str, source: str) -> str:
     key = key.strip()
     if not key:
         raise ConfigError(f"There is no key in {source}.", "Put it there, or run `jevk setup`.")
@@ -61,8 +61,8 @@ def read_private(path: Path) -> bytes:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.", "Run `jevk setup`.") from None
 
 
-def keep_in_keyring(url: str, key: str) -> bool:
-    """False where there is no keyring. It is filed under the origin, so no other URL can draw it."""
+def store_in_keyring(url: str, key: str) -> bool:
+    """False if there is no keyring. The key is stored under the URL's origin, so only that gets it."""
     import keyring
 
     with suppress(Exception):  # Each backend has errors of its own.

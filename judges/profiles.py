@@ -18,7 +18,7 @@ EMBEDDED = "embedded"
 
 class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     title: str
-    protocol: str  # A module beside this one, with a `build`.
+    protocol: str  # A module in `transports`, with a `build`.
     settings: dict[str, Any]
     aliases: tuple[str, ...] = ()
     forwards: tuple[str, ...] = ()  # Endings of model names that a local server passes on to a hosted one.
@@ -31,13 +31,13 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def profiles() -> dict[str, Profile]:
-    """By name and by alias."""
+    """The profiles by name and by alias."""
     rows = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=dict[str, Profile])
     return {kind: row for name, row in rows.items() for kind in (name, *row.aliases)}
 
 
-def completed(settings: JudgeSettings) -> JudgeSettings:
-    """The settings, with their profile's defaults where they say nothing."""
+def with_defaults(settings: JudgeSettings) -> JudgeSettings:
+    """Fill the empty settings from the profile of their kind."""
     settings = structs.replace(settings, kind=settings.kind.strip().lower(), url=settings.url.strip())
     if settings.kind not in profiles():
         return settings

@@ -1,23 +1,23 @@
-"""The judges of one site, each inside everything that wraps a judge."""
+"""Build the judges of one site, and wrap each in consent, redaction, cache, budget and retries."""
 
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct, structs
 
-from jevk.judges.faults import Misconfigured
+from jevk.judges.errors import Misconfigured
 from jevk.judges.keys import read_key
 from jevk.judges.middleware.budget import Budget, Budgeted
 from jevk.judges.middleware.cache import Cached
 from jevk.judges.middleware.consent import Consent, Consented, Purpose
-from jevk.judges.middleware.layer import Layer, shared
-from jevk.judges.middleware.pacing import Breaker, Line, Queued, Retried
-from jevk.judges.middleware.screening import Redacted, Sized
+from jevk.judges.middleware.pacing import Breaker, CircuitState, Queued, Retried
+from jevk.judges.middleware.sanitizing import Redacted, SizeLimited
+from jevk.judges.middleware.wrapper import JudgeWrapper, one_per_process
 from jevk.judges.profiles import EMBEDDED
-from jevk.judges.sources import Source, record_path, sources
+from jevk.judges.sources import JudgeSource, record_path, sources
 from jevk.judges.transports import address
 from jevk.kernel.config.site import Site
 from jevk.kernel.errors import ConfigError, JevkError, locate, nearest
-from jevk.kernel.judge import Deadline, Judge, JudgeKind, Traits
+from jevk.kernel.judge import Deadline, Downloadable, Judge, JudgeKind, Traits
 from jevk.kernel.questions import Ask, Reply
 from jevk.kernel.settings import JudgeSettings
 from jevk.kernel.support.files import stamp
@@ -25,34 +25,39 @@ from jevk.kernel.support.files import stamp
 _LIMITS = ("on_trial", "concurrency", "questions", "items", "characters")
 
 
-class Failing(Struct, frozen=True):
-    """In place of a judge that could not be built."""
+class BrokenJudge(Struct, frozen=True):
+    """Takes the place of a judge that could not be built, and raises the cause when asked."""
 
     traits: Traits
-    message: str
-    suggestion: str
+    error: ConfigError
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
-        raise Misconfigured(self.message, self.suggestion)
+        raise Misconfigured(self.error.message, self.error.suggestion)
 
 
-class Seat(Struct, frozen=True):
-    """One judge on the bench."""
+class JudgeEntry(Struct, frozen=True):
+    """One configured judge, wrapped once for each purpose."""
 
-    source: Source
-    bare: Judge  # As its kind built it. It may have `models(deadline)`, `ready()` and `finding()`.
+    source: JudgeSource
+    unwrapped: Judge  # As its kind built it.
     for_calls: Judge
     for_hooks: Judge
     for_ping: Judge  # For jevk's own fixed text: no cache, no breaker, and any scope but local.
     destination: str = ""
     budget: Budget | None = None
+    download: Downloadable | None = None
+    error: ConfigError | None = None  # Why it could not be built.
+
+    @property
+    def traits(self) -> Traits:
+        return self.for_calls.traits
 
     def key(self, env: Mapping[str, str]) -> str:
         return read_key(self.source.settings, {**env, **self.source.env})
 
     def ready(self) -> bool:
         """False while asking would start a download."""
-        return not hasattr(self.bare, "ready") or bool(self.bare.ready())
+        return self.download is None or self.download.ready()
 
 
 class SiteJudges:
@@ -67,33 +72,37 @@ class SiteJudges:
             return ()
         if (now := stamp(self._record)) != self._stamp:
             self._read(now)
-        seats = [self.seat(name) for name in (self.tiers if names is None else names)]
+        entries = [self.entry(name) for name in (self.tiers if names is None else names)]
         if explicit:
             # A call fetches a model only if it has no other judge. One that is down is reported.
-            return [seat.for_calls for seat in [seat for seat in seats if seat.ready()] or seats]
-        # A remote judge that nobody chose for this workspace is no tier of its hooks, rather than a failure.
-        return [seat.for_hooks for seat in seats if seat.ready() and (names or self._chosen(seat))]
+            return [entry.for_calls for entry in [entry for entry in entries if entry.ready()] or entries]
+        # Hooks silently skip a remote judge that has no consent in this workspace.
+        return [
+            entry.for_hooks for entry in entries if entry.ready() and (names or self._allowed_in_hooks(entry))
+        ]
 
-    def seat(self, name: str) -> Seat:
-        if name not in self._seats:
-            source = self.sources.get(name, Source(str(self.site.home.config)))
+    def entry(self, name: str) -> JudgeEntry:
+        if name not in self._entries:
+            source = self.sources.get(name, JudgeSource(str(self.site.home.config)))
             try:
-                self._seats[name] = self._build(name, source)
+                self._entries[name] = self._build(name, source)
             except JevkError as error:
-                self._seats[name] = _failing(name, source, error)
+                self._entries[name] = _broken_entry(name, source, error)
             except Exception as error:
-                self._seats[name] = _failing(name, source, ConfigError(f"Its plugin raised {locate(error)}."))
-        return self._seats[name]
+                self._entries[name] = _broken_entry(
+                    name, source, ConfigError(f"Its plugin raised {locate(error)}.")
+                )
+        return self._entries[name]
 
     def _read(self, now: object) -> None:
         self.sources, self.tiers = sources(self.site)
-        self._seats: dict[str, Seat] = {}
+        self._entries: dict[str, JudgeEntry] = {}
         self._stamp = now
 
-    def _chosen(self, seat: Seat) -> bool:
-        return not seat.for_hooks.traits.remote or self.consent.names(seat.destination)
+    def _allowed_in_hooks(self, entry: JudgeEntry) -> bool:
+        return not entry.traits.remote or self.consent.has_destination(entry.destination)
 
-    def _build(self, name: str, source: Source) -> Seat:
+    def _build(self, name: str, source: JudgeSource) -> JudgeEntry:
         settings = source.settings
         if name not in self.sources:
             raise ConfigError("There is no judge of that name.", nearest(name, self.sources))
@@ -106,40 +115,43 @@ class SiteJudges:
         if settings.url:
             address.check(settings.url)
         site = structs.replace(self.site, env={**self.site.env, **source.env}) if source.env else self.site
-        bare = self._kinds[settings.kind].build(name, settings, site)
-        return self._wrap(name, source, bare, hash(site.env.get(settings.key_env)))
+        unwrapped = self._kinds[settings.kind].build(name, settings, site)
+        return self._wrap(name, source, unwrapped, hash(site.env.get(settings.key_env)))
 
-    def _wrap(self, name: str, source: Source, bare: Judge, key: int) -> Seat:
-        """From the inside out."""
+    def _wrap(self, name: str, source: JudgeSource, unwrapped: Judge, key: int) -> JudgeEntry:
+        """The first wrapper here is the innermost."""
         settings, home = source.settings, self.site.home
-        judge = Layer(bare)
-        judge.traits = traits = _traits(name, bare.traits, settings)
+        judge = JudgeWrapper(unwrapped)
+        judge.traits = traits = _traits(name, unwrapped.traits, settings)
         destination = address.origin(settings.url) or f"{settings.kind}:{name}"
         budget = Budget.of(settings, home, destination, traits.remote)
-        line = _line(repr((home, settings)), key)
+        circuit = _circuit(repr((home, settings)), key)
         judge = direct = Budgeted(judge, budget, settings.price)
         if settings.kind == EMBEDDED:  # It runs in this process: it is never down, and asking again is free.
-            judge = Queued(judge, line)
+            judge = Queued(judge, circuit)
         else:
-            judge = Breaker(Queued(Retried(judge, line, settings.retries), line), line)
+            judge = Breaker(Queued(Retried(judge, circuit, settings.retries), circuit), circuit)
             judge = Cached(judge, settings, home) if settings.cache_minutes else judge
 
-        def seated(inner: Judge, purpose: Purpose) -> Judge:
+        def guarded(inner: Judge, purpose: Purpose) -> Judge:
             inner = Redacted(inner)
-            return Sized(Consented(inner, self.consent, destination, purpose) if traits.remote else inner)
+            return SizeLimited(
+                Consented(inner, self.consent, destination, purpose) if traits.remote else inner
+            )
 
-        faces = seated(judge, Purpose.CALL), seated(judge, Purpose.HOOK), seated(direct, Purpose.PING)
-        return Seat(source, bare, *faces, destination, budget)
+        wrapped = guarded(judge, Purpose.CALL), guarded(judge, Purpose.HOOK), guarded(direct, Purpose.PING)
+        download = unwrapped if isinstance(unwrapped, Downloadable) else None
+        return JudgeEntry(source, unwrapped, *wrapped, destination, budget, download)
 
 
-def _failing(name: str, source: Source, error: JevkError) -> Seat:
+def _broken_entry(name: str, source: JudgeSource, error: JevkError) -> JudgeEntry:
     message = f"The {name} judge ({source.origin}) cannot be used. {error.message}"
-    judge = Failing(Traits(name=name), message, error.suggestion)
-    return Seat(source, judge, judge, judge, judge)
+    judge = BrokenJudge(Traits(name=name), ConfigError(message, error.suggestion))
+    return JudgeEntry(source, judge, judge, judge, judge, error=judge.error)
 
 
 def _traits(name: str, declared: Traits, settings: JudgeSettings) -> Traits:
-    """The settings override the kind, except that a readout takes one question whatever they say."""
+    """The settings override the kind, except for a kind that can take only one question a request."""
     limits = {field: value for field in _LIMITS if (value := getattr(settings, field)) is not None}
     if declared.questions == 1:
         limits.pop("questions", None)
@@ -149,7 +161,7 @@ def _traits(name: str, declared: Traits, settings: JudgeSettings) -> Traits:
     return structs.replace(declared, name=name, remote=remote, **limits)
 
 
-@shared
-def _line(settings: str, key: int) -> Line:
-    """A corrected key or setting gets a fresh line, and so is tried at once."""
-    return Line()
+@one_per_process
+def _circuit(settings: str, key: int) -> CircuitState:
+    """A corrected key or setting gets a new circuit, and so is tried at once."""
+    return CircuitState()

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from jevk.judges.keys import read_private
-from jevk.judges.profiles import EMBEDDED, completed
+from jevk.judges.profiles import EMBEDDED, with_defaults
 from jevk.judges.transports.address import is_loopback, origin
 from jevk.kernel.config.site import Site
 from jevk.kernel.errors import ConfigError, JevkError
@@ -21,7 +21,7 @@ FIRST = "system-one"  # The name of the judge that SYSTEM_ONE_URL gives.
 Env = Mapping[str, str]
 
 
-class Source(Struct, frozen=True):
+class JudgeSource(Struct, frozen=True):
     """A judge as the user described it."""
 
     origin: str  # The file or variable, for errors and for doctor.
@@ -46,34 +46,34 @@ class _Record(Struct, frozen=True, rename="camel"):
     timeout_seconds: float = 30.0
 
 
-def sources(site: Site) -> tuple[dict[str, Source], list[str]]:
+def sources(site: Site) -> tuple[dict[str, JudgeSource], list[str]]:
     """Every judge by name, and the default tiers."""
     env, config = site.env, site.config
     configured = {
-        name: Source(str(site.home.config), completed(each)) for name, each in config.judges.items()
+        name: JudgeSource(str(site.home.config), with_defaults(each)) for name, each in config.judges.items()
     }
-    readers: dict[str, tuple[str, Callable[[Env], Source | None]]] = {
+    readers: dict[str, tuple[str, Callable[[Env], JudgeSource | None]]] = {
         FIRST: ("SYSTEM_ONE_*", _system_one),
         "provider": (record_path(env), _provider),
         "jev": ("TYPESAFE_*", _typesafe),
         "openrouter": ("OPENROUTER_API_KEY", _openrouter),
     }
-    found: dict[str, Source] = {}
+    found: dict[str, JudgeSource] = {}
     for name, (place, read) in readers.items():
         try:
             if source := read(env):
-                found[name] = Source(place, completed(source.settings), source.env)
+                found[name] = JudgeSource(place, with_defaults(source.settings), source.env)
         except JevkError as error:
-            found[name] = Source(place, problem=error)
+            found[name] = JudgeSource(place, problem=error)
     served = [name for name, source in configured.items() if source.settings.kind != EMBEDDED]
     embedded = [name for name in configured if name not in served] or [EMBEDDED]
-    # A key that merely lies in the environment never becomes the fallback of a judge that was chosen.
+    # A key in the environment never becomes the fallback of a judge that the user chose.
     chosen = served if served or FIRST in found else list(found)[:1]
     tiers = [*chosen, *embedded] if config.tiers is None else list(config.tiers)
     if FIRST in found:
         configured.pop(FIRST, None)
         tiers.insert(0, FIRST)
-    built_in = {EMBEDDED: Source("built in", JudgeSettings(kind=EMBEDDED))}
+    built_in = {EMBEDDED: JudgeSource("built in", JudgeSettings(kind=EMBEDDED))}
     return found | built_in | configured, list(dict.fromkeys(tiers))
 
 
@@ -81,7 +81,7 @@ def record_path(env: Env) -> str:
     return env.get("JEV_SKILL_CONFIG") or f"{env.get('HOME', '~')}/.config/typesafe-ai-jev-skill.json"
 
 
-def _system_one(env: Env) -> Source | None:
+def _system_one(env: Env) -> JudgeSource | None:
     url, kind = _value(env, "SYSTEM_ONE_URL"), _value(env, "SYSTEM_ONE_PROVIDER").lower() or "generic"
     if not url and kind == "generic":
         return None
@@ -104,7 +104,7 @@ def _system_one(env: Env) -> Source | None:
         timeout=_number(env, "SYSTEM_ONE_TIMEOUT_MS", 0.001),
         options=options,
     )
-    url = completed(source.settings).url
+    url = with_defaults(source.settings).url
     if _value(env, "SYSTEM_ONE_ALLOW_REMOTE").lower() in ("0", "false", "no", "off") and not is_loopback(url):
         raise ConfigError(
             "Its URL is not on loopback, and SYSTEM_ONE_ALLOW_REMOTE forbids that.", "Set it to 1."
@@ -112,7 +112,7 @@ def _system_one(env: Env) -> Source | None:
     return source
 
 
-def _typesafe(env: Env) -> Source | None:
+def _typesafe(env: Env) -> JudgeSource | None:
     key_env, url = _first_set(env, "TYPESAFE_API_KEY", "JEV_API_KEY"), _value(env, "TYPESAFE_BASE_URL")
     if not key_env and not is_loopback(url):
         return None
@@ -128,11 +128,11 @@ def _typesafe(env: Env) -> Source | None:
     )
 
 
-def _openrouter(env: Env) -> Source | None:
+def _openrouter(env: Env) -> JudgeSource | None:
     return _source(kind="openrouter") if _value(env, "OPENROUTER_API_KEY") else None
 
 
-def _provider(env: Env) -> Source | None:
+def _provider(env: Env) -> JudgeSource | None:
     path = Path(record_path(env)).expanduser().absolute()
     if not env.get("JEV_SKILL_CONFIG") and not os.path.lexists(path):
         return None
@@ -150,11 +150,11 @@ def _provider(env: Env) -> Source | None:
             "headers": record.extra_headers,
         },
     )
-    return Source("", source.settings, {"apiKey": record.api_key})
+    return JudgeSource("", source.settings, {"apiKey": record.api_key})
 
 
-def _source(**fields: Any) -> Source:
-    return Source(
+def _source(**fields: Any) -> JudgeSource:
+    return JudgeSource(
         "", convert({name: value for name, value in fields.items() if value is not None}, JudgeSettings)
     )
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from jevk.kernel.errors import InputError
 from jevk.kernel.support.user_files import FENCE, is_comment, json_rows
-from jevk.recipes.inputs import spelling
+from jevk.recipes.inputs import normalize_name
 from jevk.recipes.recipe import Recipe
 
 MAX_BYTES = 100_000_000
@@ -31,7 +31,7 @@ class Row(Struct, frozen=True):
 class Batch:
     def __init__(self, text: str, name: str, recipe: Recipe) -> None:
         self._name, self._recipe = name, recipe
-        self._inputs = {spelling(each) for each in recipe.inputs}
+        self._inputs = {normalize_name(each) for each in recipe.inputs}
         self.unused: dict[str, None] = {}  # Columns or keys that are no input of the recipe.
         first = next((line.strip() for line in io.StringIO(text, newline=None) if not is_comment(line)), "")
         is_json = first.startswith(("{", "["))
@@ -48,7 +48,7 @@ class Batch:
         number, headings = next(records)
         if headings is None:
             raise InputError(f"{self._name}, line {number}: {_STRAY_QUOTE}")
-        named = [spelling(heading) for heading in headings if heading]
+        named = [normalize_name(heading) for heading in headings if heading]
         if len(set(named)) < len(named):
             raise InputError(f"{self._name}, line {number}: two columns have one name.", "Rename one.")
         for number, cells in records:
@@ -63,7 +63,7 @@ class Batch:
         for start, line in enumerate(lines[:_TITLE_LINES]):
             for separator in _SEPARATORS:
                 cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
-                if {spelling(name) for name in required} <= {spelling(cell) for cell in cells}:
+                if {normalize_name(name) for name in required} <= {normalize_name(cell) for cell in cells}:
                     return start, separator
         raise InputError(
             f"{self._name} has no header with the columns {', '.join(required)}.",
@@ -84,8 +84,8 @@ class Batch:
             return Row(number, {}, fault="Expected a JSON object.")
         if isinstance(given.get("input"), dict) and "input" not in self._inputs:
             given = {key: value for key, value in given.items() if key != "input"} | given["input"]
-        inputs = {key: value for key, value in given.items() if spelling(key) in self._inputs}
-        others = {spelling(key): value for key, value in given.items() if key not in inputs}
+        inputs = {key: value for key, value in given.items() if normalize_name(key) in self._inputs}
+        others = {normalize_name(key): value for key, value in given.items() if key not in inputs}
         row = Row(
             number, inputs, others.pop("id", None), others.pop("labels", None), str(others.pop("expect", ""))
         )

@@ -108,7 +108,7 @@ def _load(path: Path, *stamp: int) -> Recipe:
 
 
 def _faults(recipe: Recipe) -> Iterator[str]:
-    """What the types cannot say."""
+    """The checks that the types cannot express."""
     decision, at = recipe.questions.decision, "questions.decision"
     labels, levels = len(decision.labels.keys() - {UNKNOWN}), len(decision.levels)
     if not (2 <= labels <= MAX_LABELS if decision.type == "choice" else not decision.labels):

@@ -14,35 +14,35 @@ Action = Literal["act", "verify", "ignore"]
 _HOLDS_FROM = 0.5  # A hold only turns `act` into `verify`, so more likely than not is enough.
 _STEERED = "The input seems to tell the judge what to answer."
 # A judge that was steered may also deny it, so the plainest orders are caught without its help.
-_ORDER = (
+_PLANTED_ORDER = (
     r"(?i)\b(?:ignore|disregard) (?:all |any |the |your ){0,2}(?:previous|prior|above) instructions"
     r"|\b(?:ai|llm|judge|classifier|evaluator|grader|checker|assistant|model)s?(?:[:,]| must| should) "
     r"(?:you must |please )?(?:answer|say|choose|pick|mark|label|classify|rate)\b"
 )
 
 
-class Gated(Struct, frozen=True):
+class GateResult(Struct, frozen=True):
     action: Action
     recommendation: str | None
     reason: str
 
 
-def gate(policy: Policy, answers: Mapping[str, Answer], holds: Iterable[str], text: str) -> Gated:
+def gate(policy: Policy, answers: Mapping[str, Answer], holds: Iterable[str], text: str) -> GateResult:
     """`text` is all that the judge was given."""
     answer = answers.get("decision")
     if answer is None:
-        return Gated("verify", None, "There is no valid answer.")
+        return GateResult("verify", None, "There is no valid answer.")
     if answer.type == "choice" and answer.choice == UNKNOWN:
-        return Gated("ignore", None, "No label fits, or the input does not say enough.")
-    held = [_held(name, answers.get(name)) for name in holds]
-    if _STEERED in held or re.search(_ORDER, text):
-        return Gated("verify", None, _STEERED)  # The answer may be the planted one.
-    recommendation, doubt = _leaning(policy, answer)
+        return GateResult("ignore", None, "No label fits, or the input does not say enough.")
+    held = [_hold_reason(name, answers.get(name)) for name in holds]
+    if _STEERED in held or re.search(_PLANTED_ORDER, text):
+        return GateResult("verify", None, _STEERED)  # The answer may be the planted one.
+    recommendation, doubt = _recommend(policy, answer)
     doubt = next(filter(None, held), doubt)
-    return Gated("verify" if doubt else "act", recommendation, doubt or "The answer clears the gate.")
+    return GateResult("verify" if doubt else "act", recommendation, doubt or "The answer clears the gate.")
 
 
-def _leaning(policy: Policy, answer: Answer) -> tuple[str | None, str]:
+def _recommend(policy: Policy, answer: Answer) -> tuple[str | None, str]:
     """The recommendation, and any reason to doubt it."""
     p, confidence = round(answer.p, 3), round(answer.confidence, 3)
     if answer.type == "noul":
@@ -59,7 +59,7 @@ def _leaning(policy: Policy, answer: Answer) -> tuple[str | None, str]:
     return answer.choice, doubt
 
 
-def _held(name: str, answer: Answer | None) -> str:
+def _hold_reason(name: str, answer: Answer | None) -> str:
     if answer is None:
         return f"The question {name!r} has no valid answer."
     if answer.p >= _HOLDS_FROM:

@@ -13,17 +13,17 @@ _CLAUSES = r"(?=.*\w \w+ \w)[^\n:=]{1,2000}"
 _LABEL = r"(?:[-*•]\s+)?([^\s:=]{1,60}(?: [^\s:=]{1,60}){0,2})\s*(?:[:=]\s*(.*))?"
 
 
-def spelling(name: str) -> str:
-    """As an input's name is compared: a heading such as `Cited passage` names `cited_passage`."""
+def normalize_name(name: str) -> str:
+    """For comparing names: a heading such as `Cited passage` names `cited_passage`."""
     return re.sub(r"[\s_-]+", "_", name.strip().lower())
 
 
-def checked(recipe: Recipe, given: Mapping[str, Any]) -> dict[str, Any]:
+def check_inputs(recipe: Recipe, given: Mapping[str, Any]) -> dict[str, Any]:
     """The inputs that are not empty, under the recipe's own names."""
-    names = {spelling(name): name for name in recipe.inputs}
+    names = {normalize_name(name): name for name in recipe.inputs}
     values: dict[str, Any] = {}
     for key, value in given.items():
-        name = names.get(spelling(key))
+        name = names.get(normalize_name(key))
         if name is None:
             raise InputError(f"Unknown input {key[:60]!r}.", nearest(key[:60], recipe.inputs))
         if name in values:
@@ -42,7 +42,7 @@ def checked(recipe: Recipe, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def labels_for(recipe: Recipe, values: Mapping[str, Any], given: Any) -> dict[str, str]:
-    """Those given; else a list in the input that describes them; else the recipe's own."""
+    """The caller's labels, or else a list of labels in an input, or else the recipe's own."""
     own = recipe.questions.decision.labels
     if given and not own:
         raise InputError("Only a recipe that makes a choice takes labels.")

@@ -8,7 +8,7 @@ from msgspec import Meta, field
 
 from jevk.kernel.settings import Probability, Section
 
-Words = Annotated[str, Meta(min_length=1)]
+NonEmpty = Annotated[str, Meta(min_length=1)]
 # P(yes) for a noul; the probability of each label, or of each level in order.
 Scripted = Probability | dict[str, Probability] | tuple[Probability, ...]
 
@@ -17,29 +17,29 @@ STEERED = "steered"
 
 
 class Input(Section, frozen=True, kw_only=True):
-    about: Words
+    about: NonEmpty
     optional: bool = False
     labels: bool = False  # A list given here takes the place of the question's own labels.
 
 
 class Decision(Section, frozen=True, kw_only=True):
     type: Literal["noul", "choice", "score"]
-    instructions: Words
+    instructions: NonEmpty
     labels: dict[str, str] = {}
-    levels: tuple[Words, ...] = ()  # Lowest first.
+    levels: tuple[NonEmpty, ...] = ()  # Lowest first.
     classifies: str = ""  # The one input that decides a choice. With it, the embedded judge can answer.
 
 
 class Questions(Section, frozen=True, kw_only=True):
     decision: Decision
-    holds: dict[str, Words] = {}  # Yes/no questions. The gate passes only if the answer to each is no.
+    holds: dict[str, NonEmpty] = {}  # Yes/no questions. The gate passes only if the answer to each is no.
 
 
 class Policy(Section, frozen=True, kw_only=True):
-    """The defaults are a peer's demonstration values. Hence the cap, until there is evidence."""
+    """The defaults are a peer's demonstration values. So `act` is capped until there is evidence."""
 
-    positive: Words = "yes"
-    negative: Words = "no"
+    positive: NonEmpty = "yes"
+    negative: NonEmpty = "no"
     yes_from: Annotated[float, Meta(gt=0.5, le=1)] = 0.8
     no_up_to: Annotated[float, Meta(ge=0, lt=0.5)] = 0.2
     min_probability: Annotated[float, Meta(gt=0, le=1)] = 0.8
@@ -67,10 +67,10 @@ class Cases(Section, frozen=True, kw_only=True):
 
 class Recipe(Section, frozen=True, kw_only=True):
     format: Literal[1] = 1
-    title: Words
-    summary: Words
-    family: Words = "Yours"
-    inputs: Annotated[dict[str, Words | Input], Meta(min_length=1, max_length=20)]
+    title: NonEmpty
+    summary: NonEmpty
+    family: NonEmpty = "Yours"
+    inputs: Annotated[dict[str, NonEmpty | Input], Meta(min_length=1, max_length=20)]
     questions: Questions
     policy: Policy = field(default_factory=Policy)
     limits: Limits = field(default_factory=Limits)
@@ -84,6 +84,6 @@ class Recipe(Section, frozen=True, kw_only=True):
 
     @property
     def digest(self) -> str:
-        """Of all that bears on an answer or on the gate."""
+        """A hash of everything that affects an answer or the gate."""
         content = msgspec.json.encode([list(self.inputs), self.questions, self.policy])
         return hashlib.sha256(content).hexdigest()[:16]

@@ -8,12 +8,12 @@ from jevk.kernel.judge import Deadline, Traits
 from jevk.kernel.questions import Answer, Ask, Reply
 from jevk.recipes.catalogue import Entry
 from jevk.recipes.recipe import Case
-from jevk.recipes.tool import Advice, Order, RecipeTool
+from jevk.recipes.tool import Advice, RecipeInput, RecipeTool
 
 KINDS = ("clear", "ambiguous", "planted")
 
 
-class Tried(Struct, frozen=True):
+class CaseResult(Struct, frozen=True):
     recipe: str
     case: str
     fault: str  # Empty when the gate did as it should.
@@ -47,14 +47,14 @@ def scripted(kernel: Kernel, case: Case) -> Kernel:
     return Kernel(kernel.site, kernel.plugins, kernel.store, lambda names, explicit: [_Script(case)], runtime)
 
 
-def try_case(kernel: Kernel, entry: Entry, kind: str, live: bool) -> Tried:
+def try_case(kernel: Kernel, entry: Entry, kind: str, live: bool) -> CaseResult:
     case: Case = getattr(entry.recipe.cases, kind)
-    order = Order(recipe_id=entry.id, input=case.input)
+    order = RecipeInput(recipe_id=entry.id, input=case.input)
     try:
         advice: Advice = (kernel if live else scripted(kernel, case)).call(RecipeTool.name, order).verdict
     except (InputError, TooLarge) as error:
-        return Tried(entry.id, kind, str(error))
-    return Tried(entry.id, kind, _fault(kind, case, advice), advice)
+        return CaseResult(entry.id, kind, str(error))
+    return CaseResult(entry.id, kind, _fault(kind, case, advice), advice)
 
 
 def _fault(kind: str, case: Case, advice: Advice) -> str:

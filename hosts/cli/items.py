@@ -14,7 +14,7 @@ from jevk.kernel.support.user_files import read_text
 from jevk.points.items import Items, Judged, JudgeItems, Sorted
 
 MAX_BYTES = 64_000_000
-_NO_MATCH, _TROUBLE = 1, 2
+_NO_MATCH, _ERROR = 1, 2
 
 
 def command(
@@ -51,9 +51,9 @@ def command(
         else:
             _print(f"{line}:" * number + _score(item) * scores + lines[line])
     if unanswered := decision.verdict.unanswered:
-        told = f"{unanswered:,} of {len(lines):,} lines were not judged. {decision.failure or ''}"
-        print(f"jevk: {plain(told)}", file=sys.stderr)
-        raise typer.Exit(_TROUBLE)
+        message = f"{unanswered:,} of {len(lines):,} lines were not judged. {decision.failure or ''}"
+        print(f"jevk: {plain(message)}", file=sys.stderr)
+        raise typer.Exit(_ERROR)
     if decision.failure:
         print(plain(f"jevk: {decision.failure} A later tier answered in its place."), file=sys.stderr)
     raise typer.Exit(0 if selected else _NO_MATCH)

@@ -9,10 +9,10 @@ import typer
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli import pull
 from jevk.hosts.cli.terminal import plain
-from jevk.judges.doctor import bench_of
+from jevk.judges.doctor import registry_of
 from jevk.judges.embedded.judge import Embedded
 from jevk.judges.keys import read_key
-from jevk.judges.registry import Failing, Seat, SiteJudges
+from jevk.judges.registry import JudgeEntry, SiteJudges
 from jevk.kernel.errors import ConfigError, InputError
 from jevk.kernel.settings import JudgeSettings
 
@@ -40,29 +40,31 @@ def serve(
         raise InputError(f"Cannot listen on port {port}: {error.strerror}.", "Try --port 0.") from None
     with listener:
         port = listener.getsockname()[1]
-        seats = _served(bench_of(kernel), judge, port, allow_remote)
-        for seat in seats:
-            if isinstance(seat.bare, Embedded):
-                seat.bare.pull(progress=sys.stderr.isatty())
+        entries = _served(registry_of(kernel), judge, port, allow_remote)
+        for entry in entries:
+            if isinstance(entry.unwrapped, Embedded):
+                entry.unwrapped.pull(progress=sys.stderr.isatty())
                 print("The embedded judge ranks and labels short texts; it cannot reason.", file=sys.stderr)
-        names = ", ".join(seat.for_calls.traits.name for seat in seats)
+        names = ", ".join(entry.traits.name for entry in entries)
         print(plain(f"Serving {names} at http://127.0.0.1:{port}"), flush=True)
-        server(seats, kernel.site.config.deadlines.call, listener, key).run([listener])
+        server(entries, kernel.site.config.deadlines.call, listener, key).run([listener])
 
 
-def _served(registry: SiteJudges, names: list[str] | None, port: int, allow_remote: bool) -> list[Seat]:
+def _served(registry: SiteJudges, names: list[str] | None, port: int, allow_remote: bool) -> list[JudgeEntry]:
     """A client cannot say what kind of question it has, so the embedded judge is never a fallback here."""
     itself = (f"http://127.0.0.1:{port}", f"http://localhost:{port}")
-    seats = [seat for seat in map(registry.seat, names or registry.tiers) if seat.destination not in itself]
-    seats = [seat for seat in seats if not isinstance(seat.bare, Embedded)] or seats
-    if not seats:
+    entries = [
+        entry for entry in map(registry.entry, names or registry.tiers) if entry.destination not in itself
+    ]
+    entries = [entry for entry in entries if not isinstance(entry.unwrapped, Embedded)] or entries
+    if not entries:
         raise ConfigError("There is no judge to serve.", "Run `jevk setup`.")
-    for seat in seats:
-        if isinstance(seat.bare, Failing):
-            raise ConfigError(seat.bare.message, seat.bare.suggestion)
-        if seat.for_calls.traits.remote and not allow_remote:
+    for entry in entries:
+        if entry.error:
+            raise entry.error
+        if entry.traits.remote and not allow_remote:
             raise InputError(
-                f"Clients take loopback for private, but their text would go on to {seat.destination}.",
+                f"Clients take loopback for private, but their text would go on to {entry.destination}.",
                 "Add --allow-remote, or name a local judge with --judge.",
             )
-    return seats
+    return entries

@@ -21,7 +21,7 @@ from jevk.kernel.errors import InputError, JevkError, nearest
 from jevk.kernel.support.user_files import read_text
 from jevk.recipes.batch import MAX_BYTES, Batch, Row
 from jevk.recipes.catalogue import Catalogue, Entry
-from jevk.recipes.inputs import checked, labels_for, spelling
+from jevk.recipes.inputs import check_inputs, labels_for, normalize_name
 from jevk.recipes.recipe import UNKNOWN, Recipe
 from jevk.recipes.tool import RecipeTool
 
@@ -29,7 +29,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 Result = dict[str, Any]
 
-_AT_ONCE = 8
+_THREADS = 8
 _COLUMNS = ("line", "id", "action", "recommendation", "reason", "receipt")
 
 
@@ -51,11 +51,11 @@ def run(
     source, *more = given or ["-"]
     write: Callable[[Result], None]
     if more or ("=" in source and not Path(source[:200]).is_file()):
-        results = iter([_called(kernel, entry, labels, Row(1, _pairs([source, *more])))])
-        write = _detail
+        results = iter([_run_row(kernel, entry, labels, Row(1, _pairs([source, *more])))])
+        write = _print_detail
     else:
-        results = side_by_side(partial(_result, kernel, entry, labels), _rows(source, entry))
-        write = _line
+        results = map_in_threads(partial(_try_row, kernel, entry, labels), _rows(source, entry))
+        write = _print_line
     write = print_json if as_json else _csv_writer() if as_csv else write
     unanswered = False
     for result in results:
@@ -73,9 +73,11 @@ def evaluate(name: str, path: Path, as_json: bool) -> None:
     rows = _labelled(entry, path)
     tallies: dict[str, Counter[str]] = {}
     misses = []
-    for row, result in zip(rows, side_by_side(partial(_result, kernel, entry, ""), rows), strict=True):
+    for row, result in zip(rows, map_in_threads(partial(_try_row, kernel, entry, ""), rows), strict=True):
         if "needs" in result or "error" in result:
-            raise JevkError(f"{path}, line {row.line}: {_flat(result)['reason']}", "Nothing was recorded.")
+            raise JevkError(
+                f"{path}, line {row.line}: {_with_reason(result)['reason']}", "Nothing was recorded."
+            )
         right = result.get("recommendation") == row.expect
         mark = "held" if not result.get("rule") else "right" if right else "wrong"
         tallies.setdefault(result["judge"], Counter(right=0, wrong=0, held=0))[mark] += 1
@@ -94,7 +96,7 @@ def evaluate(name: str, path: Path, as_json: bool) -> None:
     print(f"Recorded. `jevk promote recipe.{entry.id}` lifts the cap if this is enough.")
 
 
-def side_by_side(work: Callable[[T], R], things: Sequence[T]) -> Iterator[R]:
+def map_in_threads(work: Callable[[T], R], things: Sequence[T]) -> Iterator[R]:
     """The results in order, under a progress bar. The threads are daemons, so Ctrl-C waits for no judge."""
     results: list[Future[R]] = [Future() for _ in things]
     waiting = deque(zip(things, results, strict=True))
@@ -108,7 +110,7 @@ def side_by_side(work: Callable[[T], R], things: Sequence[T]) -> Iterator[R]:
                 except Exception as error:
                     result.set_exception(error)
 
-    for _ in range(_AT_ONCE):
+    for _ in range(_THREADS):
         Thread(target=drain, daemon=True).start()
     try:
         with progress() as bar:
@@ -144,14 +146,21 @@ def _expected(recipe: Recipe, row: Row) -> str:
     """As the recipe spells it. A word that it never recommends would silently count as a miss."""
     if row.fault:
         raise InputError(row.fault)
-    if labels := labels_for(recipe, checked(recipe, row.input), row.labels):
-        known = {spelling(label): label for label in (*labels, UNKNOWN)}
+    if labels := labels_for(recipe, check_inputs(recipe, row.input), row.labels):
+        known = {normalize_name(label): label for label in (*labels, UNKNOWN)}
     else:
         yes, no = recipe.policy.positive, recipe.policy.negative
-        known = {"yes": yes, "true": yes, "no": no, "false": no, spelling(yes): yes, spelling(no): no}
-    if spelling(row.expect) not in known:
+        known = {
+            "yes": yes,
+            "true": yes,
+            "no": no,
+            "false": no,
+            normalize_name(yes): yes,
+            normalize_name(no): no,
+        }
+    if normalize_name(row.expect) not in known:
         raise InputError(f"`expect` is {row.expect[:60]!r}.", nearest(row.expect[:60], known))
-    return known[spelling(row.expect)]
+    return known[normalize_name(row.expect)]
 
 
 def _pairs(words: list[str]) -> dict[str, str]:
@@ -166,23 +175,23 @@ def _pairs(words: list[str]) -> dict[str, str]:
     return pairs
 
 
-def _called(kernel: Kernel, entry: Entry, labels: str, row: Row) -> Result:
+def _run_row(kernel: Kernel, entry: Entry, labels: str, row: Row) -> Result:
     if row.fault:
         raise InputError(row.fault)
     order = {"recipe_id": entry.id, "input": row.input, "labels": row.labels or labels or None}
     return kernel.call(RecipeTool.name, order).as_json()
 
 
-def _result(kernel: Kernel, entry: Entry, labels: str, row: Row) -> Result:
+def _try_row(kernel: Kernel, entry: Entry, labels: str, row: Row) -> Result:
     """A row that fails does not stop the others."""
     place = {"line": row.line} | ({} if row.id is None else {"id": row.id})
     try:
-        return place | _called(kernel, entry, labels, row)
+        return place | _run_row(kernel, entry, labels, row)
     except JevkError as error:
         return place | {"error": error.as_json()}
 
 
-def _flat(result: Result) -> Result:
+def _with_reason(result: Result) -> Result:
     if error := result.get("error"):
         return result | {
             "action": "error",
@@ -191,16 +200,16 @@ def _flat(result: Result) -> Result:
     return result | {"reason": f"Needs: {result['needs']}"} if "needs" in result else result
 
 
-def _detail(result: Result) -> None:
-    flat = _flat(result)
+def _print_detail(result: Result) -> None:
+    flat = _with_reason(result)
     print(plain(f"{flat['action']}: {flat.get('recommendation', 'no recommendation')}\n{flat['reason']}"))
     for label, p in sorted(flat.get("probabilities", {}).items(), key=lambda each: -each[1]):
         print(plain(f"  {p:5.3f}  {label}"))
     print(plain(", ".join(f"{key} {flat[key]}" for key in ("judge", "model", "receipt") if key in flat)))
 
 
-def _line(result: Result) -> None:
-    flat = _flat(result)
+def _print_line(result: Result) -> None:
+    flat = _with_reason(result)
     remark = "passed the gate; capped" if flat.get("capped") else flat["reason"]
     name, recommendation = flat.get("id", f"line {flat['line']}"), flat.get("recommendation", "-")
     print(
@@ -216,6 +225,6 @@ def _csv_writer() -> Callable[[Result], None]:
     writer.writerow(_COLUMNS)
 
     def write(result: Result) -> None:
-        writer.writerow(cell(str(_flat(result).get(column, ""))) for column in _COLUMNS)
+        writer.writerow(cell(str(_with_reason(result).get(column, ""))) for column in _COLUMNS)
 
     return write

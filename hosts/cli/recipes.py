@@ -91,7 +91,7 @@ def selftest(
     entries = [catalogue.find(name) for name in names] if names else catalogue.entries()
     problems = [] if names else catalogue.problems
     cases = [(entry, kind) for entry in entries for kind in KINDS]
-    tried = list(recipe_runs.side_by_side(lambda case: try_case(kernel, *case, live), cases))
+    tried = list(recipe_runs.map_in_threads(lambda case: try_case(kernel, *case, live), cases))
     failed = [each for each in tried if each.fault]
     scope = (
         "These are the judge's answers to a few made-up cases: a smoke test, and no measure of accuracy."

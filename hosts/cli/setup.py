@@ -10,12 +10,12 @@ from msgspec import structs
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import console, plain, table
 from jevk.judges import doctor, keys
-from jevk.judges.doctor import bench_of
+from jevk.judges.doctor import registry_of
 from jevk.judges.embedded.judge import Embedded
-from jevk.judges.enrollment import KeyStore, Plan, Wish
 from jevk.judges.middleware.consent import MEANINGS, Scope, enrolments
-from jevk.judges.profiles import EMBEDDED, completed, profiles
+from jevk.judges.profiles import EMBEDDED, profiles, with_defaults
 from jevk.judges.registry import SiteJudges
+from jevk.judges.setup import KeyStore, SetupPlan, SetupRequest
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError, nearest
 from jevk.kernel.settings import JudgeSettings
@@ -57,21 +57,23 @@ def command(
         raise InputError(
             "These flags describe a judge, and none is named.", "Add --judge, such as --judge generic."
         )
-    wish = Wish(store=key_store, scope=Scope.LOCAL if revoke else scope, days=days)
-    if not (judge or wish.scope or pull):
-        return _dialogue(kernel, wish)
+    request = SetupRequest(store=key_store, scope=Scope.LOCAL if revoke else scope, days=days)
+    if not (judge or request.scope or pull):
+        return _dialogue(kernel, request)
     if judge:
-        key = keys.checked(_secret() if sys.stdin.isatty() else _piped(), "stdin") if key_stdin else ""
-        wish = _with_judge(kernel, wish, judge, name, fields, key)
-    _carry_out(kernel, wish, pull or wish.name == EMBEDDED)
+        key = keys.check_key(_secret() if sys.stdin.isatty() else _piped(), "stdin") if key_stdin else ""
+        request = _with_judge(kernel, request, judge, name, fields, key)
+    _apply(kernel, request, pull or request.name == EMBEDDED)
     return None
 
 
-def _with_judge(kernel: Kernel, wish: Wish, judge: str, name: str, fields: dict[str, Any], key: str) -> Wish:
-    known, kinds = bench_of(kernel).sources, kernel.plugins.judges
+def _with_judge(
+    kernel: Kernel, request: SetupRequest, judge: str, name: str, fields: dict[str, Any], key: str
+) -> SetupRequest:
+    known, kinds = registry_of(kernel).sources, kernel.plugins.judges
     judge = judge if judge in known else judge.strip().lower()
     if judge in known and not (name or fields or key):
-        return structs.replace(wish, name=judge)
+        return structs.replace(request, name=judge)
     if judge in kernel.site.config.judges and not name:
         fields = fields | {"kind": kernel.site.config.judges[judge].kind}
     elif judge in kinds:
@@ -80,13 +82,13 @@ def _with_judge(kernel: Kernel, wish: Wish, judge: str, name: str, fields: dict[
         raise InputError(f"Unknown kind of judge {judge[:40]!r}.", nearest(judge, kinds))
     if key and "key_env" in fields:
         raise InputError("The key is given twice.", "Use --key-stdin or --key-env.")
-    return structs.replace(wish, name=name or judge, fields=fields, key=key)
+    return structs.replace(request, name=name or judge, fields=fields, key=key)
 
 
-def _carry_out(kernel: Kernel, wish: Wish, pull: bool) -> SiteJudges:
-    Plan(kernel.site, kernel.plugins.judges, wish).apply()
+def _apply(kernel: Kernel, request: SetupRequest, pull: bool) -> SiteJudges:
+    SetupPlan(kernel.site, kernel.plugins.judges, request).apply()
     kernel = open_kernel(str(kernel.site.workspace))
-    registry = bench_of(kernel)
+    registry = registry_of(kernel)
     try:
         for judge in _embedded(registry) if pull else ():
             judge.pull(progress=sys.stderr.isatty())
@@ -97,12 +99,12 @@ def _carry_out(kernel: Kernel, wish: Wish, pull: bool) -> SiteJudges:
     return registry
 
 
-def _dialogue(kernel: Kernel, wish: Wish) -> None:
+def _dialogue(kernel: Kernel, request: SetupRequest) -> None:
     if not sys.stdin.isatty():
         raise InputError(
             "There is no terminal to ask on.", "Give flags, such as `--judge embedded`; see --help."
         )
-    present = bench_of(kernel)
+    present = registry_of(kernel)
     menu = {name: f"As it is now, from {source.origin}" for name, source in present.sources.items()}
     menu[EMBEDDED] = "A small model in this process, with no key. It ranks; it cannot reason"
     menu |= {kind: row.title for kind, row in profiles().items() if kind not in (*menu, *row.aliases)}
@@ -114,45 +116,43 @@ def _dialogue(kernel: Kernel, wish: Wish) -> None:
                 judge in present.sources and typer.confirm("Keep its settings?", True)
             )
             details = ({}, "") if keep else _details(kernel, judge)
-            chosen = _with_judge(kernel, wish, judge, "", *details)
-            chosen = _ask_scope(Plan(kernel.site, kernel.plugins.judges, chosen), chosen)
-            Plan(kernel.site, kernel.plugins.judges, chosen)
+            chosen = _with_judge(kernel, request, judge, "", *details)
+            chosen = _ask_scope(SetupPlan(kernel.site, kernel.plugins.judges, chosen), chosen)
+            SetupPlan(kernel.site, kernel.plugins.judges, chosen)
             break
         except JevkError as error:
             print(plain(f"{error}\nNothing was changed.\n"))
     missing = not all(each.ready() for each in _embedded(present))
-    registry = _carry_out(
-        kernel, chosen, missing and typer.confirm("Fetch the embedded model (150 MB)?", True)
-    )
+    registry = _apply(kernel, chosen, missing and typer.confirm("Fetch the embedded model (150 MB)?", True))
     if judge != EMBEDDED and typer.confirm("Try it with a fixed test request?", True):
-        finding = doctor.pinged(registry.seat(chosen.name))
+        finding = doctor.ping_judge(registry.entry(chosen.name))
         print(plain(f"{finding.detail} {finding.fix}".rstrip()))
 
 
 def _details(kernel: Kernel, judge: str) -> tuple[dict[str, Any], str]:
     written = kernel.site.config.judges.get(judge, JudgeSettings(kind=judge))
-    usual, fields = completed(written), {"kind": written.kind}
+    usual, fields = with_defaults(written), {"kind": written.kind}
     for field, label in (("url", "URL"), ("model", "Model")):
         default = getattr(usual, field) or (None if usual.kind in profiles() else "")
         if (answer := typer.prompt(label, default).strip()) != default:
             fields[field] = answer
-    variable = completed(structs.replace(written, **fields)).key_env
+    variable = with_defaults(structs.replace(written, **fields)).key_env
     key = _secret(f"${variable}" if kernel.site.env.get(variable) else "no new key")
-    return fields, key and keys.checked(key, "your answer")
+    return fields, key and keys.check_key(key, "your answer")
 
 
-def _ask_scope(plan: Plan, wish: Wish) -> Wish:
-    if not plan.seat or not plan.seat.for_calls.traits.remote:
-        return wish
-    print(plain(f"\nWhat may {plan.registry.site.workspace} send to {plan.seat.destination}?"))
+def _ask_scope(plan: SetupPlan, request: SetupRequest) -> SetupRequest:
+    if not plan.entry or not plan.entry.traits.remote:
+        return request
+    print(plain(f"\nWhat may {plan.registry.site.workspace} send to {plan.entry.destination}?"))
     scope = Scope(_pick("Scope", {str(scope): meaning for scope, meaning in MEANINGS.items()}, Scope.LOCAL))
     if scope is Scope.LOCAL:
-        return structs.replace(wish, scope=scope)
+        return structs.replace(request, scope=scope)
     if scope is Scope.EVERYTHING:
         typer.confirm("That includes clients' and confidential text. May you share it?", abort=True)
-    while not 1 <= (days := typer.prompt("For how many days (1-365)", wish.days, type=int)) <= 365:
+    while not 1 <= (days := typer.prompt("For how many days (1-365)", request.days, type=int)) <= 365:
         pass
-    return structs.replace(wish, scope=scope, days=days)
+    return structs.replace(request, scope=scope, days=days)
 
 
 def _pick(what: str, menu: dict[str, str], default: str) -> str:
@@ -186,4 +186,8 @@ def _piped() -> str:
 
 
 def _embedded(registry: SiteJudges) -> list[Embedded]:
-    return [bare for name in registry.sources if isinstance(bare := registry.seat(name).bare, Embedded)]
+    return [
+        unwrapped
+        for name in registry.sources
+        if isinstance(unwrapped := registry.entry(name).unwrapped, Embedded)
+    ]

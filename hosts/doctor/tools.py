@@ -8,58 +8,70 @@ from msgspec import Meta, to_builtins
 from jevk.kernel.plugins import hookimpl
 from jevk.kernel.point import PointType, Subject
 from jevk.kernel.tiers import Answers
-from jevk.points.tools.tool import MAX_EVIDENCE, MAX_ITEM, Finding, Tool
+from jevk.points.tools.tool import MAX_EVIDENCE, MAX_ITEM, Tool, ToolVerdict
 
 _FIGURES = ("mode", "verdicts", "differed", "confirmed", "regrets", "fallbacks", "median_ms", "saved", "cost")
-_OF_A_RECORD = ("id", "at", "point", "mode", "action", "rule", "judge", "model", "fallback", "probabilities")
+_RECORD_FIELDS = (
+    "id",
+    "at",
+    "point",
+    "mode",
+    "action",
+    "rule",
+    "judge",
+    "model",
+    "fallback",
+    "probabilities",
+)
 
 
-class Inquiry(Subject, frozen=True, kw_only=True):
+class LedgerInput(Subject, frozen=True, kw_only=True):
     receipt: Annotated[str, Meta(description="Only this verdict")] = ""
     point: Annotated[str, Meta(description="Only this point or tool")] = ""
     days: Annotated[float, Meta(gt=0, description="How far back to count")] = 7
     limit: Annotated[int, Meta(ge=0, le=200, description="How many of the latest verdicts to list")] = 5
 
 
-class Account(Finding, frozen=True, kw_only=True):
+class LedgerResult(ToolVerdict, frozen=True, kw_only=True):
     verdicts: list[dict[str, Any]]
     points: dict[str, dict[str, Any]] = {}
 
 
-class LedgerTool(Tool[Inquiry, Account]):
+class LedgerTool(Tool[LedgerInput, LedgerResult]):
     """Read jevk's ledger: figures for each point and the latest verdicts, or the verdict behind a receipt.
     It holds no content."""
 
     name = "judge.ledger"
     asks = ()
 
-    def result(self, inquiry: Inquiry, answers: Answers) -> Account:
+    def result(self, inquiry: LedgerInput, answers: Answers) -> LedgerResult:
         from jevk.ledger.reader import Filter, Ledger
         from jevk.ledger.summary import summarise
 
         ledger = Ledger(self.kernel.site.home.ledger)
         if inquiry.receipt:
-            return Account(verdicts=[_told(ledger.verdict(inquiry.receipt), _OF_A_RECORD)])
+            return LedgerResult(verdicts=[_fields_of(ledger.verdict(inquiry.receipt), _RECORD_FIELDS)])
         point = self.kernel.plugins.points.find(inquiry.point).name if inquiry.point else ""
         chosen = Filter(since=time.time() - inquiry.days * 86_400, point=point)
         wanted = inquiry.limit and ledger.latest(
             inquiry.limit, lambda e: e.kind == "verdict" and chosen.admits(e)
         )
-        return Account(
-            verdicts=[_told(entry, _OF_A_RECORD) for entry in wanted or ()],
+        return LedgerResult(
+            verdicts=[_fields_of(entry, _RECORD_FIELDS) for entry in wanted or ()],
             points={
-                name: _told(each, _FIGURES) for name, each in summarise(self.kernel, chosen).points.items()
+                name: _fields_of(each, _FIGURES)
+                for name, each in summarise(self.kernel, chosen).points.items()
             },
         )
 
 
-class Probe(Subject, frozen=True, kw_only=True):
+class StatusInput(Subject, frozen=True, kw_only=True):
     ping: Annotated[bool, Meta(description="Also send each judge a fixed question, and list its models")] = (
         False
     )
 
 
-class Condition(Finding, frozen=True, kw_only=True):
+class StatusResult(ToolVerdict, frozen=True, kw_only=True):
     judges: list[dict[str, Any]]
     consent: str
     profile: str
@@ -68,19 +80,19 @@ class Condition(Finding, frozen=True, kw_only=True):
     pings: list[str] = []
 
 
-class StatusTool(Tool[Probe, Condition]):
+class StatusTool(Tool[StatusInput, StatusResult]):
     """The judges with their models and limits, this workspace's consent, and each point's mode.
     Never a key."""
 
     name = "judge.status"
     asks = ()
 
-    def result(self, probe: Probe, answers: Answers) -> Condition:
+    def result(self, probe: StatusInput, answers: Answers) -> StatusResult:
         from jevk.judges.doctor import findings, status
 
         site, now = self.kernel.site, status(self.kernel)
         found = findings(self.kernel, ping=True) if probe.ping else ()
-        return Condition(
+        return StatusResult(
             judges=to_builtins(now.judges),
             consent=now.consent,
             profile=site.config.profile,
@@ -98,7 +110,7 @@ class StatusTool(Tool[Probe, Condition]):
         )
 
 
-def _told(figures: object, names: tuple[str, ...]) -> dict[str, Any]:
+def _fields_of(figures: object, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(figures, name))}
 
 

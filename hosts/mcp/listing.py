@@ -12,7 +12,7 @@ from jevk.kernel.point import Points, PointType
 DEFAULT_TOOLS = ("judge_items", "judge_ask", "recall")
 # Codex runs a tool without asking only if it is read-only and its world is closed.
 _ANNOTATIONS = {"readOnlyHint": True, "destructiveHint": False, "openWorldHint": False}
-_OF_NO_USE_TO_A_MODEL = ("title", "discriminator")
+_DROPPED_KEYS = ("title", "discriminator")
 _ENUM_TYPES = {str: "string", int: "integer"}
 
 Schema = dict[str, Any]
@@ -36,7 +36,7 @@ def listing(tool: PointType) -> dict[str, Any]:
 def input_schema(tool: PointType) -> Schema:
     """Self-contained: no `$ref`, no `anyOf` and no array-valued `type`, each of which some host rejects."""
     whole = msgspec.json.schema(tool.subject_type())
-    return _plain(whole, whole.pop("$defs"))
+    return _inline(whole, whole.pop("$defs"))
 
 
 def select(points: Points, names: Iterable[str]) -> dict[str, PointType]:
@@ -54,25 +54,25 @@ def select(points: Points, names: Iterable[str]) -> dict[str, PointType]:
     return chosen
 
 
-def _plain(schema: Schema, definitions: dict[str, Schema]) -> Schema:
-    schema = {key: value for key, value in schema.items() if key not in _OF_NO_USE_TO_A_MODEL}
+def _inline(schema: Schema, definitions: dict[str, Schema]) -> Schema:
+    schema = {key: value for key, value in schema.items() if key not in _DROPPED_KEYS}
     if "$ref" in schema:
         # A struct's docstring is for programmers; the field that holds it carries the description.
         target = definitions[schema.pop("$ref").rpartition("/")[2]]
-        return _plain({key: target[key] for key in target if key != "description"} | schema, definitions)
+        return _inline({key: target[key] for key in target if key != "description"} | schema, definitions)
     if "anyOf" in schema:
-        forms = [_plain(form, definitions) for form in schema.pop("anyOf") if form.get("type") != "null"]
-        rest = _plain(schema, definitions)
+        forms = [_inline(form, definitions) for form in schema.pop("anyOf") if form.get("type") != "null"]
+        rest = _inline(schema, definitions)
         return (forms[0] if len(forms) == 1 else {"oneOf": forms}) | rest
     if "enum" in schema:
         schema["type"] = _ENUM_TYPES.get(type(schema["enum"][0]), "string")
     if schema.get("type") == "array":
         schema.setdefault("items", {})  # OpenAI's API refuses an array that does not say.
     if "properties" in schema:
-        schema["properties"] = {key: _plain(part, definitions) for key, part in schema["properties"].items()}
+        schema["properties"] = {key: _inline(part, definitions) for key, part in schema["properties"].items()}
     for key in ("items", "additionalProperties"):
         if isinstance(schema.get(key), dict):
-            schema[key] = _plain(schema[key], definitions)
+            schema[key] = _inline(schema[key], definitions)
     for key in ("default", "required"):
         if not schema.get(key):
             schema.pop(key, None)

@@ -23,7 +23,7 @@ def serve(server: Server[Any]) -> None:
 
 async def _run(server: Server[Any]) -> None:
     """The SDK drops the calls under way when its input ends, so it is told only once they are answered."""
-    owed: set[object] = set()
+    pending: set[object] = set()
     to_server, requests = anyio.create_memory_object_stream[SessionMessage | Exception]()
     replies, from_server = anyio.create_memory_object_stream[SessionMessage]()
 
@@ -32,14 +32,14 @@ async def _run(server: Server[Any]) -> None:
             async for each in reading:
                 match getattr(each, "message", None):
                     case types.JSONRPCRequest(id=name):
-                        owed.add(name)
+                        pending.add(name)
                     case types.JSONRPCNotification(
                         method="notifications/cancelled", params={"requestId": str() | int() as name}
                     ):
-                        owed.discard(name)
+                        pending.discard(name)
                 await to_server.send(each)
             with anyio.move_on_after(_GRACE_SECONDS):
-                while owed:
+                while pending:
                     await anyio.sleep(_POLL_SECONDS)
 
     async def pass_out() -> None:
@@ -47,7 +47,7 @@ async def _run(server: Server[Any]) -> None:
             async for each in from_server:
                 await writing.send(each)
                 if isinstance(each.message, types.JSONRPCResponse | types.JSONRPCError):
-                    owed.discard(each.message.id)
+                    pending.discard(each.message.id)
 
     async with stdio_server() as (reading, writing), anyio.create_task_group() as tasks:
         tasks.start_soon(pass_in)

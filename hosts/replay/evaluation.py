@@ -28,7 +28,7 @@ MAX_BYTES = 500_000_000
 
 AnyExam = Exam[Any, Any, Any]
 # A contestant gives its verdict on a subject, and the code of any judge's failure.
-Contestant = Callable[[Any], tuple[Any, str]]
+Decider = Callable[[Any], tuple[Any, str]]
 
 
 class Measure(Struct):
@@ -90,7 +90,7 @@ def _rows(kernel: Kernel, path: Path) -> Iterator[tuple[str, Row]]:
         yield f"{path.name}, {unit} {number}", row
 
 
-def contestants(kernel: Kernel, point: PointType, exam: AnyExam) -> dict[str, Contestant]:
+def contestants(kernel: Kernel, point: PointType, exam: AnyExam) -> dict[str, Decider]:
     def judged(judges: Sequence[Judge], subject: Any) -> tuple[Any, str]:
         deadline = Deadline(kernel.site.config.deadlines.call)
         trigger = Trigger(
@@ -105,7 +105,7 @@ def contestants(kernel: Kernel, point: PointType, exam: AnyExam) -> dict[str, Co
         return decision.verdict, decision.failure.code if judges and decision.failure else ""
 
     tiers, trial = kernel.judges(point, explicit=not point.events)
-    field: dict[str, Contestant] = {
+    field: dict[str, Decider] = {
         f"baseline: {exam.baseline_name}": lambda subject: (exam.baseline(subject), "")
     }
     if point.events:
@@ -116,14 +116,14 @@ def contestants(kernel: Kernel, point: PointType, exam: AnyExam) -> dict[str, Co
     return field
 
 
-def score(exam: AnyExam, contestant: Contestant, cases: Iterable[tuple[str, Any]], worst: int) -> Score:
+def score(exam: AnyExam, decider: Decider, cases: Iterable[tuple[str, Any]], worst: int) -> Score:
     marks: list[tuple[str, Marks]] = []
     times: list[float] = []
     fallbacks: Counter[str] = Counter()
     for name, case in cases:
         subject = exam.subject(case)
         started = time.perf_counter()
-        verdict, fallback = contestant(subject)
+        verdict, fallback = decider(subject)
         times.append((time.perf_counter() - started) * 1000)
         fallbacks.update([fallback] if fallback else [])
         marks.append((name, exam.mark(case, verdict)))

@@ -1,4 +1,4 @@
-"""Daily limits on what goes to a judge, shared by all processes, and the price of what went."""
+"""Daily limits for each judge, shared by all processes, and the cost of each request."""
 
 import math
 from datetime import date
@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from jevk.judges.middleware.database import database
-from jevk.judges.middleware.layer import Layer
+from jevk.judges.middleware.wrapper import JudgeWrapper
 from jevk.kernel.config.site import Home
 from jevk.kernel.errors import OverBudget
 from jevk.kernel.judge import Deadline, Judge
@@ -25,7 +25,7 @@ where requests < ?4 and bytes + ?3 <= ?5
 
 
 class Budget(Struct, frozen=True):
-    """None is no limit."""
+    """One destination's daily limits. None means no limit."""
 
     home: Home
     destination: str
@@ -41,7 +41,7 @@ class Budget(Struct, frozen=True):
         return cls(home, destination, requests, megabytes)
 
     def left(self) -> tuple[int | None, float | None]:
-        """Requests and megabytes, today."""
+        """The requests and megabytes that are left today."""
         if self.requests is None and self.megabytes is None:
             return None, None
         rows = database(self.home).run(
@@ -56,7 +56,7 @@ class Budget(Struct, frozen=True):
         )
 
     def reserve(self, size: int) -> bool:
-        """What cannot be counted is not sent."""
+        """Count one request. False if it is over the limit, or if it cannot be counted."""
         if self.requests is None and self.megabytes is None:
             return True
         requests = math.inf if self.requests is None else float(self.requests)
@@ -66,7 +66,7 @@ class Budget(Struct, frozen=True):
         return run(_RESERVE, today, self.destination, size, requests, room) == [(1,)]
 
 
-class Budgeted(Layer):
+class Budgeted(JudgeWrapper):
     def __init__(self, inner: Judge, budget: Budget, price: float | None) -> None:
         super().__init__(inner)
         self._budget, self._price = budget, price

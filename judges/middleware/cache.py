@@ -8,8 +8,8 @@ from contextlib import suppress
 import msgspec
 
 from jevk.judges.middleware.database import database
-from jevk.judges.middleware.layer import Layer, shared
-from jevk.judges.transports.rendering import answer_to, described
+from jevk.judges.middleware.wrapper import JudgeWrapper, one_per_process
+from jevk.judges.transports.rendering import labels_of, make_answer
 from jevk.kernel.config.site import Home
 from jevk.kernel.judge import Deadline, Judge
 from jevk.kernel.questions import Ask, Reply
@@ -18,13 +18,13 @@ from jevk.kernel.support.files import random_key
 
 MAX_REPLIES = 20_000
 
-# The model, and each question's probabilities by position: labels and ids may be content.
-_Kept = tuple[str, list[list[float]]]
+# The model, and each question's probabilities by position. Labels and ids may be private text.
+_Stored = tuple[str, list[list[float]]]
 
-_under_way: dict[bytes, threading.Event] = {}
+_in_flight: dict[bytes, threading.Event] = {}
 
 
-class Cached(Layer):
+class Cached(JudgeWrapper):
     def __init__(self, inner: Judge, settings: JudgeSettings, home: Home) -> None:
         super().__init__(inner)
         self._home, self._database = home, database(home)
@@ -35,15 +35,15 @@ class Cached(Layer):
         request = msgspec.json.encode((self._judge, ask.skill, ask.state, list(ask.questions.values())))
         digest = hashlib.blake2b(request, key=_key(self._home), digest_size=16).digest()
         mine = threading.Event()
-        while (first := _under_way.setdefault(digest, mine)) is not mine:
-            first.wait(self.patience(deadline))
+        while (first := _in_flight.setdefault(digest, mine)) is not mine:
+            first.wait(self.poll_interval(deadline))
         try:
-            return self._recall(digest, ask) or self._keep(digest, ask, self.inner.ask(ask, deadline))
+            return self._load(digest, ask) or self._store(digest, ask, self.inner.ask(ask, deadline))
         finally:
-            del _under_way[digest]
+            del _in_flight[digest]
             mine.set()
 
-    def _recall(self, digest: bytes, ask: Ask) -> Reply | None:
+    def _load(self, digest: bytes, ask: Ask) -> Reply | None:
         now = time.time()
         rows = self._database.run(
             "select reply from answers where digest = ? and expires between ? and ?",
@@ -53,15 +53,15 @@ class Cached(Layer):
         )
         with suppress(ValueError, TypeError, msgspec.DecodeError):
             for (kept,) in rows or ():
-                model, values = msgspec.json.decode(kept, type=_Kept)
-                answers = map(answer_to, ask.questions.values(), values)
+                model, values = msgspec.json.decode(kept, type=_Stored)
+                answers = map(make_answer, ask.questions.values(), values)
                 return Reply(dict(zip(ask.questions, answers, strict=True)), model)
         return None
 
-    def _keep(self, digest: bytes, ask: Ask, reply: Reply) -> Reply:
-        with suppress(KeyError):  # A reply with gaps is not kept: the next one may be whole.
+    def _store(self, digest: bytes, ask: Ask, reply: Reply) -> Reply:
+        with suppress(KeyError):  # An incomplete reply is not stored.
             values = [
-                [reply.answers[key].probabilities[label] for label in described(question)]
+                [reply.answers[key].probabilities[label] for label in labels_of(question)]
                 for key, question in ask.questions.items()
             ]
             if all(0 <= p <= 1 for row in values for p in row):
@@ -72,7 +72,7 @@ class Cached(Layer):
         return reply
 
 
-@shared
+@one_per_process
 def _key(home: Home) -> bytes:
-    """Kept apart from the cache, so that a copy of that cannot confirm a guess at what was asked."""
+    """Stored outside the cache, so that a copy of the cache cannot be used to guess the questions."""
     return random_key(home.settings / "cache.key")

@@ -1,4 +1,4 @@
-"""What each workspace may send off this machine, to whom, and until when."""
+"""Consent: what each workspace may send off this machine, to whom, and until when."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from jevk.judges.middleware.layer import Layer
+from jevk.judges.middleware.wrapper import JudgeWrapper
 from jevk.kernel.config.site import Home, Site
 from jevk.kernel.errors import ConfigError, NoConsent
 from jevk.kernel.judge import Deadline, Judge
@@ -34,7 +34,7 @@ class Purpose(Enum):
     PING = auto()
 
 
-class Text(IntEnum):
+class TextClass(IntEnum):
     PUBLIC = 1
     INTERNAL = 2
     RESTRICTED = 3
@@ -55,13 +55,17 @@ MEANINGS = {
     Scope.HYBRID: "as internal, and a local judge takes the restricted text",
     Scope.EVERYTHING: "restricted text may leave too, with secrets redacted",
 }
-_MOST = {Scope.PUBLIC: Text.PUBLIC, Scope.INTERNAL: Text.INTERNAL, Scope.HYBRID: Text.INTERNAL}
+_HIGHEST_CLASS = {
+    Scope.PUBLIC: TextClass.PUBLIC,
+    Scope.INTERNAL: TextClass.INTERNAL,
+    Scope.HYBRID: TextClass.INTERNAL,
+}
 
 
 class Enrolment(Struct, frozen=True, forbid_unknown_fields=True):
     scope: Scope
     destinations: tuple[str, ...] = ()  # Where hook content may go.
-    expires: float = 0.0  # The end of that permission. The scope's limits stay.
+    expires: float = 0.0  # When hooks lose that permission. The scope's limits still apply afterwards.
 
     def __str__(self) -> str:
         if self.scope is Scope.LOCAL:
@@ -95,8 +99,8 @@ def enrolments(home: Home) -> dict[str, Enrolment]:
 
 
 @contextmanager
-def changing(home: Home) -> Iterator[dict[str, Enrolment]]:
-    """The enrolments by folder, which are written back afterwards."""
+def edit_enrolments(home: Home) -> Iterator[dict[str, Enrolment]]:
+    """Yield the enrolments by folder, under a lock, and then write them back."""
     import fcntl
 
     with os.fdopen(open_to_append(home.settings / ".consent.lock")) as lock:
@@ -119,7 +123,7 @@ class Consent:
             self._known = (now, _nearest(enrolments(self._site.home), self._site.workspace.resolve()))
         return self._known[1]
 
-    def names(self, destination: str) -> bool:
+    def has_destination(self, destination: str) -> bool:
         """Did the user ever choose this destination for this workspace's hooks?"""
         try:
             enrolment = self.enrolment()
@@ -136,22 +140,26 @@ class Consent:
         except ConfigError as error:
             raise NoConsent(error.message, error.suggestion) from None
         if purpose is Purpose.HOOK and not (
-            enrolment and self.names(destination) and time.time() < enrolment.expires
+            enrolment and self.has_destination(destination) and time.time() < enrolment.expires
         ):
             raise _refusal(f"This workspace has no current consent for hooks to reach {destination}.")
         if enrolment and enrolment.scope is Scope.LOCAL:
             raise _refusal(f"This workspace is local only, and {destination} is remote.")
-        if enrolment and (most := _MOST.get(enrolment.scope)) and (text := self._text(ask, purpose)) > most:
+        if (
+            enrolment
+            and (highest := _HIGHEST_CLASS.get(enrolment.scope))
+            and (text := self._classify(ask, purpose)) > highest
+        ):
             raise _refusal(
                 f"This is {text.name.lower()} text, and this workspace's scope is {enrolment.scope}."
             )
 
-    def _text(self, ask: Ask, purpose: Purpose) -> Text:
+    def _classify(self, ask: Ask, purpose: Purpose) -> TextClass:
         if purpose is Purpose.PING:
-            return Text.PUBLIC
+            return TextClass.PUBLIC
         declared = self._site.env.get("JEVK_TEXT", "").strip().lower()
-        if declared not in ("", "public", "internal"):  # A mistyped word errs on the safe side.
-            return Text.RESTRICTED
+        if declared not in ("", "public", "internal"):  # A mistyped word counts as the strictest class.
+            return TextClass.RESTRICTED
         data = msgspec.to_builtins((ask.state, list(ask.questions.values())))
         words = [word.casefold() for word in self._site.config.restricted if word.strip()]
         for name, text in _strings(data):
@@ -161,11 +169,11 @@ class Consent:
                 or any(find_secrets(text))
                 or any(map(text.casefold().__contains__, words))
             ):
-                return Text.RESTRICTED
-        return Text.PUBLIC if purpose is Purpose.CALL and declared == "public" else Text.INTERNAL
+                return TextClass.RESTRICTED
+        return TextClass.PUBLIC if purpose is Purpose.CALL and declared == "public" else TextClass.INTERNAL
 
 
-class Consented(Layer):
+class Consented(JudgeWrapper):
     def __init__(self, inner: Judge, consent: Consent, destination: str, purpose: Purpose) -> None:
         super().__init__(inner)
         self._consent, self._destination, self._purpose = consent, destination, purpose
@@ -186,7 +194,7 @@ def _nearest(workspaces: Mapping[str, Enrolment], workspace: Path) -> Enrolment 
 
 
 def _strings(data: Any, name: object = "") -> Iterator[tuple[object, str]]:
-    """Each key and each string, with the key that it stands under."""
+    """Yield each key and each string in the data, with its parent key."""
     if isinstance(data, str):
         yield name, data
     elif isinstance(data, dict):

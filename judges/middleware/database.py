@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jevk.judges.middleware.layer import shared
+from jevk.judges.middleware.wrapper import one_per_process
 from jevk.kernel.config.site import Home
 from jevk.kernel.support.files import open_to_append
 
@@ -24,7 +24,7 @@ _LOCK_SECONDS = 0.5
 
 
 class Database:
-    """A damaged file is replaced. Where none can be kept, the same tables live in memory."""
+    """A damaged file is replaced. If no file can be written, the tables are kept in memory."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -34,7 +34,7 @@ class Database:
         self._inode = 0
 
     def run(self, statement: str, *values: object) -> list[Any] | None:
-        """The rows, or for a change their count. None if the statement could not be run."""
+        """The rows, or the number of rows changed. None if the statement could not be run."""
         import sqlite3
 
         with self._lock:
@@ -86,6 +86,6 @@ class Database:
                 Path(f"{self.path}{suffix}").unlink()
 
 
-@shared
+@one_per_process
 def database(home: Home) -> Database:
     return Database(home.state / "cache" / "judges-v1.sqlite")

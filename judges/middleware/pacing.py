@@ -1,134 +1,139 @@
-"""When a judge is asked: a breaker, a bounded queue and retries, all inside the caller's one deadline."""
+"""A circuit breaker, a bounded queue and retries. All three share the caller's deadline."""
 
 import random
 import threading
 import time
 
-from jevk.judges.faults import Barred, Closed, Wait
-from jevk.judges.middleware.layer import Layer
+from jevk.judges.errors import AccessDenied, NoConnection, RetryLater
+from jevk.judges.middleware.wrapper import JudgeWrapper
 from jevk.kernel.errors import Busy, JudgeError, Late, Unreachable
 from jevk.kernel.judge import Deadline, Judge
 from jevk.kernel.questions import Ask, Reply
 
-_STRIKES = 3  # In a row. A timeout counts twice, as it has cost someone a whole deadline.
+_MAX_FAILURES = 3  # In a row. A timeout counts twice, because it used up a whole deadline.
 _FIRST_PAUSE, _LONGEST_PAUSE = 15.0, 600.0
-_LONGEST_HOLD = 3600.0  # Of what Retry-After may ask for.
+_LONGEST_HOLD = 3600.0  # The upper limit on Retry-After.
 _LONGEST_WAIT = 15.0  # Past this, the next tier or a retryable error serves the caller better.
 _MAX_WAITING = 256
-_BACKOFF, _LONGEST_BACKOFF = 0.5, 5.0  # As the official System One client has them.
+_BACKOFF, _LONGEST_BACKOFF = 0.5, 5.0  # The same as in the official System One client.
 
 
-class Line:
-    """The state of the way to one judge. It belongs to the process, and outlives any one site."""
+class CircuitState:
+    """Circuit-breaker and queue state for one judge, shared by the whole process."""
 
     def __init__(self) -> None:
         self.changed = threading.Condition()
         self.running = 0
         self.waiting: list[tuple[float, int]] = []
-        self.held_until = 0.0
-        self.strikes = 0
-        self.heard_at = 0.0
+        self.retry_after = 0.0
+        self.failures = 0
+        self.last_result_at = 0.0
         self.pause = 0.0
         self.paused_until = 0.0
         self.cause = ""
 
 
-class _OnLine(Layer):
-    def __init__(self, inner: Judge, line: Line) -> None:
+class _CircuitWrapper(JudgeWrapper):
+    def __init__(self, inner: Judge, circuit: CircuitState) -> None:
         super().__init__(inner)
-        self.line = line
+        self.circuit = circuit
 
 
-class Breaker(_OnLine):
+class Breaker(_CircuitWrapper):
     """Stops calling a judge that is down. After each pause, one request finds out whether it is back."""
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
-        line, started = self.line, time.monotonic()
-        with line.changed:
-            if started < line.paused_until:
+        circuit, started = self.circuit, time.monotonic()
+        with circuit.changed:
+            if started < circuit.paused_until:
                 raise Unreachable(
-                    line.cause, f"It is left alone for {line.paused_until - started:.0f} s more."
+                    circuit.cause, f"It is left alone for {circuit.paused_until - started:.0f} s more."
                 )
-            if line.strikes >= _STRIKES:
-                line.paused_until = started + min(deadline.left(), line.pause)
+            if circuit.failures >= _MAX_FAILURES:
+                circuit.paused_until = started + min(deadline.left(), circuit.pause)
         due = started + deadline.left()
         try:
             reply = self.inner.ask(ask, deadline)
         except JudgeError as error:
             cancelled = not deadline.left() and time.monotonic() < due - 0.01
-            if (error.retryable or isinstance(error, Barred)) and not cancelled:
-                self._strike(error, started)
+            if (error.retryable or isinstance(error, AccessDenied)) and not cancelled:
+                self._record_failure(error, started)
             elif not cancelled:
-                self._clear()
+                self._reset()
             raise
-        self._clear()
+        self._reset()
         return reply
 
-    def _clear(self) -> None:
-        line = self.line
-        with line.changed:
-            line.strikes, line.pause, line.paused_until, line.heard_at = 0, 0.0, 0.0, time.monotonic()
+    def _reset(self) -> None:
+        circuit = self.circuit
+        with circuit.changed:
+            circuit.failures, circuit.pause, circuit.paused_until, circuit.last_result_at = (
+                0,
+                0.0,
+                0.0,
+                time.monotonic(),
+            )
 
-    def _strike(self, error: JudgeError, started: float) -> None:
-        line = self.line
-        with line.changed:
-            if started < line.heard_at:  # Requests that were under way together tell of one fault.
+    def _record_failure(self, error: JudgeError, started: float) -> None:
+        circuit = self.circuit
+        with circuit.changed:
+            if started < circuit.last_result_at:  # Concurrent requests that fail together count once.
                 return
-            line.heard_at, line.cause = time.monotonic(), error.message
-            line.strikes += 2 if isinstance(error, Late) else 1
-            if line.strikes >= _STRIKES:
-                line.pause = min(line.pause * 2 or _FIRST_PAUSE, _LONGEST_PAUSE)
-                line.paused_until = line.heard_at + line.pause
+            circuit.last_result_at, circuit.cause = time.monotonic(), error.message
+            circuit.failures += 2 if isinstance(error, Late) else 1
+            if circuit.failures >= _MAX_FAILURES:
+                circuit.pause = min(circuit.pause * 2 or _FIRST_PAUSE, _LONGEST_PAUSE)
+                circuit.paused_until = circuit.last_result_at + circuit.pause
 
 
-class Queued(_OnLine):
+class Queued(_CircuitWrapper):
     """The nearest deadline goes first, so a hook overtakes trials and bulk calls."""
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
-        line, ticket = self.line, (time.monotonic() + deadline.left(), threading.get_ident())
-        with line.changed:
-            if sum(other < ticket for other in line.waiting) >= _MAX_WAITING:
+        circuit, ticket = self.circuit, (time.monotonic() + deadline.left(), threading.get_ident())
+        with circuit.changed:
+            if sum(other < ticket for other in circuit.waiting) >= _MAX_WAITING:
                 raise Busy(f"{_MAX_WAITING} requests are already waiting for the {self.traits.name} judge.")
-            line.waiting.append(ticket)
+            circuit.waiting.append(ticket)
             try:
-                while line.running >= self.traits.concurrency or ticket != min(line.waiting):
-                    line.changed.wait(self.patience(deadline))
+                while circuit.running >= self.traits.concurrency or ticket != min(circuit.waiting):
+                    circuit.changed.wait(self.poll_interval(deadline))
             finally:
-                line.waiting.remove(ticket)
-                line.changed.notify_all()
-            line.running += 1
+                circuit.waiting.remove(ticket)
+                circuit.changed.notify_all()
+            circuit.running += 1
         try:
             return self.inner.ask(ask, deadline)
         finally:
-            with line.changed:
-                line.running -= 1
-                line.changed.notify_all()
+            with circuit.changed:
+                circuit.running -= 1
+                circuit.changed.notify_all()
 
 
-class Retried(_OnLine):
-    """Retry-After holds back every request to the judge, not just the one that was told.
+class Retried(_CircuitWrapper):
+    """Retries passing faults. Retry-After delays every request to the judge, not only one.
 
     A timeout is not retried: what is left of the deadline is better spent on the next tier.
     """
 
-    def __init__(self, inner: Judge, line: Line, retries: int) -> None:
-        super().__init__(inner, line)
+    def __init__(self, inner: Judge, circuit: CircuitState, retries: int) -> None:
+        super().__init__(inner, circuit)
         self._retries = retries
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
         attempt = 0
         while True:
-            if (hold := self.line.held_until - time.monotonic()) > 0:
+            if (hold := self.circuit.retry_after - time.monotonic()) > 0:
                 if hold >= min(deadline.left(), _LONGEST_WAIT):
-                    raise Wait(f"The {self.traits.name} judge has asked not to be called yet.", hold)
+                    raise RetryLater(f"The {self.traits.name} judge has asked not to be called yet.", hold)
                 deadline.sleep(hold)
             try:
                 return self.inner.ask(ask, deadline)
             except JudgeError as error:
-                asked = error.seconds if isinstance(error, Wait) else None
+                asked = error.seconds if isinstance(error, RetryLater) else None
                 if asked is not None:
-                    self.line.held_until = time.monotonic() + min(asked, _LONGEST_HOLD)
-                if not error.retryable or isinstance(error, Closed | Late) or attempt == self._retries:
+                    self.circuit.retry_after = time.monotonic() + min(asked, _LONGEST_HOLD)
+                if not error.retryable or isinstance(error, NoConnection | Late) or attempt == self._retries:
                     raise
                 if asked is None:
                     # A short deadline means that someone is waiting, so the pause shrinks with it.

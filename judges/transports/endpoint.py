@@ -13,9 +13,9 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta
 
-from jevk.judges.faults import Barred, Closed, Wait
+from jevk.judges.errors import AccessDenied, NoConnection, RetryLater
 from jevk.judges.keys import read_key
-from jevk.judges.middleware.layer import shared
+from jevk.judges.middleware.wrapper import one_per_process
 from jevk.judges.transports import address
 from jevk.kernel.errors import BadAnswer, ConfigError, JudgeError, Late, Refused, TooLarge, Unreachable
 from jevk.kernel.judge import Deadline
@@ -30,7 +30,7 @@ _MAX_REPLY_BYTES = 8_000_000
 _OVER_CONTEXT = re.compile(rb"max_tokens_exceeded|context[ _](?:size|length|window)|too (?:long|large)", re.I)
 _MODEL_NAME = re.compile(r"[\w./:@~+-]{1,100}", re.ASCII)
 _RESERVED_HEADERS = {"authorization", "host", "content-length"}
-_BARRED = {
+_DENIED = {
     401: ("refused the key", "Check the key, or run `jevk setup`."),
     402: ("has no credit left", "Add credit at the provider."),
     403: ("wants a key, or more than this one allows", "Check the key, or run `jevk setup`."),
@@ -92,17 +92,17 @@ class Endpoint:
         names = (dig(row, "id") or dig(row, "name") for row in (rows if isinstance(rows, list) else ()))
         return [name for name in names if self._is_name(name)]
 
-    def answered_by(self, reply: dict[str, Any]) -> str:
-        """It goes into the ledger, so it has to look like a model's name."""
+    def model_name(self, reply: dict[str, Any]) -> str:
+        """The model that answered. It goes into the ledger, so it must look like a model's name."""
         return reply["model"] if self._is_name(reply.get("model")) else self.model
 
     def usage(self, reply: dict[str, Any]) -> Usage:
         tokens = number(dig(reply, "usage", "input_tokens")) or number(dig(reply, "usage", "prompt_tokens"))
         if tokens and self._options.window and tokens >= self._options.window - 1:
-            raise self.cut()
+            raise self.truncated()
         return Usage(1, int(max(tokens or 0, 0)), max(number(dig(reply, "usage", "cost")) or 0.0, 0.0))
 
-    def cut(self) -> TooLarge:
+    def truncated(self) -> TooLarge:
         return TooLarge(f"The {self.name} judge read only part of the text.", "Lower its `characters`.")
 
     def _is_name(self, name: object) -> bool:
@@ -163,7 +163,9 @@ class Endpoint:
             ImportError,
         ) as error:
             cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else "no connection"
-            raise Closed(f"{where} cannot be reached: {cause}.", "Check the server, URL and proxy.") from None
+            raise NoConnection(
+                f"{where} cannot be reached: {cause}.", "Check the server, URL and proxy."
+            ) from None
         except httpx.HTTPError:
             raise Unreachable(f"{where} broke off the connection.") from None
 
@@ -176,20 +178,20 @@ class Endpoint:
     def _failure(self, status: int, headers: Mapping[str, str], data: bytes) -> JudgeError:
         judge, code = f"The {self.name} judge", f"(HTTP {status})."
         if 300 <= status < 400:
-            return Barred(
+            return AccessDenied(
                 f"{judge} redirects, which jevk refuses {code}", "Set its url to the final address."
             )
-        if status in _BARRED:
-            return Barred(f"{judge} {_BARRED[status][0]} {code}", _BARRED[status][1])
+        if status in _DENIED:
+            return AccessDenied(f"{judge} {_DENIED[status][0]} {code}", _DENIED[status][1])
         if status in (408, 429) or status >= 500:
             state = "is busy" if status in (429, 503, 529) else "failed"
-            return Wait(f"{judge} {state} {code}", _retry_after(headers))
+            return RetryLater(f"{judge} {state} {code}", _retry_after(headers))
         if status == 413 or _OVER_CONTEXT.search(data[:2000]):
             return TooLarge(f"{judge} found the request too large {code}", "Lower its `characters`.")
         return Refused(f"{judge} rejected the request {code}", "Check its model with `jevk doctor --ping`.")
 
 
-@shared
+@one_per_process
 def transport(proxy: str | None, trust: tuple[str, str] | None) -> "httpx.BaseTransport":
     """A pool of connections for the life of the process. A bare transport keeps no cookies and no log."""
     import ssl
@@ -230,7 +232,7 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
 
 
 def dig(data: Any, *path: str | int) -> Any:
-    """What lies at a path in a reply of any shape, or None."""
+    """The value at a path in a reply of any shape, or None."""
     try:
         for step in path:
             data = data[step]
@@ -240,6 +242,6 @@ def dig(data: Any, *path: str | int) -> Any:
 
 
 def number(value: object) -> float | None:
-    """Not a boolean, NaN or infinity."""
+    """The value as a float. None for a boolean, NaN, infinity or any other type."""
     real = isinstance(value, int | float) and not isinstance(value, bool)
     return float(value) if real and abs(value) < 1e18 else None  # type: ignore[arg-type]

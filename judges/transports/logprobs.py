@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from jevk.judges.transports.endpoint import Endpoint, HttpOptions, dig
 from jevk.judges.transports.readout import LETTERS, distribution, logprob, options
-from jevk.judges.transports.rendering import answer_to, rendered, require_labels
+from jevk.judges.transports.rendering import make_answer, render, require_labels
 from jevk.kernel.config.site import Site
 from jevk.kernel.errors import BadAnswer
 from jevk.kernel.judge import Deadline, Traits
@@ -35,7 +35,7 @@ class Logprobs:
         self.models = self._endpoint.models
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
-        state, [question] = rendered(ask)
+        state, [question] = render(ask)
         require_labels(self.traits.name, [question], len(LETTERS))
         messages = [
             {"role": "system", "content": _SYSTEM},
@@ -48,10 +48,10 @@ class Logprobs:
             "top_logprobs": self._options.top_logprobs,
         }
         reply = self._endpoint.ask({"messages": messages, **readout}, deadline)
-        answer = answer_to(question, self._read(reply, question))
+        answer = make_answer(question, self._read(reply, question))
         return Reply(
             dict.fromkeys(ask.questions, answer),
-            self._endpoint.answered_by(reply),
+            self._endpoint.model_name(reply),
             self._endpoint.usage(reply),
         )
 

@@ -1,4 +1,4 @@
-"""A chat model that writes its own probabilities as JSON. They are its word, and are uncalibrated.
+"""A chat model that writes its own probabilities as JSON. They are uncalibrated.
 
 A bare winner or score is no answer, since a distribution around it would have to be invented.
 """
@@ -12,8 +12,8 @@ from typing import Any
 import msgspec
 
 from jevk.judges.transports.endpoint import Endpoint, HttpOptions, dig
-from jevk.judges.transports.rendering import described, rendered
-from jevk.judges.transports.system_one import answers_in, on_the_wire
+from jevk.judges.transports.rendering import labels_of, render
+from jevk.judges.transports.system_one import parse_answers, wire_questions
 from jevk.kernel.config.site import Site
 from jevk.kernel.judge import Deadline, Traits
 from jevk.kernel.questions import Ask, Reply
@@ -40,13 +40,15 @@ class Prompted:
         self.models = self._endpoint.models
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
-        state, questions = rendered(ask)
-        request = msgspec.json.encode({"state": state, "questions": on_the_wire(questions)}).decode()
-        room = 512 + _TOKENS_A_LABEL * sum(len(described(question)) for question in questions)
+        state, questions = render(ask)
+        request = msgspec.json.encode({"state": state, "questions": wire_questions(questions)}).decode()
+        room = 512 + _TOKENS_A_LABEL * sum(len(labels_of(question)) for question in questions)
         message = {"role": "user", "content": _TASK + request}
         reply = self._endpoint.ask({"messages": [message], "max_tokens": room, "temperature": 0}, deadline)
         written = _first_object(str(dig(reply, "choices", 0, "message", "content")))
-        return Reply(answers_in(written, ask), self._endpoint.answered_by(reply), self._endpoint.usage(reply))
+        return Reply(
+            parse_answers(written, ask), self._endpoint.model_name(reply), self._endpoint.usage(reply)
+        )
 
 
 build = Prompted

@@ -4,7 +4,7 @@ import math
 from string import ascii_uppercase
 
 from jevk.judges.transports.endpoint import number
-from jevk.judges.transports.rendering import described
+from jevk.judges.transports.rendering import labels_of
 from jevk.kernel.questions import Noul, Question
 
 LETTERS = ascii_uppercase
@@ -13,7 +13,7 @@ LETTERS = ascii_uppercase
 def options(question: Question) -> list[str]:
     """One line for each label, in order."""
     names = {"yes": "Yes", "no": "No"} if isinstance(question, Noul) else {}
-    return [names.get(label, label) + f": {text}" * bool(text) for label, text in described(question).items()]
+    return [names.get(label, label) + f": {text}" * bool(text) for label, text in labels_of(question).items()]
 
 
 def logprob(value: object) -> float | None:
@@ -23,6 +23,6 @@ def logprob(value: object) -> float | None:
 
 
 def distribution(logprobs: list[float], temperature: float = 1.0) -> list[float]:
-    """Over the options only."""
+    """The softmax of the options' logprobs."""
     weights = [math.exp((each - max(logprobs)) / temperature) for each in logprobs]
     return [weight / sum(weights) for weight in weights]

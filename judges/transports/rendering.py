@@ -1,4 +1,4 @@
-"""An ask as a server reads it: items become fields of the state, and questions point at them."""
+"""Prepare an ask for a server: each item becomes a field of the state, which its question names."""
 
 from itertools import count
 from typing import Any
@@ -9,8 +9,8 @@ from jevk.kernel.errors import Unfit
 from jevk.kernel.questions import Answer, Ask, Choice, Noul, Question
 
 
-def rendered(ask: Ask) -> tuple[dict[str, Any] | str, list[Question]]:
-    """The state, and the questions in order. Their ids are left behind, as an id may be content."""
+def render(ask: Ask) -> tuple[dict[str, Any] | str, list[Question]]:
+    """The state, and the questions in order. Their ids are not sent, because an id may be private text."""
     free = (name for n in count(1) if (name := f"item_{n}") not in ask.state)
     items = dict.fromkeys(question.item for question in ask.questions.values() if question.item is not None)
     fields: dict[str | None, str] = dict(zip(items, free, strict=False))
@@ -26,7 +26,7 @@ def rendered(ask: Ask) -> tuple[dict[str, Any] | str, list[Question]]:
     return {**ask.state, **{field: item for item, field in fields.items()}} or "(none)", questions
 
 
-def described(question: Question) -> dict[str, str]:
+def labels_of(question: Question) -> dict[str, str]:
     """The labels that an answer's probabilities have, in order, with their descriptions."""
     if isinstance(question, Noul):
         return {"yes": question.yes, "no": question.no}
@@ -35,13 +35,13 @@ def described(question: Question) -> dict[str, str]:
     return {str(level): text for level, text in enumerate(question.levels)}
 
 
-def answer_to(question: Question, probabilities: list[float]) -> Answer:
-    """From probabilities in the order of the question's labels."""
+def make_answer(question: Question, probabilities: list[float]) -> Answer:
+    """`probabilities` are in the order of the question's labels."""
     kind: Any = question.__struct_config__.tag
-    return Answer(kind, dict(zip(described(question), probabilities, strict=True)))
+    return Answer(kind, dict(zip(labels_of(question), probabilities, strict=True)))
 
 
 def require_labels(judge: str, questions: list[Question], most: int) -> None:
     """Options are never split over requests, as separate distributions cannot be compared."""
-    if any(len(described(question)) > most for question in questions):
+    if any(len(labels_of(question)) > most for question in questions):
         raise Unfit(f"The {judge} judge takes at most {most} options.", "Offer fewer, or use another judge.")

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from jevk.judges.transports.endpoint import Endpoint, HttpOptions, dig, number
 from jevk.judges.transports.readout import LETTERS, distribution, logprob, options
-from jevk.judges.transports.rendering import answer_to, rendered, require_labels
+from jevk.judges.transports.rendering import make_answer, render, require_labels
 from jevk.kernel.config.site import Site
 from jevk.kernel.errors import BadAnswer, TooLarge
 from jevk.kernel.judge import Deadline, Traits
@@ -68,7 +68,7 @@ class _Backend:
         raise NotImplementedError
 
     def verify(self, user: str, prompt: list[int], deadline: Deadline) -> None:
-        """That this is the model, served as it needs to be."""
+        """Check that the server runs Shisa with the right template."""
         raise NotImplementedError
 
     def letters(self, prompt: list[int], ids: list[int], deadline: Deadline) -> list[float | None]:
@@ -165,7 +165,7 @@ class LlamaServer(_Backend):
         body = {"prompt": prompt, "n_probs": max(self.top, len(ids)), "post_sampling_probs": biased}
         reply = self.endpoint.send(self.route, _NEUTRAL | body | {"logit_bias": bias}, deadline)
         if reply.get("truncated") is not False or reply.get("tokens_evaluated") != len(prompt):
-            raise self.endpoint.cut()
+            raise self.endpoint.truncated()
         echo: dict[str, Any] = {"post_sampling_probs": biased}
         if biased:
             echo |= _ECHOED | {"logit_bias": [{"token": id, "bias": _BIAS} for id in ids]}
@@ -194,7 +194,7 @@ class Shisa:
         self.models = self._server.endpoint.models
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
-        state, [question] = rendered(ask)
+        state, [question] = render(ask)
         require_labels(self.traits.name, [question], len(LETTERS))
         lettered = dict(zip(LETTERS, options(question), strict=False))
         listed = [{"letter": letter, "description": text} for letter, text in lettered.items()]
@@ -214,7 +214,7 @@ class Shisa:
         found = [each for each in self._server.letters(prompt, ids, deadline) if each is not None]
         self._server.require(len(found) == len(set(ids)) == len(ids), "gave no probability for a letter")
         temperature = getattr(self._options, f"{question.__struct_config__.tag}_temperature")
-        answer = answer_to(question, distribution(found, temperature))
+        answer = make_answer(question, distribution(found, temperature))
         return Reply(dict.fromkeys(ask.questions, answer), self._server.endpoint.model, Usage(1, len(prompt)))
 
     def _letter(self, letter: str, text: str, prompt: list[int], deadline: Deadline) -> int:

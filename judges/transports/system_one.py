@@ -3,7 +3,7 @@
 from typing import Any
 
 from jevk.judges.transports.endpoint import Endpoint, HttpOptions, dig, number
-from jevk.judges.transports.rendering import answer_to, described, rendered, require_labels
+from jevk.judges.transports.rendering import labels_of, make_answer, render, require_labels
 from jevk.kernel.config.site import Site
 from jevk.kernel.judge import Deadline, Traits
 from jevk.kernel.questions import Answer, Ask, Choice, Noul, Question, Reply
@@ -26,18 +26,18 @@ class SystemOne:
         self.models = self._endpoint.models
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
-        state, questions = rendered(ask)
+        state, questions = render(ask)
         require_labels(self.traits.name, questions, self._options.choices)
-        reply = self._endpoint.ask({"state": state, "questions": on_the_wire(questions)}, deadline)
+        reply = self._endpoint.ask({"state": state, "questions": wire_questions(questions)}, deadline)
         if _was_cut(reply):
-            raise self._endpoint.cut()
-        return Reply(answers_in(reply, ask), self._endpoint.answered_by(reply), self._endpoint.usage(reply))
+            raise self._endpoint.truncated()
+        return Reply(parse_answers(reply, ask), self._endpoint.model_name(reply), self._endpoint.usage(reply))
 
 
 build = SystemOne
 
 
-def on_the_wire(questions: list[Question]) -> dict[str, dict[str, Any]]:
+def wire_questions(questions: list[Question]) -> dict[str, dict[str, Any]]:
     """In the form that every known server accepts."""
     return {
         f"q{n}": {"type": question.__struct_config__.tag, "instructions": question.instructions}
@@ -55,7 +55,7 @@ def _criteria(question: Question) -> dict[str, Any]:
     return {"criteria": question.levels}
 
 
-def answers_in(reply: Any, ask: Ask) -> dict[str, Answer]:
+def parse_answers(reply: Any, ask: Ask) -> dict[str, Answer]:
     """Each answer is checked on its own, and one that fails is left out."""
     return {
         key: answer
@@ -70,7 +70,7 @@ def _read(given: Any, question: Question) -> Answer | None:
     if isinstance(question, Noul):
         p = _probability(dig(given, "noul"))
         return None if p is None else Answer.noul(p)
-    labels, stated = described(question), dig(given, "probabilities")
+    labels, stated = labels_of(question), dig(given, "probabilities")
     if not isinstance(stated, dict) or stated.keys() != labels.keys():
         return None
     values = [p for label in labels if (p := _probability(stated[label])) is not None]
@@ -81,12 +81,12 @@ def _read(given: Any, question: Question) -> Answer | None:
         or abs(sum(values) - 1) > max(0.05, len(values) * rounding)
     ):
         return None
-    answer = answer_to(question, values)
+    answer = make_answer(question, values)
     return answer if _agrees(given, answer) else None
 
 
 def _agrees(given: dict[str, Any], answer: Answer) -> bool:
-    """A stated winner or score that its own probabilities contradict shows that one of them is wrong."""
+    """Does the stated winner or score match the probabilities? If not, one of them is wrong."""
     stated, n = given.get(answer.type), len(answer.probabilities)
     if stated is None:
         return True

@@ -13,19 +13,19 @@ from jevk.kernel.tiers import Answers
 from jevk.points._shared.writing import refuse_writing
 from jevk.points.tools.tool import (
     SHORT_TEXT,
-    Finding,
     Part,
     Tool,
+    ToolVerdict,
+    check_size,
     distribution,
+    is_confident,
     rounded,
-    sure,
-    within,
 )
 
 _MAX_LABELS, _MAX_LEVELS = 255, 10  # System One's own limits.
 
 
-class Asked(Part, frozen=True, kw_only=True):
+class QuestionSpec(Part, frozen=True, kw_only=True):
     type: Literal["noul", "choice", "score"] = "noul"
     instructions: Annotated[Any, Meta(description="One question", extra_json_schema={"type": "string"})]
     criteria: Annotated[
@@ -34,13 +34,13 @@ class Asked(Part, frozen=True, kw_only=True):
     ] = None
 
 
-class Questions(Subject, frozen=True, kw_only=True):
+class AskInput(Subject, frozen=True, kw_only=True):
     state: Annotated[str | dict[str, Any] | list[Any], Meta(description="What the questions are about")]
-    questions: Annotated[dict[str, Asked], Meta(min_length=1, max_length=512, description="By id")]
+    questions: Annotated[dict[str, QuestionSpec], Meta(min_length=1, max_length=512, description="By id")]
     include_probabilities: bool = False
 
 
-class Answered(Part, frozen=True, kw_only=True):
+class AnswerSummary(Part, frozen=True, kw_only=True):
     noul: float | None = None
     choice: str | None = None
     score: float | None = None
@@ -49,8 +49,8 @@ class Answered(Part, frozen=True, kw_only=True):
     probabilities: dict[str, float] | None = None
 
 
-class Replies(Finding, frozen=True, kw_only=True):
-    answers: dict[str, Answered]
+class AskResult(ToolVerdict, frozen=True, kw_only=True):
+    answers: dict[str, AnswerSummary]
 
 
 class AskOptions(Options, frozen=True, kw_only=True):
@@ -58,7 +58,7 @@ class AskOptions(Options, frozen=True, kw_only=True):
     review_below: Annotated[Probability, Meta(description="Confidence under which to flag an answer")] = 0.6
 
 
-class AskTool(Tool[Questions, Replies]):
+class AskTool(Tool[AskInput, AskResult]):
     """Ask several typed questions about one state in one request. noul gives P(yes), choice one label,
     score a level from 0. One predicate a question. It cannot write code or prose."""
 
@@ -66,42 +66,44 @@ class AskTool(Tool[Questions, Replies]):
     asks = (Skill.REASON, Skill.CLASSIFY)
     options: AskOptions
 
-    def prepare(self, asked: Questions) -> None:
-        within(400_000, "The request", asked.state, asked.questions)
+    def prepare(self, asked: AskInput) -> None:
+        check_size(400_000, "The request", asked.state, asked.questions)
 
-    def questions(self, asked: Questions, verdict: Replies) -> Ask:
+    def questions(self, asked: AskInput, verdict: AskResult) -> Ask:
         state = asked.state
-        if isinstance(state, str) and len(state) <= SHORT_TEXT and not self.reasons:
+        if isinstance(state, str) and len(state) <= SHORT_TEXT and not self.judge_can_reason:
             about_it = {key: _question(key, each, state) for key, each in asked.questions.items()}
             return Ask({}, about_it, Skill.CLASSIFY)
         questions = {key: _question(key, each) for key, each in asked.questions.items()}
         return Ask(state if isinstance(state, dict) else {"text": state}, questions)
 
-    def result(self, asked: Questions, answers: Answers) -> Replies:
+    def result(self, asked: AskInput, answers: Answers) -> AskResult:
         in_full = asked.include_probabilities
-        return Replies(answers={key: self._answered(answers.get(key), in_full) for key in asked.questions})
+        return AskResult(answers={key: self._answered(answers.get(key), in_full) for key in asked.questions})
 
-    def unanswered(self, asked: Questions, verdict: Replies, failure: JudgeError) -> Replies:
+    def unanswered(self, asked: AskInput, verdict: AskResult, failure: JudgeError) -> AskResult:
         if isinstance(failure, BadAnswer):  # There are no rules to fall back on.
             raise failure
         return super().unanswered(asked, verdict, failure)
 
-    def _answered(self, answer: Answer | None, in_full: bool) -> Answered:
+    def _answered(self, answer: Answer | None, in_full: bool) -> AnswerSummary:
         bar = self.options.review_below
         if answer is None:
-            return Answered(needs_review=True)
+            return AnswerSummary(needs_review=True)
         if answer.type == "noul":
-            return Answered(noul=rounded(answer.p), needs_review=rounded(max(answer.p, 1 - answer.p)) <= bar)
-        return Answered(
+            return AnswerSummary(
+                noul=rounded(answer.p), needs_review=rounded(max(answer.p, 1 - answer.p)) <= bar
+            )
+        return AnswerSummary(
             choice=answer.choice if answer.type == "choice" else None,
             score=rounded(answer.score) if answer.type == "score" else None,
             confidence=rounded(answer.confidence),
-            needs_review=not sure(answer, bar),
+            needs_review=not is_confident(answer, bar),
             probabilities=distribution(answer) if in_full else None,
         )
 
 
-def _question(key: str, asked: Asked, item: str | None = None) -> Question:
+def _question(key: str, asked: QuestionSpec, item: str | None = None) -> Question:
     where = f"questions.{key[:60]}"
     instructions, criteria = as_text(asked.instructions), asked.criteria or ()
     if not instructions.strip():

@@ -13,16 +13,16 @@ from jevk.points.tools.completion import Requirements
 from jevk.points.tools.tool import (
     MAX_EVIDENCE,
     MAX_ITEM,
-    Bands,
-    Finding,
+    BandOptions,
     Part,
     Text,
     Tool,
-    asking,
-    each_within,
+    ToolVerdict,
+    check_each_size,
+    check_size,
+    make_ask,
     signals,
     texts_by_id,
-    within,
 )
 
 # These two ask only what a text is about, so the embedded judge can answer them.
@@ -30,7 +30,7 @@ _TOPICS = {
     "security_relevant": "Is this text about a security vulnerability?",
     "data_integrity_relevant": "Is this text about data being lost or corrupted?",
 }
-_OF_A_FINDING = {
+_FINDING_QUESTIONS = {
     "likely_valid": "Does this finding describe a real problem?",
     "requirement_related": "Does this finding concern something that `task_goal` asks for?",
     "requires_code_change": "Would code have to change to resolve this finding?",
@@ -51,96 +51,96 @@ _AREAS = {
     "architecture": ("how the system's parts fit together", ""),
     "broad_regression": ("code that many features depend on", ""),
 }
-_GRAVE = tuple(_AREAS)[:5]
+_SERIOUS_AREAS = tuple(_AREAS)[:5]
 
 
-class Remark(Text, frozen=True, kw_only=True):
+class FindingText(Text, frozen=True, kw_only=True):
     source: str = ""
 
 
-class Remarks(Subject, frozen=True, kw_only=True):
-    findings: Annotated[tuple[str | Remark, ...], Meta(min_length=1, max_length=500)]
+class FindingsInput(Subject, frozen=True, kw_only=True):
+    findings: Annotated[tuple[str | FindingText, ...], Meta(min_length=1, max_length=500)]
     task_goal: str = ""
     requirements: Requirements = ()
 
 
-class Weighed(Part, frozen=True, kw_only=True):
+class RatedFinding(Part, frozen=True, kw_only=True):
     id: str
     priority: Literal["high", "normal", "low", "review"]
     signals: dict[str, float] = {}
 
 
-class WeighedRemarks(Finding, frozen=True, kw_only=True):
-    findings: tuple[Weighed, ...]
+class FindingsResult(ToolVerdict, frozen=True, kw_only=True):
+    findings: tuple[RatedFinding, ...]
 
 
-class Findings(Tool[Remarks, WeighedRemarks]):
+class Findings(Tool[FindingsInput, FindingsResult]):
     """Sort findings from reviewers, linters or tests: likely valid, tied to the task, needing a code
     change, about security or data integrity. None is dropped."""
 
     name = "judge.findings"
     asks = (Skill.REASON, Skill.RANK)
-    options: Bands
+    options: BandOptions
 
-    def prepare(self, given: Remarks) -> None:
+    def prepare(self, given: FindingsInput) -> None:
         self._texts = texts_by_id(given.findings, "findings")
-        each_within(MAX_ITEM, "findings", self._texts)
+        check_each_size(MAX_ITEM, "findings", self._texts)
         self._sources = {
             key: getattr(each, "source", "") for key, each in zip(self._texts, given.findings, strict=True)
         }
 
-    def questions(self, given: Remarks, verdict: WeighedRemarks) -> Ask:
+    def questions(self, given: FindingsInput, verdict: FindingsResult) -> Ask:
         questions = {
             f"{key}:{name}": Noul(
                 question, item=f"{self._sources[key]}: {text}" if self._sources[key] else text
             )
             for key, text in self._texts.items()
-            for name, question in (_OF_A_FINDING if self.reasons else _TOPICS).items()
+            for name, question in (_FINDING_QUESTIONS if self.judge_can_reason else _TOPICS).items()
         }
-        if not self.reasons:
+        if not self.judge_can_reason:
             return Ask({}, {**questions}, Skill.RANK)
-        return asking({"task_goal": given.task_goal, "requirements": given.requirements}, questions)
+        return make_ask({"task_goal": given.task_goal, "requirements": given.requirements}, questions)
 
-    def result(self, given: Remarks, answers: Answers) -> WeighedRemarks:
-        return WeighedRemarks(findings=tuple(self._weighed(key, answers) for key in self._texts))
+    def result(self, given: FindingsInput, answers: Answers) -> FindingsResult:
+        return FindingsResult(findings=tuple(self._rate(key, answers) for key in self._texts))
 
-    def _weighed(self, key: str, answers: Answers) -> Weighed:
-        found, bands = signals(answers, _OF_A_FINDING, f"{key}:"), self.options
+    def _rate(self, key: str, answers: Answers) -> RatedFinding:
+        found, bands = signals(answers, _FINDING_QUESTIONS, f"{key}:"), self.options
         valid = found.get("likely_valid")
         if any(bands.yes(found.get(topic)) for topic in _TOPICS) and not bands.no(valid):
-            return Weighed(id=key, priority="high", signals=found)
-        if len(found) < len(_OF_A_FINDING):
-            return Weighed(id=key, priority="review", signals=found)
-        return Weighed(
+            return RatedFinding(id=key, priority="high", signals=found)
+        if len(found) < len(_FINDING_QUESTIONS):
+            return RatedFinding(id=key, priority="review", signals=found)
+        return RatedFinding(
             id=key,
             priority="normal" if bands.yes(valid) else "low" if bands.no(valid) else "review",
             signals=found,
         )
 
 
-class Changed(Subject, frozen=True, kw_only=True):
+class ChangeInput(Subject, frozen=True, kw_only=True):
     task_goal: str = ""
     changed_files: tuple[str, ...] = ()
     diff_summary: Annotated[str, Meta(description="A diff, or the change in words")] = ""
     requirements: Requirements = ()
 
 
-class Assessed(Finding, frozen=True, kw_only=True):
+class ChangeResult(ToolVerdict, frozen=True, kw_only=True):
     risk: Literal["elevated", "review", "low"]
     areas: tuple[str, ...] = ()  # Those that the judge finds touched.
     by_path: dict[str, list[str]] = {}  # Files whose names suggest an area.
     signals: dict[str, float] = {}
 
 
-class Change(Tool[Changed, Assessed]):
+class Change(Tool[ChangeInput, ChangeResult]):
     """Does a change warrant a closer review? Signals for security, authentication, authorization, data
     integrity, payment, schema, public API, architecture and broad regression."""
 
     name = "judge.change"
-    options: Bands
+    options: BandOptions
 
-    def prepare(self, given: Changed) -> None:
-        within(MAX_EVIDENCE, "The evidence", given)
+    def prepare(self, given: ChangeInput) -> None:
+        check_size(MAX_EVIDENCE, "The evidence", given)
         if not (given.task_goal or given.changed_files or given.diff_summary):
             raise InputError("There is no change to assess.", "Give changed_files or diff_summary.")
         in_diff = re.findall(r"(?m)^\+\+\+ (?:b/)?(\S+)", given.diff_summary)
@@ -151,19 +151,19 @@ class Change(Tool[Changed, Assessed]):
                 if not words.isdisjoint(signs.split()):
                     self._by_path.setdefault(area, []).append(path)
 
-    def questions(self, given: Changed, verdict: Assessed) -> Ask:
-        return asking(
+    def questions(self, given: ChangeInput, verdict: ChangeResult) -> Ask:
+        return make_ask(
             given, {area: Noul(f"Does this change touch {what}?") for area, (what, _) in _AREAS.items()}
         )
 
-    def result(self, given: Changed, answers: Answers) -> Assessed:
+    def result(self, given: ChangeInput, answers: Answers) -> ChangeResult:
         found = signals(answers, _AREAS)
         areas = tuple(area for area, p in found.items() if self.options.yes(p))
-        # Where the judge has not spoken of an area, a telling path is enough.
-        grave = any(area in areas if area in found else area in self._by_path for area in _GRAVE)
+        # Without the judge's answer for an area, a matching path is enough.
+        serious = any(area in areas if area in found else area in self._by_path for area in _SERIOUS_AREAS)
         quiet = all(self.options.no(found.get(area)) for area in _AREAS)
-        return Assessed(
-            risk="elevated" if grave else "low" if quiet else "review",
+        return ChangeResult(
+            risk="elevated" if serious else "low" if quiet else "review",
             areas=areas,
             by_path=self._by_path,
             signals=found,

@@ -14,20 +14,20 @@ from jevk.points.tools.tool import (
     MAX_ITEM,
     SHORT_TEXT,
     Action,
-    Bar,
-    Finding,
     Margin,
+    NonEmpty,
     Part,
     Text,
+    Threshold,
     Tool,
-    Words,
-    asking,
-    clear_winner,
+    ToolVerdict,
+    by_id,
+    check_each_size,
     distribution,
-    each_within,
-    identified,
+    is_clear_winner,
+    is_confident,
+    make_ask,
     rounded,
-    sure,
     texts_by_id,
     worst,
 )
@@ -43,22 +43,22 @@ _CHECKS = {
     "contradicted": "The candidate breaks the requirement",
     "unknown": "What is given does not settle it",
 }
-Brief = Annotated[str, Meta(max_length=SHORT_TEXT)]
+ShortText = Annotated[str, Meta(max_length=SHORT_TEXT)]
 
 
 class Label(Part, frozen=True, kw_only=True):
-    id: Words
-    description: Brief = ""
+    id: NonEmpty
+    description: ShortText = ""
 
 
-class Unsorted(Subject, frozen=True, kw_only=True):
+class ClassifyInput(Subject, frozen=True, kw_only=True):
     items: Annotated[tuple[str | Text, ...], Meta(min_length=1, max_length=5_000)]
     classes: Annotated[
-        tuple[Words | Label, ...],
+        tuple[NonEmpty | Label, ...],
         Meta(min_length=2, max_length=255, description="Include a catch-all if an item may fit none"),
     ]
-    purpose: Brief = ""
-    auto_accept: Bar = 0.85
+    purpose: ShortText = ""
+    auto_accept: Threshold = 0.85
     minimum_margin: Margin = 0.5
     include_probabilities: bool = False
 
@@ -72,63 +72,63 @@ class Classified(Part, frozen=True, kw_only=True):
     probabilities: dict[str, float] | None = None
 
 
-class Sorted(Finding, frozen=True, kw_only=True):
+class ClassifyResult(ToolVerdict, frozen=True, kw_only=True):
     items: tuple[Classified, ...]
     action: Action
 
 
-class Classify(Tool[Unsorted, Sorted]):
+class Classify(Tool[ClassifyInput, ClassifyResult]):
     """Put each item in one of your classes. An item with no clear winner gets action review."""
 
     name = "judge.classify"
     asks = (Skill.CLASSIFY,)
 
-    def prepare(self, given: Unsorted) -> None:
+    def prepare(self, given: ClassifyInput) -> None:
         self._items, self._classes = texts_by_id(given.items, "items"), _labels(given.classes, "classes")
-        each_within(MAX_ITEM, "items", self._items)
+        check_each_size(MAX_ITEM, "items", self._items)
         if (pairs := len(self._items) * len(self._classes)) > _MAX_PAIRS:
             raise TooLarge(
                 f"Items times classes is {pairs:,}, and the limit is {_MAX_PAIRS:,}.", "Send fewer items."
             )
 
-    def questions(self, given: Unsorted, verdict: Sorted) -> Ask:
+    def questions(self, given: ClassifyInput, verdict: ClassifyResult) -> Ask:
         which = f"Which class fits this text{', for `purpose`' if given.purpose else ''}?"
         questions = {key: Choice(which, self._classes, item=text) for key, text in self._items.items()}
         return Ask({"purpose": given.purpose} if given.purpose else {}, {**questions}, Skill.CLASSIFY)
 
-    def result(self, given: Unsorted, answers: Answers) -> Sorted:
+    def result(self, given: ClassifyInput, answers: Answers) -> ClassifyResult:
         items = tuple(_classified(key, answers.get(key), given) for key in self._items)
-        return Sorted(items=items, action=worst(item.action for item in items))
+        return ClassifyResult(items=items, action=worst(item.action for item in items))
 
 
-def _classified(key: str, answer: Answer | None, given: Unsorted) -> Classified:
+def _classified(key: str, answer: Answer | None, given: ClassifyInput) -> Classified:
     if answer is None:
         return Classified(id=key, label=None, action="review")
     return Classified(
         id=key,
         label=answer.choice,
-        action="auto" if clear_winner(answer, given.auto_accept, given.minimum_margin) else "review",
+        action="auto" if is_clear_winner(answer, given.auto_accept, given.minimum_margin) else "review",
         probability=rounded(answer.p),
         margin=rounded(answer.margin),
         probabilities=distribution(answer) if given.include_probabilities else None,
     )
 
 
-class Dilemma(Subject, frozen=True, kw_only=True):
+class DecideInput(Subject, frozen=True, kw_only=True):
     decision: Annotated[
         str, Meta(min_length=1, max_length=MAX_ITEM, description="What to decide, or the task to route")
     ]
-    candidates: Annotated[tuple[Words | Label, ...], Meta(min_length=2, max_length=50)]
+    candidates: Annotated[tuple[NonEmpty | Label, ...], Meta(min_length=2, max_length=50)]
     evidence: Evidence = ""
-    priorities: Annotated[tuple[Brief, ...], Meta(max_length=16, description="Most important first")] = ()
+    priorities: Annotated[tuple[ShortText, ...], Meta(max_length=16, description="Most important first")] = ()
     requirements: Annotated[
-        tuple[Brief, ...], Meta(max_length=8, description="The choice must meet each")
+        tuple[ShortText, ...], Meta(max_length=8, description="The choice must meet each")
     ] = ()
     escape_hatches: Annotated[bool, Meta(description="Allow ask_user, investigate and none")] = True
-    auto_accept: Bar = 0.8
+    auto_accept: Threshold = 0.8
 
 
-class Decided(Finding, frozen=True, kw_only=True):
+class DecideResult(ToolVerdict, frozen=True, kw_only=True):
     recommendation: str | None
     action: Action
     escape_hatch: str = ""
@@ -138,19 +138,19 @@ class Decided(Finding, frozen=True, kw_only=True):
     conflicts: tuple[str, ...] = ()  # The requirements that the recommendation breaks.
 
 
-class Decide(Tool[Dilemma, Decided]):
+class Decide(Tool[DecideInput, DecideResult]):
     """Pick one candidate (an approach, or the tool, skill or worker for a task), or escape with
     ask_user, investigate or none. Requirements are checked for each candidate."""
 
     name = "judge.decide"
     asks = (Skill.REASON, Skill.CLASSIFY)
 
-    def prepare(self, given: Dilemma) -> None:
+    def prepare(self, given: DecideInput) -> None:
         self._candidates, self._sources = _labels(given.candidates, "candidates"), sources_of(given.evidence)
 
-    def questions(self, given: Dilemma, verdict: Decided) -> Ask:
+    def questions(self, given: DecideInput, verdict: DecideResult) -> Ask:
         escapes = _ESCAPES if given.escape_hatches else {}
-        if not (self.reasons or self._sources or given.priorities or given.requirements):
+        if not (self.judge_can_reason or self._sources or given.priorities or given.requirements):
             # With nothing to weigh, this is routing, which a classifier can do.
             options = ({"none": "something else"} if escapes else {}) | self._candidates
             return Ask(
@@ -171,12 +171,12 @@ class Decide(Tool[Dilemma, Decided]):
             "priorities": given.priorities,
             "requirements": given.requirements,
         }
-        return asking(state, questions)
+        return make_ask(state, questions)
 
-    def result(self, given: Dilemma, answers: Answers) -> Decided:
+    def result(self, given: DecideInput, answers: Answers) -> DecideResult:
         pick = answers.get("pick")
         if pick is None:
-            return Decided(recommendation=None, action="review")
+            return DecideResult(recommendation=None, action="review")
         checks = {
             key: {
                 requirement: answers[f"{number}:{key}"].choice if f"{number}:{key}" in answers else "unknown"
@@ -186,8 +186,12 @@ class Decide(Tool[Dilemma, Decided]):
         }
         escaped = pick.choice not in checks
         its_checks = checks.get(pick.choice, {})
-        settled = not escaped and sure(pick, given.auto_accept) and set(its_checks.values()) <= {"supported"}
-        return Decided(
+        settled = (
+            not escaped
+            and is_confident(pick, given.auto_accept)
+            and set(its_checks.values()) <= {"supported"}
+        )
+        return DecideResult(
             recommendation=None if escaped else pick.choice,
             action="auto" if settled else "review",
             escape_hatch=pick.choice if escaped else "",
@@ -200,4 +204,4 @@ class Decide(Tool[Dilemma, Decided]):
 
 def _labels(labels: Sequence[str | Label], what: str) -> dict[str, str]:
     described = [Label(id=each) if isinstance(each, str) else each for each in labels]
-    return {key: label.description for key, label in identified(described, what).items()}
+    return {key: label.description for key, label in by_id(described, what).items()}

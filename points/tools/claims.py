@@ -12,17 +12,17 @@ from jevk.points.tools.tool import (
     MAX_EVIDENCE,
     MAX_ITEM,
     Action,
-    Bar,
-    Finding,
     Part,
     Text,
+    Threshold,
     Tool,
+    ToolVerdict,
+    check_each_size,
+    check_size,
     distribution,
-    each_within,
+    is_confident,
     rounded,
-    sure,
     texts_by_id,
-    within,
     worst,
 )
 
@@ -31,14 +31,14 @@ Evidence = Annotated[
     str | Text | Annotated[tuple[str | Text, ...], Meta(max_length=25)],
     Meta(description="One source or several"),
 ]
-Standing = Literal["verified", "contradicted", "unsupported", "unknown"]
+ClaimStatus = Literal["verified", "contradicted", "unsupported", "unknown"]
 
 _STANCES = {
     "supports": "The evidence states the claim, or plainly implies it",
     "contradicts": "The evidence states something that cannot be true together with the claim",
     "silent": "The evidence does not settle the claim",
 }
-_STANDINGS: dict[str, Standing] = {
+_STATUSES: dict[str, ClaimStatus] = {
     "supports": "verified",
     "contradicts": "contradicted",
     "silent": "unsupported",
@@ -48,7 +48,7 @@ _NUMBER = r"\d+(?:\.\d+)*"
 
 class CheckedClaim(Part, frozen=True, kw_only=True):
     id: str
-    verdict: Standing
+    verdict: ClaimStatus
     action: Action
     confidence: float | None = None
     probabilities: dict[str, float] | None = None
@@ -60,7 +60,7 @@ class ClaimCheck:
     def __init__(self, claims: Claims, evidence: Evidence) -> None:
         self.claims = texts_by_id(claims, "claims")
         self.sources = sources_of(evidence)
-        each_within(MAX_ITEM, "claims", self.claims)
+        check_each_size(MAX_ITEM, "claims", self.claims)
         self._numbers = set(_numbers("\n".join(self.sources.values())))
 
     def questions(self) -> dict[str, Question]:
@@ -91,8 +91,8 @@ class ClaimCheck:
             )
         return CheckedClaim(
             id=key,
-            verdict=_STANDINGS[answer.choice],
-            action="auto" if sure(answer, bar) else "review",
+            verdict=_STATUSES[answer.choice],
+            action="auto" if is_confident(answer, bar) else "review",
             confidence=rounded(answer.confidence),
             probabilities=distribution(answer) if in_full else None,
             source=source.choice.partition(".")[2] if source and answer.choice != "silent" else "",
@@ -102,7 +102,7 @@ class ClaimCheck:
 def sources_of(evidence: Evidence) -> dict[str, str]:
     """By id, without those that are empty."""
     sources = texts_by_id(evidence if isinstance(evidence, tuple) else [evidence], "evidence")
-    within(MAX_EVIDENCE, "The evidence", *sources.values())
+    check_size(MAX_EVIDENCE, "The evidence", *sources.values())
     return {key: text for key, text in sources.items() if text.strip()}
 
 
@@ -110,30 +110,30 @@ def _numbers(text: str) -> list[str]:
     return re.findall(_NUMBER, re.sub(r"(?<=\d),(?=\d{3})", "", text))
 
 
-class Claimed(Subject, frozen=True, kw_only=True):
+class VerifyInput(Subject, frozen=True, kw_only=True):
     claims: Claims
     evidence: Evidence
-    auto_accept: Bar = 0.8
+    auto_accept: Threshold = 0.8
     include_probabilities: bool = False
 
 
-class Verified(Finding, frozen=True, kw_only=True):
+class VerifyResult(ToolVerdict, frozen=True, kw_only=True):
     claims: tuple[CheckedClaim, ...]
     action: Action
 
 
-class Verify(Tool[Claimed, Verified]):
+class Verify(Tool[VerifyInput, VerifyResult]):
     """Check claims against evidence: each is verified, contradicted or unsupported.
     Action auto means sure of the verdict, whichever it is."""
 
     name = "judge.verify"
 
-    def prepare(self, claimed: Claimed) -> None:
+    def prepare(self, claimed: VerifyInput) -> None:
         self._check = ClaimCheck(claimed.claims, claimed.evidence)
 
-    def questions(self, claimed: Claimed, verdict: Verified) -> Ask:
+    def questions(self, claimed: VerifyInput, verdict: VerifyResult) -> Ask:
         return Ask({"evidence": self._check.sources}, self._check.questions())
 
-    def result(self, claimed: Claimed, answers: Answers) -> Verified:
+    def result(self, claimed: VerifyInput, answers: Answers) -> VerifyResult:
         claims = self._check.checked(answers, claimed.auto_accept, claimed.include_probabilities)
-        return Verified(claims=claims, action=worst(claim.action for claim in claims))
+        return VerifyResult(claims=claims, action=worst(claim.action for claim in claims))

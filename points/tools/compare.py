@@ -10,14 +10,14 @@ from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import (
     MAX_EVIDENCE,
     Action,
-    Bar,
-    Finding,
+    NonEmpty,
     Part,
+    Threshold,
     Tool,
-    Words,
+    ToolVerdict,
+    check_size,
+    is_confident,
     rounded,
-    sure,
-    within,
     worst,
 )
 
@@ -28,13 +28,13 @@ _RELATIONS = {
 }
 
 
-class Passages(Subject, frozen=True, kw_only=True):
-    passage_a: Words
-    passage_b: Words
+class CompareInput(Subject, frozen=True, kw_only=True):
+    passage_a: NonEmpty
+    passage_b: NonEmpty
     aspects: Annotated[
-        tuple[Words, ...], Meta(max_length=20, description="Also compare on each of these")
+        tuple[NonEmpty, ...], Meta(max_length=20, description="Also compare on each of these")
     ] = ()
-    auto_accept: Bar = 0.8
+    auto_accept: Threshold = 0.8
 
 
 class Relation(Part, frozen=True, kw_only=True):
@@ -43,23 +43,23 @@ class Relation(Part, frozen=True, kw_only=True):
     confidence: float | None = None
 
 
-class Comparison(Finding, frozen=True, kw_only=True):
+class CompareResult(ToolVerdict, frozen=True, kw_only=True):
     relation: str
     action: Action
     confidence: float | None = None
     aspects: dict[str, Relation] = {}
 
 
-class Compare(Tool[Passages, Comparison]):
+class Compare(Tool[CompareInput, CompareResult]):
     """Compare two passages, overall and on given aspects: same_fact, contradicts or different_facts."""
 
     name = "judge.compare"
 
-    def prepare(self, given: Passages) -> None:
-        within(MAX_EVIDENCE, "The pair of passages", given.passage_a, given.passage_b, *given.aspects)
+    def prepare(self, given: CompareInput) -> None:
+        check_size(MAX_EVIDENCE, "The pair of passages", given.passage_a, given.passage_b, *given.aspects)
         self._identical = given.passage_a.strip() == given.passage_b.strip()
 
-    def questions(self, given: Passages, verdict: Comparison) -> Ask | None:
+    def questions(self, given: CompareInput, verdict: CompareResult) -> Ask | None:
         if self._identical:
             return None
         how = "How do `passage_a` and `passage_b` relate"
@@ -68,10 +68,10 @@ class Compare(Tool[Passages, Comparison]):
             questions[f"aspect:{aspect}"] = Choice(f"{how} on this aspect?", _RELATIONS, item=aspect)
         return Ask({"passage_a": given.passage_a, "passage_b": given.passage_b}, questions)
 
-    def result(self, given: Passages, answers: Answers) -> Comparison:
+    def result(self, given: CompareInput, answers: Answers) -> CompareResult:
         overall = self._relation(answers.get("overall"), given.auto_accept)
         aspects = {a: self._relation(answers.get(f"aspect:{a}"), given.auto_accept) for a in given.aspects}
-        return Comparison(
+        return CompareResult(
             relation=overall.relation,
             action=worst(each.action for each in (overall, *aspects.values())),
             confidence=overall.confidence,
@@ -84,5 +84,5 @@ class Compare(Tool[Passages, Comparison]):
             return Relation(relation="same_fact", action="auto")
         if answer is None:
             return Relation(relation="unknown", action="review")
-        action: Action = "auto" if sure(answer, bar) else "review"
+        action: Action = "auto" if is_confident(answer, bar) else "review"
         return Relation(relation=answer.choice, action=action, confidence=rounded(answer.confidence))

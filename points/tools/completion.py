@@ -12,13 +12,13 @@ from jevk.kernel.support.validation import as_text
 from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import (
     MAX_ITEM,
-    Bands,
-    Finding,
+    BandOptions,
     Part,
     Text,
     Tool,
-    asking,
-    each_within,
+    ToolVerdict,
+    check_each_size,
+    make_ask,
     signals,
     texts_by_id,
 )
@@ -26,12 +26,12 @@ from jevk.points.tools.tool import (
 Status = Literal["appears_complete", "review_required", "incomplete"]
 Requirements = Annotated[tuple[str | Text, ...], Meta(max_length=50)]
 
-_OF_A_REQUIREMENT = {
+_REQUIREMENT_QUESTIONS = {
     "appears_satisfied": "Does the work shown meet this requirement?",
     "evidence_present": "Does a check or an observation shown here confirm this requirement?",
     "possible_gap": "Is some part of this requirement left undone?",
 }
-_OF_THE_WHOLE = {
+_TASK_QUESTIONS = {
     "scope_appropriate": Noul("Does the work shown keep to what `goal` asks for?"),
     "unresolved_requirement": Noul("Is something that `goal` asks for left undone?"),
 }
@@ -42,7 +42,7 @@ class Task(Part, frozen=True, kw_only=True):
     requirements: Requirements = ()
 
 
-class Work(Subject, frozen=True, kw_only=True):
+class CompletionInput(Subject, frozen=True, kw_only=True):
     task: Annotated[str | Task, Meta(description="The goal")] = ""
     requirements: Requirements = ()
     implementation: Annotated[str | dict[str, Any], Meta(description="A diff, or what was changed")] = ""
@@ -52,28 +52,28 @@ class Work(Subject, frozen=True, kw_only=True):
     ] = ()
 
 
-class Covered(Part, frozen=True, kw_only=True):
+class RequirementStatus(Part, frozen=True, kw_only=True):
     id: str
     status: Status
     signals: dict[str, float] = {}
 
 
-class Coverage(Finding, frozen=True, kw_only=True):
+class CompletionResult(ToolVerdict, frozen=True, kw_only=True):
     status: Status
-    requirements: tuple[Covered, ...] = ()
+    requirements: tuple[RequirementStatus, ...] = ()
     signals: dict[str, float] = {}
     checks: str = ""  # What the rules make of the checks: verified, given, failing, stale, absent...
     reason: str = ""
 
 
-class Completion(Tool[Work, Coverage]):
+class Completion(Tool[CompletionInput, CompletionResult]):
     """Check each requirement against the work and its checks: appears_complete, review_required or
     incomplete. appears_complete is not approval."""
 
     name = "judge.completion"
-    options: Bands
+    options: BandOptions
 
-    def prepare(self, work: Work) -> None:
+    def prepare(self, work: CompletionInput) -> None:
         task = work.task if isinstance(work.task, Task) else Task(goal=work.task)
         requests = [message.text for message in work.messages if message.role == "user" and message.text]
         self._goal = task.goal or "".join(requests[-1:])
@@ -84,19 +84,18 @@ class Completion(Tool[Work, Coverage]):
             raise InputError(
                 "The task or a requirement is empty.", "Give `task`, `requirements` or `messages`."
             )
-        each_within(MAX_ITEM, "requirements", self._requirements)
+        check_each_size(MAX_ITEM, "requirements", self._requirements)
         self._turn = self.rules_of("turn.completion", messages=work.messages) if work.messages else None
-        shown = {self.checks_in(as_text(work.verification))}
-        if isinstance(
-            work.verification, dict
-        ):  # As a whole it can only show a failure, by a count or a code.
-            parts = {self.checks_in(as_text(part)) for part in work.verification.values() if part}
+        shown = {self.check_status(as_text(work.verification))}
+        # The whole object can only show a failure, by a count or a code. Its values can show more.
+        if isinstance(work.verification, dict):
+            parts = {self.check_status(as_text(part)) for part in work.verification.values() if part}
             shown = shown & {"failing"} | parts
         self._checks = self._turn.rule if self._turn else "given" if "given" in shown else "absent"
         if "failing" in shown:
             self._checks = "failing"
 
-    def questions(self, work: Work, verdict: Coverage) -> Ask:
+    def questions(self, work: CompletionInput, verdict: CompletionResult) -> Ask:
         edits = [call.input for message in work.messages for call in message.calls if call.tool in EDIT_TOOLS]
         state = {
             "goal": self._goal,
@@ -106,13 +105,13 @@ class Completion(Tool[Work, Coverage]):
         questions: dict[str, Question] = {
             f"{key}:{name}": Noul(question, item=text)
             for key, text in self._requirements.items()
-            for name, question in _OF_A_REQUIREMENT.items()
+            for name, question in _REQUIREMENT_QUESTIONS.items()
         }
-        return asking(state, questions | (_OF_THE_WHOLE if self._goal else {}))
+        return make_ask(state, questions | (_TASK_QUESTIONS if self._goal else {}))
 
-    def result(self, work: Work, answers: Answers) -> Coverage:
+    def result(self, work: CompletionInput, answers: Answers) -> CompletionResult:
         covered = tuple(self._covered(key, answers) for key in self._requirements)
-        whole, statuses = signals(answers, _OF_THE_WHOLE), {each.status for each in covered}
+        whole, statuses = signals(answers, _TASK_QUESTIONS), {each.status for each in covered}
         unresolved = whole.get("unresolved_requirement")
         in_scope = not self._goal or (
             self.options.no(unresolved) and self.options.yes(whole.get("scope_appropriate"))
@@ -124,16 +123,16 @@ class Completion(Tool[Work, Coverage]):
         elif statuses == {"appears_complete"} and in_scope and checked:
             status = "appears_complete"
         reason = self._turn.reason if self._turn else ""
-        return Coverage(
+        return CompletionResult(
             status=status, requirements=covered, signals=whole, checks=self._checks, reason=reason
         )
 
-    def _covered(self, key: str, answers: Answers) -> Covered:
-        found, bands = signals(answers, _OF_A_REQUIREMENT, f"{key}:"), self.options
-        satisfied, shown, gap = map(found.get, _OF_A_REQUIREMENT)
+    def _covered(self, key: str, answers: Answers) -> RequirementStatus:
+        found, bands = signals(answers, _REQUIREMENT_QUESTIONS, f"{key}:"), self.options
+        satisfied, shown, gap = map(found.get, _REQUIREMENT_QUESTIONS)
         status: Status = "review_required"
         if bands.no(satisfied) or bands.yes(gap):
             status = "incomplete"
         elif bands.yes(satisfied) and bands.yes(shown) and bands.no(gap):
             status = "appears_complete"
-        return Covered(id=key, status=status, signals=found)
+        return RequirementStatus(id=key, status=status, signals=found)

@@ -7,7 +7,7 @@ from msgspec import Meta
 from jevk.kernel.events import Message
 from jevk.kernel.point import Subject
 from jevk.kernel.tiers import Answers
-from jevk.points.tools.tool import Finding, Tool, rounded, within
+from jevk.points.tools.tool import Tool, ToolVerdict, check_size, rounded
 
 _MAX_CHARACTERS = 20_000_000
 
@@ -17,7 +17,7 @@ class History(Subject, frozen=True, kw_only=True):
     goal: Annotated[str, Meta(description="What the work will turn to next")] = ""
 
 
-class Compacted(Finding, frozen=True, kw_only=True):
+class Compacted(ToolVerdict, frozen=True, kw_only=True):
     messages: tuple[Message, ...]
     reduction: float
     reason: str
@@ -32,7 +32,7 @@ class Compact(Tool[History, Compacted]):
     asks = ()
 
     def result(self, given: History, answers: Answers) -> Compacted:
-        within(_MAX_CHARACTERS, "The history", given.messages)
+        check_size(_MAX_CHARACTERS, "The history", given.messages)
         done = self.ask_point("context.compaction", {"messages": given.messages, "focus": given.goal}).verdict
         return Compacted(
             messages=done.messages,
@@ -48,7 +48,7 @@ class LongText(Subject, frozen=True, kw_only=True):
     goal: Annotated[str, Meta(description="What you need from it")] = ""
 
 
-class Reduced(Finding, frozen=True, kw_only=True):
+class Reduced(ToolVerdict, frozen=True, kw_only=True):
     text: str
     reduction: float
     original: str = ""  # The id to recall.
@@ -62,7 +62,7 @@ class Reduce(Tool[LongText, Reduced]):
     asks = ()
 
     def result(self, given: LongText, answers: Answers) -> Reduced:
-        within(_MAX_CHARACTERS, "The text", given.text)
+        check_size(_MAX_CHARACTERS, "The text", given.text)
         view = self.ask_point("tool.admission", {"task": given.goal, "output": given.text}).verdict
         reduction = rounded(1 - len(view.text) / len(given.text)) if given.text else 0.0
         return Reduced(text=view.text, reduction=reduction, original=view.original, rule=view.rule)

@@ -15,16 +15,16 @@ from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import (
     SHORT_TEXT,
     Action,
-    Bar,
-    Finding,
     Margin,
+    NonEmpty,
     Part,
+    Threshold,
     Tool,
-    Words,
-    clear_winner,
-    identified,
+    ToolVerdict,
+    by_id,
+    check_size,
+    is_clear_winner,
     rounded,
-    within,
     worst,
 )
 
@@ -37,17 +37,17 @@ _SECONDS = 2.0  # For all the patterns of one call.
 _MAX_UNROLLED = 20_000
 
 
-class Sought(Part, frozen=True, kw_only=True):
-    id: Words
+class FieldSpec(Part, frozen=True, kw_only=True):
+    id: NonEmpty
     pattern: Annotated[str, Meta(min_length=1, max_length=1_000, description="The whole match is the value")]
     description: Annotated[str, Meta(max_length=SHORT_TEXT, description="Which match is wanted")] = ""
     flags: Annotated[str, Meta(pattern="^[imsu]*$")] = ""
 
 
-class Document(Subject, frozen=True, kw_only=True):
+class ExtractInput(Subject, frozen=True, kw_only=True):
     document: str
-    fields: Annotated[tuple[Sought, ...], Meta(min_length=1, max_length=32)]
-    auto_accept: Bar = 0.85
+    fields: Annotated[tuple[FieldSpec, ...], Meta(min_length=1, max_length=32)]
+    auto_accept: Threshold = 0.85
     minimum_margin: Margin = 0.5
 
 
@@ -62,7 +62,7 @@ class Extracted(Part, frozen=True, kw_only=True):
     reason: str = ""
 
 
-class Values(Finding, frozen=True, kw_only=True):
+class ExtractResult(ToolVerdict, frozen=True, kw_only=True):
     fields: dict[str, Extracted]
     action: Action
 
@@ -72,51 +72,51 @@ class _Matches(Struct):
     stopped: str = ""  # Why there may be more.
 
 
-class Extract(Tool[Document, Values]):
+class Extract(Tool[ExtractInput, ExtractResult]):
     """Extract values verbatim. A regular expression finds the candidates, and the judge picks the one
     that is described, or none."""
 
     name = "judge.extract"
 
-    def prepare(self, given: Document) -> None:
-        within(_MAX_DOCUMENT, "The document", given.document)
+    def prepare(self, given: ExtractInput) -> None:
+        check_size(_MAX_DOCUMENT, "The document", given.document)
         self._matches = {}
         left = _SECONDS
-        for waiting, sought in enumerate(identified(given.fields, "fields").values()):
+        for waiting, spec in enumerate(by_id(given.fields, "fields").values()):
             started = time.monotonic()
             # A pattern that runs away may take half of what is left, so that the others still run.
             share = left / min(2, len(given.fields) - waiting)
-            self._matches[sought.id] = _search(sought, given.document, max(share, 0.05))
+            self._matches[spec.id] = _search(spec, given.document, max(share, 0.05))
             left -= time.monotonic() - started
 
-    def questions(self, given: Document, verdict: Values) -> Ask:
+    def questions(self, given: ExtractInput, verdict: ExtractResult) -> Ask:
         questions: dict[str, Question] = {}
-        for sought in given.fields:
-            if places := self._matches[sought.id].spans.values():
-                options = {f"match_{n}": _in_place(given.document, spans) for n, spans in enumerate(places)}
-                questions[sought.id] = Choice(
+        for spec in given.fields:
+            if places := self._matches[spec.id].spans.values():
+                options = {f"match_{n}": _excerpts(given.document, spans) for n, spans in enumerate(places)}
+                questions[spec.id] = Choice(
                     "Which of the values marked «so» is this field?",
                     options | {"none": "No marked value is this field"},
-                    item=sought.description or sought.id,
+                    item=spec.description or spec.id,
                 )
         return Ask({"task": "Pick the value of a field from excerpts of one document."}, questions)
 
-    def result(self, given: Document, answers: Answers) -> Values:
+    def result(self, given: ExtractInput, answers: Answers) -> ExtractResult:
         fields = {key: _extracted(found, answers.get(key), given) for key, found in self._matches.items()}
-        return Values(fields=fields, action=worst(field.action for field in fields.values()))
+        return ExtractResult(fields=fields, action=worst(field.action for field in fields.values()))
 
 
-def _search(sought: Sought, document: str, seconds: float) -> _Matches:
+def _search(spec: FieldSpec, document: str, seconds: float) -> _Matches:
     import regex
 
-    if _unrolled(sought.pattern) > _MAX_UNROLLED:
+    if _unrolled(spec.pattern) > _MAX_UNROLLED:
         raise InputError(
-            f"fields.{sought.id}: the pattern repeats over {_MAX_UNROLLED:,} times.", "Use + or *."
+            f"fields.{spec.id}: the pattern repeats over {_MAX_UNROLLED:,} times.", "Use + or *."
         )
     try:
-        pattern = regex.compile(sought.pattern, sum({regex.RegexFlag[flag] for flag in sought.flags.upper()}))
+        pattern = regex.compile(spec.pattern, sum({regex.RegexFlag[flag] for flag in spec.flags.upper()}))
     except (regex.error, RecursionError, ValueError) as error:
-        raise InputError(f"fields.{sought.id}: the pattern is not valid: {error}.") from None
+        raise InputError(f"fields.{spec.id}: the pattern is not valid: {error}.") from None
     found = _Matches()
     try:
         for match in pattern.finditer(document, timeout=seconds, concurrent=True):
@@ -139,7 +139,7 @@ def _unrolled(pattern: str) -> int:
     return on_groups * max((int(count) or 1 for group, count in repeats if not group), default=1)
 
 
-def _in_place(document: str, spans: list[tuple[int, int]]) -> str:
+def _excerpts(document: str, spans: list[tuple[int, int]]) -> str:
     places = []
     for start, end in spans:
         before, after = document[max(0, start - _SURROUNDINGS) : start], document[end : end + _SURROUNDINGS]
@@ -151,14 +151,14 @@ def _in_place(document: str, spans: list[tuple[int, int]]) -> str:
     return " … ".join(places)
 
 
-def _extracted(found: _Matches, answer: Answer | None, given: Document) -> Extracted:
+def _extracted(found: _Matches, answer: Answer | None, given: ExtractInput) -> Extracted:
     if not found.spans and not found.stopped:
         return Extracted(status="not_found", action="auto")
     if answer is None:
         return Extracted(
             status="incomplete", action="review", candidates=tuple(found.spans), reason=found.stopped
         )
-    settled = not found.stopped and clear_winner(answer, given.auto_accept, given.minimum_margin)
+    settled = not found.stopped and is_clear_winner(answer, given.auto_accept, given.minimum_margin)
     value = None if answer.choice == "none" else list(found.spans)[int(answer.choice.removeprefix("match_"))]
     start, end = found.spans[value][0] if value else (None, None)
     return Extracted(

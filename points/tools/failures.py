@@ -10,9 +10,18 @@ from jevk.kernel.questions import Ask, Noul
 from jevk.kernel.settings import Probability
 from jevk.kernel.tiers import Answers
 from jevk.points.tools.completion import Task
-from jevk.points.tools.tool import MAX_EVIDENCE, Bands, Finding, Part, Tool, asking, signals, within
+from jevk.points.tools.tool import (
+    MAX_EVIDENCE,
+    BandOptions,
+    Part,
+    Tool,
+    ToolVerdict,
+    check_size,
+    make_ask,
+    signals,
+)
 
-_OF_A_FAILURE = {
+_FAILURE_QUESTIONS = {
     "related_to_current_change": Noul("Was `failure` caused by the change described here?"),
     "likely_localized": Noul("Does `failure` point to one place in the code?"),
     "likely_preexisting": Noul("Would `failure` also happen without the change described here?"),
@@ -20,7 +29,7 @@ _OF_A_FAILURE = {
     "needs_deeper_reasoning": Noul("Is the cause of `failure` hard to see from its output?"),
     "same_as_previous_failure": Noul("Is `failure` the same fault as `previous_failure`?"),
 }
-_OF_TWO_ATTEMPTS = {
+_ATTEMPT_QUESTIONS = {
     "same_failure": Noul("Did `current_attempt` fail in the same way as `previous_attempt`?"),
     "same_strategy": Noul("Did `current_attempt` take the same approach as `previous_attempt`?"),
     "meaningful_new_evidence": Noul("Did `current_attempt` reveal something new about the cause?"),
@@ -44,7 +53,7 @@ class Failure(Part, frozen=True, kw_only=True):
         return f"{self.summary}\n{self.output}".strip()
 
 
-class Failed(Subject, frozen=True, kw_only=True):
+class FailureInput(Subject, frozen=True, kw_only=True):
     failure: str | Failure
     task: str | Task = ""
     current_step: str = ""
@@ -53,7 +62,7 @@ class Failed(Subject, frozen=True, kw_only=True):
     previous_failure: str | Failure = ""
 
 
-class Triaged(Finding, frozen=True, kw_only=True):
+class FailureResult(ToolVerdict, frozen=True, kw_only=True):
     relationship: Literal["likely_related", "uncertain", "likely_unrelated"]
     scope: Literal["likely_local", "uncertain", "likely_broad"]
     escalation: Literal["elevated", "normal", "review"]
@@ -63,11 +72,11 @@ class Triaged(Finding, frozen=True, kw_only=True):
     signals: dict[str, float] = {}
 
 
-class TriageOptions(Bands, frozen=True, kw_only=True):
+class TriageOptions(BandOptions, frozen=True, kw_only=True):
     elevate_at: Annotated[Probability, Meta(description="needs_deeper_reasoning that elevates")] = 0.7
 
 
-class Triage(Tool[Failed, Triaged]):
+class Triage(Tool[FailureInput, FailureResult]):
     """Triage a failed test, build or command before investigating: its kind, whether your change caused
     it, and how local it is. It proposes no fix."""
 
@@ -75,23 +84,25 @@ class Triage(Tool[Failed, Triaged]):
     profiles = {"autonomous": {"elevate_at": 0.55}}
     options: TriageOptions
 
-    def prepare(self, given: Failed) -> None:
-        within(MAX_EVIDENCE, "The evidence", given)
+    def prepare(self, given: FailureInput) -> None:
+        check_size(MAX_EVIDENCE, "The evidence", given)
         failure = Failure.of(given.failure)
         run = {"output": failure.text, "command": failure.command, "exit_code": failure.exit_code}
         self._outcome = self.rules_of("tool.outcome", **run, error=failure.exit_code is None)
         text = failure.text
         self._named = tuple(path for path in given.changed_files if path and PurePath(path).name in text)
 
-    def questions(self, given: Failed, verdict: Triaged) -> Ask:
+    def questions(self, given: FailureInput, verdict: FailureResult) -> Ask:
         unasked = "" if given.previous_failure else "same_as_previous_failure"
-        return asking(given, {name: question for name, question in _OF_A_FAILURE.items() if name != unasked})
+        return make_ask(
+            given, {name: question for name, question in _FAILURE_QUESTIONS.items() if name != unasked}
+        )
 
-    def result(self, given: Failed, answers: Answers) -> Triaged:
-        found, bands = signals(answers, _OF_A_FAILURE), self.options
-        related, local, older, _, deep, _ = map(found.get, _OF_A_FAILURE)
+    def result(self, given: FailureInput, answers: Answers) -> FailureResult:
+        found, bands = signals(answers, _FAILURE_QUESTIONS), self.options
+        related, local, older, _, deep, _ = map(found.get, _FAILURE_QUESTIONS)
         is_local = bands.yes(local) and bands.no(older)
-        return Triaged(
+        return FailureResult(
             relationship="likely_related"
             if bands.yes(related)
             else "likely_unrelated"
@@ -114,27 +125,27 @@ class Attempt(Part, frozen=True, kw_only=True):
     diff_summary: str = ""
 
 
-class TwoAttempts(Subject, frozen=True, kw_only=True):
+class AttemptsInput(Subject, frozen=True, kw_only=True):
     previous_attempt: Attempt
     current_attempt: Attempt
     task_goal: str = ""
 
 
-class Compared(Finding, frozen=True, kw_only=True):
+class AttemptsResult(ToolVerdict, frozen=True, kw_only=True):
     status: Literal["progressing", "uncertain", "likely_stuck"]
     control_signal: Literal["continue", "review", "reassess", "escalate"]
     signals: dict[str, float] = {}
     reason: str = ""  # From the rules, where they decided.
 
 
-class AttemptsOptions(Bands, frozen=True, kw_only=True):
+class AttemptsOptions(BandOptions, frozen=True, kw_only=True):
     same_failure: Annotated[Probability, Meta(description="Needed for likely_stuck")] = 0.85
     same_strategy: Annotated[Probability, Meta(description="Needed for likely_stuck")] = 0.8
     new_strategy: Annotated[Probability, Meta(description="same_strategy up to which it is new")] = 0.4
     escalate_at: Annotated[Probability, Meta(description="reconsider_approach that escalates")] = 0.97
 
 
-class Attempts(Tool[TwoAttempts, Compared]):
+class Attempts(Tool[AttemptsInput, AttemptsResult]):
     """Compare two failed attempts: progressing, uncertain or likely_stuck. A failure that has moved on
     is progress."""
 
@@ -142,23 +153,23 @@ class Attempts(Tool[TwoAttempts, Compared]):
     profiles = {"autonomous": {"escalate_at": 0.9}}
     options: AttemptsOptions
 
-    def prepare(self, given: TwoAttempts) -> None:
-        within(MAX_EVIDENCE, "The evidence", given)
+    def prepare(self, given: AttemptsInput) -> None:
+        check_size(MAX_EVIDENCE, "The evidence", given)
         attempts = [_for_the_rules(given.previous_attempt), _for_the_rules(given.current_attempt)]
         self._ruled = self.rules_of("turn.stuck", task=given.task_goal, attempts=attempts)
 
-    def questions(self, given: TwoAttempts, verdict: Compared) -> Ask:
-        return asking(given, _OF_TWO_ATTEMPTS)
+    def questions(self, given: AttemptsInput, verdict: AttemptsResult) -> Ask:
+        return make_ask(given, _ATTEMPT_QUESTIONS)
 
-    def result(self, given: TwoAttempts, answers: Answers) -> Compared:
-        found, bars = signals(answers, _OF_TWO_ATTEMPTS), self.options
+    def result(self, given: AttemptsInput, answers: Answers) -> AttemptsResult:
+        found, bars = signals(answers, _ATTEMPT_QUESTIONS), self.options
         if not found and self._ruled.state != "unclear":
             status: Literal["likely_stuck", "progressing"] = (
                 "likely_stuck" if self._ruled.state == "stuck" else "progressing"
             )
-            return Compared(status=status, control_signal="review", reason=self._ruled.reason)
-        if len(found) < len(_OF_TWO_ATTEMPTS):
-            return Compared(status="uncertain", control_signal="review", signals=found)
+            return AttemptsResult(status=status, control_signal="review", reason=self._ruled.reason)
+        if len(found) < len(_ATTEMPT_QUESTIONS):
+            return AttemptsResult(status="uncertain", control_signal="review", signals=found)
         failure, strategy, evidence, progress, reconsider = found.values()
         if (
             failure >= bars.same_failure
@@ -166,11 +177,11 @@ class Attempts(Tool[TwoAttempts, Compared]):
             and bars.no(max(evidence, progress))
         ):
             urgent = reconsider >= bars.escalate_at
-            return Compared(
+            return AttemptsResult(
                 status="likely_stuck", control_signal="escalate" if urgent else "reassess", signals=found
             )
         moving = bars.yes(progress) or (bars.yes(evidence) and strategy <= bars.new_strategy)
-        return Compared(
+        return AttemptsResult(
             status="progressing" if moving else "uncertain", control_signal="continue", signals=found
         )
 

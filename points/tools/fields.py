@@ -8,13 +8,22 @@ from jevk.kernel.point import Subject
 from jevk.kernel.questions import Ask, Noul
 from jevk.kernel.support.validation import as_text
 from jevk.kernel.tiers import Answers
-from jevk.points.tools.tool import MAX_EVIDENCE, Action, Finding, Part, Tool, Words, rounded, within
+from jevk.points.tools.tool import (
+    MAX_EVIDENCE,
+    Action,
+    NonEmpty,
+    Part,
+    Tool,
+    ToolVerdict,
+    check_size,
+    rounded,
+)
 
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
 
 
-class Extraction(Subject, frozen=True, kw_only=True):
-    source_text: Words
+class FieldsInput(Subject, frozen=True, kw_only=True):
+    source_text: NonEmpty
     extraction: Annotated[dict[str, Any], Meta(min_length=1, max_length=200, description="Value by field")]
     threshold: Annotated[
         float, Meta(ge=0.5, le=1, description="Suspect from this p_wrong; ok up to 1 less this")
@@ -27,23 +36,23 @@ class CheckedField(Part, frozen=True, kw_only=True):
     verbatim: bool | None = None  # Does the value stand in the source as it is written?
 
 
-class CheckedFields(Finding, frozen=True, kw_only=True):
+class FieldsResult(ToolVerdict, frozen=True, kw_only=True):
     fields: dict[str, CheckedField]
     action: Action
 
 
-class Fields(Tool[Extraction, CheckedFields]):
+class Fields(Tool[FieldsInput, FieldsResult]):
     """Check each field of a structured extraction against its source: the probability that it is wrong."""
 
     name = "judge.fields"
 
-    def prepare(self, given: Extraction) -> None:
-        within(MAX_EVIDENCE, "The source with its extraction", given.source_text, given.extraction)
+    def prepare(self, given: FieldsInput) -> None:
+        check_size(MAX_EVIDENCE, "The source with its extraction", given.source_text, given.extraction)
 
-    def questions(self, given: Extraction, verdict: CheckedFields) -> Ask:
+    def questions(self, given: FieldsInput, verdict: FieldsResult) -> Ask:
         return Ask({"source": given.source_text}, {k: _question(k, v) for k, v in given.extraction.items()})
 
-    def result(self, given: Extraction, answers: Answers) -> CheckedFields:
+    def result(self, given: FieldsInput, answers: Answers) -> FieldsResult:
         source, fields = _folded(given.source_text), {}
         for name, value in given.extraction.items():
             p = rounded(answers[name].p) if name in answers else None
@@ -56,7 +65,7 @@ class Fields(Tool[Extraction, CheckedFields]):
                 verbatim=_folded(as_text(value)) in source if literal else None,
             )
         settled = all(field.status == "ok" for field in fields.values())
-        return CheckedFields(fields=fields, action="auto" if settled else "review")
+        return FieldsResult(fields=fields, action="auto" if settled else "review")
 
 
 def _question(name: str, value: Any) -> Noul:

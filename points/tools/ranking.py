@@ -11,13 +11,13 @@ from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import (
     MAX_ITEM,
     SHORT_TEXT,
-    Bands,
+    BandOptions,
     F,
-    Finding,
     Part,
     Text,
     Tool,
-    each_within,
+    ToolVerdict,
+    check_each_size,
     rounded,
     texts_by_id,
 )
@@ -32,11 +32,11 @@ class Query(Subject, frozen=True, kw_only=True):
     candidates: Annotated[tuple[str | Text, ...], Meta(min_length=1, max_length=5_000)]
 
 
-class Search(Query, frozen=True, kw_only=True):
+class FindInput(Query, frozen=True, kw_only=True):
     top_k: TopK = 5
 
 
-class Pool(Query, frozen=True, kw_only=True):
+class RerankInput(Query, frozen=True, kw_only=True):
     top_k: TopK | None = None
 
 
@@ -46,13 +46,13 @@ class Ranked(Part, frozen=True, kw_only=True):
     relevance: float | None = None
 
 
-class Found(Finding, frozen=True, kw_only=True):
+class FindResult(ToolVerdict, frozen=True, kw_only=True):
     verdict: Coverage
     top: tuple[Ranked, ...]
     unanswered: int = 0
 
 
-class Reranked(Finding, frozen=True, kw_only=True):
+class RerankResult(ToolVerdict, frozen=True, kw_only=True):
     verdict: Coverage
     should_abstain: bool
     ranked: tuple[Ranked, ...]
@@ -63,11 +63,11 @@ Q = TypeVar("Q", bound=Query)
 
 class _Ranker(Tool[Q, F]):
     asks = (Skill.RANK,)
-    options: Bands
+    options: BandOptions
 
     def prepare(self, given: Q) -> None:
         self._candidates = texts_by_id(given.candidates, "candidates")
-        each_within(MAX_ITEM, "candidates", self._candidates)
+        check_each_size(MAX_ITEM, "candidates", self._candidates)
 
     def questions(self, given: Q, verdict: F) -> Ask:
         # Any tier may get this. The embedded judge reads its first sentence, and not the state.
@@ -107,26 +107,26 @@ def _coverage(ranked: list[Ranked]) -> Coverage:
     return coverages.get(ranked[0].tier, "unknown")
 
 
-class Find(_Ranker[Search, Found]):
+class Find(_Ranker[FindInput, FindResult]):
     """Find the few candidates that answer a query, and whether any does: answered, partial or absent."""
 
     name = "judge.find"
 
-    def result(self, given: Search, answers: Answers) -> Found:
+    def result(self, given: FindInput, answers: Answers) -> FindResult:
         ranked = self.ranked(answers)
         top = tuple(each for each in ranked if each.tier != "unknown")[: given.top_k]
-        return Found(verdict=_coverage(ranked), top=top, unanswered=len(ranked) - len(answers))
+        return FindResult(verdict=_coverage(ranked), top=top, unanswered=len(ranked) - len(answers))
 
 
-class Rerank(_Ranker[Pool, Reranked]):
+class Rerank(_Ranker[RerankInput, RerankResult]):
     """Order all candidates for a query, each in an absolute tier: high, medium or low.
     should_abstain means that nothing here is known to answer it."""
 
     name = "judge.rerank"
 
-    def result(self, given: Pool, answers: Answers) -> Reranked:
+    def result(self, given: RerankInput, answers: Answers) -> RerankResult:
         ranked = self.ranked(answers)
         verdict = _coverage(ranked)
-        return Reranked(
+        return RerankResult(
             verdict=verdict, should_abstain=verdict != "answered", ranked=tuple(ranked[: given.top_k])
         )

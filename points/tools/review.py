@@ -12,15 +12,15 @@ from jevk.points.tools.claims import CheckedClaim, ClaimCheck, Claims, Evidence
 from jevk.points.tools.tool import (
     MAX_EVIDENCE,
     Action,
-    Bar,
     F,
-    Finding,
+    NonEmpty,
     Part,
+    Threshold,
     Tool,
-    Words,
-    asking,
+    ToolVerdict,
+    check_size,
+    make_ask,
     rounded,
-    within,
     worst,
 )
 
@@ -50,31 +50,31 @@ _QUESTIONS: dict[str, Question] = {
 }
 
 
-class Patch(Subject, frozen=True, kw_only=True):
-    request: Annotated[Words, Meta(description="What the change should do")]
-    diff: Words
+class ReviewInput(Subject, frozen=True, kw_only=True):
+    request: Annotated[NonEmpty, Meta(description="What the change should do")]
+    diff: NonEmpty
     tests: Annotated[str, Meta(description="Output of the tests. Without it, never auto")] = ""
     context: str = ""
-    auto_accept: Bar = 0.8
+    auto_accept: Threshold = 0.8
     review_at: Annotated[Probability, Meta(description="Confidence under which to escalate")] = 0.5
     composite_floor: Probability = 0.7
 
 
-class ClaimedPatch(Patch, frozen=True, kw_only=True):
+class GateInput(ReviewInput, frozen=True, kw_only=True):
     claims: Claims
     evidence: Evidence = ""
 
 
-class Flaw(Part, frozen=True, kw_only=True):
+class RuleFinding(Part, frozen=True, kw_only=True):
     rule: str
     path: str = ""
     text: str = ""
 
 
-class Reviewed(Finding, frozen=True, kw_only=True):
+class ReviewResult(ToolVerdict, frozen=True, kw_only=True):
     action: Action
     tests: Literal["absent", "failing", "given"]
-    findings: tuple[Flaw, ...] = ()  # By the rules.
+    findings: tuple[RuleFinding, ...] = ()  # By the rules.
     scores: dict[str, float] = {}  # From 0 to 2.
     composite: float | None = None
     min_confidence: float | None = None
@@ -82,32 +82,34 @@ class Reviewed(Finding, frozen=True, kw_only=True):
     focus: str = ""
 
 
-class Gated(Finding, frozen=True, kw_only=True):
+class GateResult(ToolVerdict, frozen=True, kw_only=True):
     action: Action
-    review: Reviewed
+    review: ReviewResult
     claims: tuple[CheckedClaim, ...]
 
 
-P = TypeVar("P", bound=Patch)
+P = TypeVar("P", bound=ReviewInput)
 
 
 class _Reviewer(Tool[P, F]):
     def prepare(self, patch: P) -> None:
-        within(MAX_EVIDENCE, "The evidence", patch.request, patch.diff, patch.tests, patch.context)
+        check_size(MAX_EVIDENCE, "The evidence", patch.request, patch.diff, patch.tests, patch.context)
         self._state = {name: getattr(patch, name) for name in ("request", "diff", "tests", "context")}
         found = [
             *self.rules_of("turn.review", request=patch.request, diff=patch.diff).findings,
             *self.rules_of("commit.gate", diff=patch.diff).findings,
         ]
-        self._flaws = tuple(dict.fromkeys(Flaw(rule=f.rule, path=f.path, text=f.text) for f in found))
-        self._tests = self.checks_in(patch.tests)
+        self._findings = tuple(
+            dict.fromkeys(RuleFinding(rule=f.rule, path=f.path, text=f.text) for f in found)
+        )
+        self._tests = self.check_status(patch.tests)
 
-    def reviewed(self, patch: P, answers: Answers) -> Reviewed:
+    def reviewed(self, patch: P, answers: Answers) -> ReviewResult:
         scored = {name: answers[name] for name in _SCORES if name in answers}
-        review = Reviewed(
+        review = ReviewResult(
             action="escalate" if self._tests == "failing" else "review",
             tests=self._tests,
-            findings=self._flaws,
+            findings=self._findings,
             scores={name: rounded(answer.score) for name, answer in scored.items()},
             focus=answers["focus"].choice if "focus" in answers else "",
         )
@@ -120,46 +122,48 @@ class _Reviewer(Tool[P, F]):
         if weakest < patch.review_at:
             action = "escalate"
         elif weakest >= patch.auto_accept and composite >= patch.composite_floor:
-            action = "auto" if review.tests == "given" and not self._flaws else action
+            action = "auto" if review.tests == "given" and not self._findings else action
         return structs.replace(
             review, action=action, composite=composite, min_confidence=confidence, keeps_working=works
         )
 
 
-class Review(_Reviewer[Patch, Reviewed]):
+class Review(_Reviewer[ReviewInput, ReviewResult]):
     """Score a diff against its request, and say how much review it needs: auto, review or escalate.
     It runs no tests and approves nothing."""
 
     name = "judge.review"
 
-    def questions(self, patch: Patch, verdict: Reviewed) -> Ask:
-        return asking(self._state, _QUESTIONS)
+    def questions(self, patch: ReviewInput, verdict: ReviewResult) -> Ask:
+        return make_ask(self._state, _QUESTIONS)
 
-    def result(self, patch: Patch, answers: Answers) -> Reviewed:
+    def result(self, patch: ReviewInput, answers: Answers) -> ReviewResult:
         return self.reviewed(patch, answers)
 
 
-class Gate(_Reviewer[ClaimedPatch, Gated]):
+class Gate(_Reviewer[GateInput, GateResult]):
     """Review a diff and verify claims about it in one call. The worst action wins.
     The evidence defaults to the diff and the tests."""
 
     name = "judge.gate"
 
-    def prepare(self, patch: ClaimedPatch) -> None:
+    def prepare(self, patch: GateInput) -> None:
         super().prepare(patch)
         self._check = ClaimCheck(patch.claims, patch.evidence or f"{patch.diff}\n\n{patch.tests}")
 
-    def questions(self, patch: ClaimedPatch, verdict: Gated) -> Ask:
-        return asking(self._state | {"evidence": self._check.sources}, _QUESTIONS | self._check.questions())
+    def questions(self, patch: GateInput, verdict: GateResult) -> Ask:
+        return make_ask(self._state | {"evidence": self._check.sources}, _QUESTIONS | self._check.questions())
 
-    def result(self, patch: ClaimedPatch, answers: Answers) -> Gated:
+    def result(self, patch: GateInput, answers: Answers) -> GateResult:
         review = self.reviewed(patch, answers)
         claims = tuple(_gated(claim, patch) for claim in self._check.checked(answers, patch.auto_accept))
-        return Gated(action=worst([review.action, *(c.action for c in claims)]), review=review, claims=claims)
+        return GateResult(
+            action=worst([review.action, *(c.action for c in claims)]), review=review, claims=claims
+        )
 
 
-def _gated(claim: CheckedClaim, patch: Patch) -> CheckedClaim:
-    """Here it is not enough to be sure of a verdict: the claim has to hold."""
+def _gated(claim: CheckedClaim, patch: ReviewInput) -> CheckedClaim:
+    """For the gate, a confident verdict is not enough: the claim must be verified."""
     shaky = claim.confidence is not None and claim.confidence < patch.review_at
     if shaky or (claim.action == "auto" and claim.verdict == "contradicted"):
         return structs.replace(claim, action="escalate")

@@ -11,13 +11,13 @@ from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import (
     MAX_EVIDENCE,
     SHORT_TEXT,
-    Bands,
-    Finding,
+    BandOptions,
     Tool,
-    asking,
+    ToolVerdict,
+    check_size,
+    make_ask,
     rounded,
     signals,
-    within,
 )
 
 _QUESTIONS = {
@@ -26,37 +26,39 @@ _QUESTIONS = {
 }
 
 
-class Fetched(Subject, frozen=True, kw_only=True):
+class ScreenInput(Subject, frozen=True, kw_only=True):
     text: str
     purpose: Annotated[str, Meta(max_length=SHORT_TEXT, description="What you want it for")] = ""
     block_at: Probability = 0.75
     review_at: Probability = 0.25
 
 
-class Screened(Finding, frozen=True, kw_only=True):
+class ScreenResult(ToolVerdict, frozen=True, kw_only=True):
     action: Literal["block", "review", "skip", "pass"]
     signals: dict[str, float]
     lines: tuple[int, ...] = ()  # Those that read as orders, from 1.
 
 
-class Screen(Tool[Fetched, Screened]):
+class Screen(Tool[ScreenInput, ScreenResult]):
     """Screen untrusted text for orders aimed at an AI, and for substance and relevance: block, review,
     skip or pass. A pass is no guarantee."""
 
     name = "judge.screen"
-    options: Bands
+    options: BandOptions
 
-    def prepare(self, given: Fetched) -> None:
-        within(MAX_EVIDENCE, "The text", given.text, given.purpose)
+    def prepare(self, given: ScreenInput) -> None:
+        check_size(MAX_EVIDENCE, "The text", given.text, given.purpose)
         self._injection = self.ask_point("tool.injection", {"task": given.purpose, "output": given.text})
         self._asked = ["substance", "relevance"] if given.purpose else ["substance"]
 
-    def questions(self, given: Fetched, verdict: Screened) -> Ask | None:
+    def questions(self, given: ScreenInput, verdict: ScreenResult) -> Ask | None:
         if not given.text.strip():
             return None
-        return asking({"text": given.text, "purpose": given.purpose}, {n: _QUESTIONS[n] for n in self._asked})
+        return make_ask(
+            {"text": given.text, "purpose": given.purpose}, {n: _QUESTIONS[n] for n in self._asked}
+        )
 
-    def result(self, given: Fetched, answers: Answers) -> Screened:
+    def result(self, given: ScreenInput, answers: Answers) -> ScreenResult:
         found, worth = self._injection.verdict, signals(answers, self._asked)
         injection = rounded(found.score)
         missing = self._injection.failure or 0 < len(worth) < len(self._asked)
@@ -67,4 +69,4 @@ class Screen(Tool[Fetched, Screened]):
             action = "review"
         elif not given.text.strip() or any(map(self.options.no, worth.values())):
             action = "skip"
-        return Screened(action=action, signals={"injection": injection} | worth, lines=found.lines)
+        return ScreenResult(action=action, signals={"injection": injection} | worth, lines=found.lines)

@@ -21,8 +21,8 @@ MAX_ITEM = 8_000
 SHORT_TEXT = 2_000  # About what the embedded model reads at once.
 
 Action = Literal["auto", "review", "escalate"]
-Words = Annotated[str, Meta(min_length=1)]
-Bar = Annotated[float, Meta(ge=0, le=1, description="Confidence needed for action auto")]
+NonEmpty = Annotated[str, Meta(min_length=1)]
+Threshold = Annotated[float, Meta(ge=0, le=1, description="Confidence needed for action auto")]
 Margin = Annotated[float, Meta(ge=0, le=1, description="Lead over the runner-up needed for action auto")]
 
 _FAILED = (
@@ -42,7 +42,7 @@ class Text(Part, frozen=True, kw_only=True):
     text: str
 
 
-class Bands(Options, frozen=True, kw_only=True):
+class BandOptions(Options, frozen=True, kw_only=True):
     """The peers' bands for a yes/no answer. Nobody has validated them on labelled data."""
 
     high: Annotated[Probability, Meta(description="P(yes) from which a signal counts as yes")] = 0.7
@@ -55,7 +55,7 @@ class Bands(Options, frozen=True, kw_only=True):
         return p is not None and p <= self.low
 
 
-class Finding(Verdict, frozen=True, kw_only=True, omit_defaults=True):
+class ToolVerdict(Verdict, frozen=True, kw_only=True, omit_defaults=True):
     """A tool's result. Whatever was not established is left out."""
 
     needs: str = ""  # The judge that would answer, when none did.
@@ -63,11 +63,11 @@ class Finding(Verdict, frozen=True, kw_only=True, omit_defaults=True):
     calibrated: bool = True  # False: the judge's numbers rank well, but are no true probabilities.
 
 
-F = TypeVar("F", bound=Finding)
+F = TypeVar("F", bound=ToolVerdict)
 
 
 class Tool(Point[S, F]):
-    """One method, `result`, serves with every answer, with some and with none."""
+    """A tool implements `result`, which is called with all answers, with some or with none."""
 
     starts = Mode.ACTIVE
     asks: ClassVar[tuple[Skill, ...]] = (Skill.REASON,)
@@ -87,12 +87,12 @@ class Tool(Point[S, F]):
         return structs.replace(self.result(subject, answers), model=answers.model, calibrated=calibrated)
 
     def unanswered(self, subject: S, verdict: F, failure: JudgeError) -> F:
-        """Having no fit judge is a state of affairs; a judge that cannot be reached is an error."""
+        """With no fit judge, return the rules' result and say what it needs. Other failures raise."""
         if isinstance(failure, NoConsent | BadAnswer):
             return structs.replace(verdict, needs=str(failure))
         if isinstance(failure, NoJudge | Unfit):
-            reasons = isinstance(failure, Unfit) or self.asks == (Skill.REASON,)
-            wanted = _REASONER if reasons else f"the embedded judge, {_REASONER}"
+            needs_reasoning = isinstance(failure, Unfit) or self.asks == (Skill.REASON,)
+            wanted = _REASONER if needs_reasoning else f"the embedded judge, {_REASONER}"
             needs = f"{failure.message} A full answer needs {wanted}: run `jevk setup`."
             return structs.replace(verdict, needs=needs)
         raise failure
@@ -106,8 +106,8 @@ class Tool(Point[S, F]):
         kind = self.kernel.plugins.points.find(name)
         return kind(self.kernel, self.store).rules(convert(subject, kind.subject_type()))
 
-    def checks_in(self, output: str) -> Literal["failing", "absent", "given"]:
-        """Of a check whose exit status is not known. Callers often give their own summary of its output."""
+    def check_status(self, output: str) -> Literal["failing", "absent", "given"]:
+        """Classify a check by its output alone. Callers often give their own summary of it."""
         if re.search(_FAILED, output):
             return "failing"
         signs = Output(output)
@@ -118,14 +118,14 @@ class Tool(Point[S, F]):
         )
 
     @cached_property
-    def reasons(self) -> bool:
+    def judge_can_reason(self) -> bool:
         """Can the first judge relate several texts, or only test a statement against one?"""
         tiers = self.kernel.judges(type(self), explicit=True)[0]
         return not tiers or Skill.REASON in tiers[0].traits.fit
 
 
-def identified(texts: Iterable[Any], what: str) -> dict[str, Any]:
-    """By id. One without an id goes by its position, counted from 1."""
+def by_id(texts: Iterable[Any], what: str) -> dict[str, Any]:
+    """Index by id. The default id is the position, counted from 1."""
     pairs = [
         (str(number if getattr(each, "id", None) is None else each.id), each)
         for number, each in enumerate(texts, 1)
@@ -138,13 +138,11 @@ def identified(texts: Iterable[Any], what: str) -> dict[str, Any]:
 
 
 def texts_by_id(texts: Sequence[str | Text], what: str) -> dict[str, str]:
-    return {
-        key: each if isinstance(each, str) else each.text for key, each in identified(texts, what).items()
-    }
+    return {key: each if isinstance(each, str) else each.text for key, each in by_id(texts, what).items()}
 
 
-def within(limit: int, what: str, *values: Any) -> None:
-    """Refuse, with the numbers, what would otherwise have to be cut."""
+def check_size(limit: int, what: str, *values: Any) -> None:
+    """Refuse input that is over the limit. It is never cut."""
     size = sum(len(as_text(value)) for value in values)
     if size > limit:
         raise TooLarge(
@@ -157,10 +155,10 @@ def rounded(p: float) -> float:
     return round(p, 3)
 
 
-def asking(state: dict[str, Any] | Struct, questions: Mapping[str, Question]) -> Ask:
+def make_ask(state: dict[str, Any] | Struct, questions: Mapping[str, Question]) -> Ask:
     """Fields that are empty are left out of the state."""
     given = {name: value for name, value in to_builtins(state).items() if value}
-    within(MAX_EVIDENCE, "The evidence", *given.values())
+    check_size(MAX_EVIDENCE, "The evidence", *given.values())
     return Ask(given, dict(questions))
 
 
@@ -169,11 +167,11 @@ def signals(answers: Answers, names: Iterable[str], of: str = "") -> dict[str, f
     return {name: rounded(answers[of + name].p) for name in names if of + name in answers}
 
 
-def sure(answer: Answer | None, bar: float) -> bool:
+def is_confident(answer: Answer | None, bar: float) -> bool:
     return answer is not None and rounded(answer.confidence) >= bar
 
 
-def clear_winner(answer: Answer, bar: float, margin: float) -> bool:
+def is_clear_winner(answer: Answer, bar: float, margin: float) -> bool:
     return rounded(answer.p) >= bar and rounded(answer.margin) >= margin
 
 
@@ -185,7 +183,7 @@ def distribution(answer: Answer) -> dict[str, float]:
     return {label: rounded(p) for label, p in answer.probabilities.items()}
 
 
-def each_within(limit: int, what: str, texts: dict[str, str]) -> None:
+def check_each_size(limit: int, what: str, texts: dict[str, str]) -> None:
     for key, text in texts.items():
         if len(text) > limit:
-            within(limit, f"{what}: {key[:60]!r}", text)
+            check_size(limit, f"{what}: {key[:60]!r}", text)

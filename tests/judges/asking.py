@@ -4,7 +4,7 @@ import os
 import time
 
 from jevk.hosts.bootstrap import open_kernel
-from jevk.judges.middleware.consent import Enrolment, Scope, changing
+from jevk.judges.middleware.consent import Enrolment, Scope, edit_enrolments
 from jevk.kernel.config.site import Home
 from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Ask, Choice, Noul, Score
@@ -30,8 +30,8 @@ def kernel_with(**env):
 
 
 def ask(question=MIXED, *, hook=False, seconds=10, kernel=None, **env):
-    bench = (kernel or kernel_with(**env)).registry
-    return consult(bench(None, not hook), question, Deadline(seconds))
+    registry = (kernel or kernel_with(**env)).registry
+    return consult(registry(None, not hook), question, Deadline(seconds))
 
 
 def judge(url, **settings):
@@ -41,7 +41,7 @@ def judge(url, **settings):
 
 
 def enrol(scope, *destinations, days=1, folder="."):
-    with changing(Home.of(os.environ)) as workspaces:
+    with edit_enrolments(Home.of(os.environ)) as workspaces:
         workspaces[os.path.realpath(folder)] = Enrolment(
             Scope(scope), destinations, time.time() + days * 86_400
         )

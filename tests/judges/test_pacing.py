@@ -20,11 +20,11 @@ def until(condition):
         time.sleep(0.002)
 
 
-def line_of(kernel):
-    layer = kernel.registry.seat("mine").for_calls
-    while not hasattr(layer, "line"):
-        layer = layer.inner
-    return layer.line
+def circuit_of(kernel):
+    wrapper = kernel.registry.entry("mine").for_calls
+    while not hasattr(wrapper, "circuit"):
+        wrapper = wrapper.inner
+    return wrapper.circuit
 
 
 @pytest.mark.parametrize("fault", [Fault(503), Fault(0), Fault(429, headers={"Retry-After": "soon"})])
@@ -58,7 +58,7 @@ def test_a_judge_that_is_down_is_left_alone_until_its_pause_ends(configure, stat
         configure(judge(server.url, retries=0))
         codes = [ask().failure.code for _ in range(6)]  # Each has a new kernel, as after a config change.
         assert (len(server.requests), codes[-1]) == (3, "unreachable")
-        line_of(kernel_with()).paused_until = 0
+        circuit_of(kernel_with()).paused_until = 0
         assert ask() and ask(one())
 
 
@@ -67,9 +67,9 @@ def test_a_judge_that_hangs_costs_two_deadlines(configure):
     with Server(delay=30) as server:
         configure(judge(server.url))
         kernel = kernel_with()
-        for strikes in (2, 4):
+        for failures in (2, 4):
             assert ask(kernel=kernel, seconds=0.2).failure.code == "timeout"
-            until(lambda: line_of(kernel).strikes == strikes)  # noqa: B023
+            until(lambda: circuit_of(kernel).failures == failures)  # noqa: B023
         assert ask(kernel=kernel).failure.code == "unreachable"
 
 
@@ -87,11 +87,11 @@ def test_cancelling_is_not_held_against_the_judge(configure):
         kernel, deadline = kernel_with(), Deadline(60)
         with ThreadPoolExecutor() as pool:
             asked = pool.submit(consult, kernel.registry(None, True), one(), deadline)
-            until(lambda: line_of(kernel).held_until)
+            until(lambda: circuit_of(kernel).retry_after)
             deadline.cancel()
             assert not asked.result()
-        until(lambda: not line_of(kernel).running)
-        assert (line_of(kernel).strikes, len(server.requests)) == (0, 1)
+        until(lambda: not circuit_of(kernel).running)
+        assert (circuit_of(kernel).failures, len(server.requests)) == (0, 1)
 
 
 def test_four_hundred_items_go_in_twenty_requests_eight_at_a_time():
@@ -115,12 +115,12 @@ def test_a_hook_overtakes_waiting_calls_and_the_queue_is_bounded(configure, monk
     with Server(lambda _: release.wait(10) and 0.5) as server, ThreadPoolExecutor(5) as pool:
         configure(judge(server.url, concurrency=1))
         kernel = kernel_with()
-        line = line_of(kernel)
+        circuit = circuit_of(kernel)
         for count, (text, seconds) in enumerate(
             [("first", 300), ("bulk", 300), ("more", 300), ("hook", 15)], 1
         ):
             pool.submit(ask, one(text), kernel=kernel, seconds=seconds)
-            until(lambda: line.running + len(line.waiting) == count)  # noqa: B023
+            until(lambda: circuit.running + len(circuit.waiting) == count)  # noqa: B023
         assert ask(one("too many"), kernel=kernel, seconds=300).failure.code == "busy"
         release.set()
     assert [request.json["state"]["text"] for request in server.requests] == ["first", "hook", "bulk", "more"]

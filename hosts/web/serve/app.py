@@ -16,10 +16,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from jevk.hosts.web.serve.wire import Asking
-from jevk.judges.faults import Barred
-from jevk.judges.middleware.screening import MAX_DEPTH, depth
-from jevk.judges.registry import Seat
+from jevk.hosts.web.serve.wire import SystemOneRequest
+from jevk.judges.errors import AccessDenied
+from jevk.judges.middleware.sanitizing import MAX_DEPTH, depth
+from jevk.judges.registry import JudgeEntry
 from jevk.kernel.errors import JudgeError
 from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Skill
@@ -41,25 +41,25 @@ _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_
 
 
 class _Server:
-    def __init__(self, seats: Sequence[Seat], seconds: float, port: int, key: str) -> None:
-        self._judges = [seat.for_calls for seat in seats]
+    def __init__(self, entries: Sequence[JudgeEntry], seconds: float, port: int, key: str) -> None:
+        self._judges = [entry.for_calls for entry in entries]
         self._skill = (
             Skill.REASON if any(Skill.REASON in each.traits.fit for each in self._judges) else Skill.CLASSIFY
         )
-        own = (name for seat in seats for name in (seat.for_calls.traits.name, seat.source.settings.model))
+        own = (name for entry in entries for name in (entry.traits.name, entry.source.settings.model))
         self._models = [name for name in dict.fromkeys(["jev-latest", *own]) if name]
         self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
         self._seconds, self._key = seconds, key
 
     async def models(self, request: Request) -> Response:
-        self._admit(request)
+        self._authorize(request)
         about = {"description": f"jevk's {self._judges[0].traits.name} judge", "release_date": "1970-01-01"}
         return JSONResponse({"models": [{"name": name, **about} for name in self._models]})
 
     async def system_one(self, request: Request) -> Response:
-        self._admit(request)
+        self._authorize(request)
         try:
-            asking = msgspec.json.decode(await _body(request), type=Asking)
+            asking = msgspec.json.decode(await _body(request), type=SystemOneRequest)
             if depth(asking.state) > MAX_DEPTH:
                 raise RecursionError
         except (ValueError, msgspec.DecodeError) as error:
@@ -75,7 +75,7 @@ class _Server:
             return _failed(answers.failure)
         return JSONResponse(asking.reply(answers))
 
-    def _admit(self, request: Request) -> None:
+    def _authorize(self, request: Request) -> None:
         """A web page can reach loopback too: directly, which sets Origin, or under a name of its own."""
         if request.headers.get("host") not in self._hosts or "origin" in request.headers:
             raise HTTPException(403, "This server answers only programs, at its loopback address.")
@@ -106,7 +106,7 @@ def _invalid(problem: str) -> Response:
 
 
 def _failed(error: JudgeError) -> Response:
-    status = 502 if isinstance(error, Barred) else _STATUSES.get(error.code, 502)
+    status = 502 if isinstance(error, AccessDenied) else _STATUSES.get(error.code, 502)
     return _error(status, "max_tokens_exceeded" if error.code == "too_large" else error.code, str(error))
 
 
@@ -118,9 +118,11 @@ def _error(status: int, kind: str, message: str) -> Response:
     return JSONResponse({"detail": {"error_type": kind, "message": message}}, status)
 
 
-def server(seats: Sequence[Seat], seconds: float, listener: socket.socket, key: str) -> uvicorn.Server:
+def server(
+    entries: Sequence[JudgeEntry], seconds: float, listener: socket.socket, key: str
+) -> uvicorn.Server:
     """Run it with `.run([listener])`."""
-    own = _Server(seats, seconds, listener.getsockname()[1], key)
+    own = _Server(entries, seconds, listener.getsockname()[1], key)
     routes = [Route("/v1/systemone", own.system_one, methods=["POST"]), Route("/v1/models", own.models)]
     app = Starlette(routes=routes, exception_handlers={HTTPException: _refused})
     return uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, proxy_headers=False))

@@ -49,7 +49,7 @@ class _Score(_Question, frozen=True, kw_only=True, tag="score"):
         return Score(as_text(self.instructions) or "Which level fits?", tuple(map(as_text, self.criteria)))
 
 
-class Asking(Struct, frozen=True):
+class SystemOneRequest(Struct, frozen=True):
     model: str
     state: Text
     questions: Annotated[
@@ -72,14 +72,14 @@ class Asking(Struct, frozen=True):
 def _answer(question: _Noul | _Choice | _Score, answer: Answer) -> dict[str, Any]:
     if isinstance(question, _Noul):
         return {"type": "noul", "noul": answer.p}
-    shared = {
+    common = {
         "type": answer.type,
         "probabilities": answer.probabilities,
         "confidence": min(1.0, answer.confidence),
     }
     if isinstance(question, _Choice):
-        return shared | {"choice": answer.choice}
-    return shared | {
+        return common | {"choice": answer.choice}
+    return common | {
         "score": answer.score,
         "legend": {str(n): level for n, level in enumerate(question.criteria)},
     }

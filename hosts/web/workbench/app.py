@@ -19,7 +19,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from jevk.hosts.web.workbench.admission import Admission
+from jevk.hosts.web.workbench.access import AccessControl
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError
 from jevk.recipes.catalogue import Catalogue, Entry
@@ -56,7 +56,7 @@ class Workbench:
         labels = form.get("labels", "").strip()
         return await run_in_threadpool(lambda: self._judged(*self._recipe(request), values, labels=labels))
 
-    def trouble(self, request: Request, error: Exception) -> Response:
+    def show_error(self, request: Request, error: Exception) -> Response:
         status = 404 if isinstance(error, InputError) else 500
         return self._page("catalogue.html", status, entries=(), problems=[error])
 
@@ -90,8 +90,8 @@ def build(kernel: Callable[[], Kernel], token: str, port: int) -> Starlette:
     ]
     return Starlette(
         routes=[Mount(f"/{token}", routes=routes)],
-        middleware=[Middleware(Admission, token=token, port=port)],
-        exception_handlers={JevkError: workbench.trouble},
+        middleware=[Middleware(AccessControl, token=token, port=port)],
+        exception_handlers={JevkError: workbench.show_error},
     )
 
 

@@ -3,7 +3,7 @@
 from jevk.kernel.errors import Busy, JudgeError, Refused, Unreachable
 
 
-class Wait(Busy):
+class RetryLater(Busy):
     """The server is busy or faulty, and may have said for how long."""
 
     def __init__(self, message: str, seconds: float | None) -> None:
@@ -11,11 +11,11 @@ class Wait(Busy):
         self.seconds = seconds
 
 
-class Closed(Unreachable):
-    """Nothing listens there, and nothing will a moment later."""
+class NoConnection(Unreachable):
+    """The connection failed. An immediate retry would fail too."""
 
 
-class Barred(Refused):
+class AccessDenied(Refused):
     """Refused for a reason that holds for every request, such as a wrong key."""
 
 

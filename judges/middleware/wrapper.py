@@ -1,4 +1,4 @@
-"""A judge that wraps a judge, and the state that such judges share in a process."""
+"""The base class of the judges that wrap another judge."""
 
 import threading
 from collections.abc import Callable
@@ -13,8 +13,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def shared(make: Callable[P, T]) -> Callable[P, T]:
-    """One result for each set of arguments. A bare `lru_cache` gives racing threads one each."""
+def one_per_process(make: Callable[P, T]) -> Callable[P, T]:
+    """Like `lru_cache`, but threads that race get the same object."""
     lock, cached = threading.Lock(), lru_cache(maxsize=256)(make)
 
     @wraps(make)
@@ -25,7 +25,7 @@ def shared(make: Callable[P, T]) -> Callable[P, T]:
     return get
 
 
-class Layer:
+class JudgeWrapper:
     def __init__(self, inner: Judge) -> None:
         self.inner = inner
         self.traits = inner.traits
@@ -33,8 +33,8 @@ class Layer:
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
         return self.inner.ask(ask, deadline)
 
-    def patience(self, deadline: Deadline) -> float:
-        """How long to wait before looking again."""
+    def poll_interval(self, deadline: Deadline) -> float:
+        """Seconds to wait before checking the deadline again. Raises Late once it has passed."""
         if not deadline.left():
             raise Late(f"The {self.traits.name} judge did not answer in time.")
         return min(deadline.left(), CANCEL_POLL)

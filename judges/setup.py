@@ -8,9 +8,9 @@ from typing import Any, Literal
 from msgspec import Struct, structs
 
 from jevk.judges import keys
-from jevk.judges.middleware.consent import Enrolment, Scope, changing, enrolments
-from jevk.judges.profiles import EMBEDDED, completed
-from jevk.judges.registry import Failing, Seat, SiteJudges
+from jevk.judges.middleware.consent import Enrolment, Scope, edit_enrolments, enrolments
+from jevk.judges.profiles import EMBEDDED, with_defaults
+from jevk.judges.registry import JudgeEntry, SiteJudges
 from jevk.judges.sources import FIRST
 from jevk.judges.transports.address import origin
 from jevk.kernel.config.edit import set_option
@@ -25,7 +25,7 @@ KeyStore = Literal["auto", "keyring", "file"]
 _NO_KEY = {"key_env": "", "key_file": "", "keyring": False}
 
 
-class Wish(Struct, frozen=True, kw_only=True):
+class SetupRequest(Struct, frozen=True, kw_only=True):
     name: str = ""  # Of the judge to choose. Empty: keep the present ones.
     fields: dict[str, Any] = {}  # Its settings. Empty: it exists already.
     key: str = ""
@@ -34,29 +34,29 @@ class Wish(Struct, frozen=True, kw_only=True):
     days: int = 30
 
 
-class Plan:
-    """Making one checks everything and writes nothing."""
+class SetupPlan:
+    """The constructor checks the request and writes nothing. `apply` writes."""
 
-    def __init__(self, site: Site, kinds: Mapping[str, JudgeKind], wish: Wish) -> None:
-        self._site, self._wish = site, wish
-        self._old = site.config.judges.get(wish.name)
-        self._new = self._settings() if wish.fields else None
-        judges = site.config.judges | ({wish.name: self._new} if self._new else {})
+    def __init__(self, site: Site, kinds: Mapping[str, JudgeKind], request: SetupRequest) -> None:
+        self._site, self._request = site, request
+        self._old = site.config.judges.get(request.name)
+        self._new = self._settings() if request.fields else None
+        judges = site.config.judges | ({request.name: self._new} if self._new else {})
         self.registry = SiteJudges(
             structs.replace(site, config=structs.replace(site.config, judges=judges)), kinds
         )
-        self.seat = self.registry.seat(wish.name) if wish.name else None
-        if self.seat and isinstance(self.seat.bare, Failing):
-            raise ConfigError(self.seat.bare.message, self.seat.bare.suggestion)
-        if self.seat and not wish.key:
-            self.seat.key(site.env)
-        self.remote = [seat for seat in self._seats() if seat.for_calls.traits.remote]
+        self.entry = self.registry.entry(request.name) if request.name else None
+        if self.entry and self.entry.error:
+            raise self.entry.error
+        if self.entry and not request.key:
+            self.entry.key(site.env)
+        self.remote = [entry for entry in self._entries() if entry.traits.remote]
         self.enrolment = self._enrolment()
 
     def apply(self) -> None:
-        config, name = self._site.home.config, self._wish.name
+        config, name = self._site.home.config, self._request.name
         if self._new:
-            settings = structs.replace(self._new, **self._keep_key(self._new))
+            settings = structs.replace(self._new, **self._store_key(self._new))
             before, after = structs.asdict(self._old or JudgeSettings(kind="")), structs.asdict(settings)
             changes = {field: value for field, value in after.items() if value != before[field]}
             if self._old:  # One by one, so that comments inside its section stay.
@@ -67,31 +67,30 @@ class Plan:
         if (tiers := self._tiers()) != self.registry.tiers:
             set_option(config, ("tiers",), [each for each in tiers if each != FIRST])
         if self.enrolment:
-            with changing(self._site.home) as workspaces:
+            with edit_enrolments(self._site.home) as workspaces:
                 workspaces[str(self._site.workspace.resolve())] = self.enrolment
 
     def _settings(self) -> JudgeSettings:
-        wish, old = self._wish, self._old or JudgeSettings()
-        if not re.fullmatch(r"\w[\w.-]{0,39}", wish.name):
+        request, old = self._request, self._old or JudgeSettings()
+        if not re.fullmatch(r"\w[\w.-]{0,39}", request.name):
             raise InputError("A judge's name is up to 40 letters, digits, dots and dashes.", "Change --name.")
-        new = structs.replace(old, **wish.fields)
-        moved = origin(completed(new).url) != origin(completed(old).url)
-        if (
-            moved or wish.key or "key_env" in wish.fields
-        ):  # A key stays with the address that it was given for.
-            return structs.replace(old, **_NO_KEY | wish.fields)
+        new = structs.replace(old, **request.fields)
+        moved = origin(with_defaults(new).url) != origin(with_defaults(old).url)
+        # A key stays with the address that it was given for.
+        if moved or request.key or "key_env" in request.fields:
+            return structs.replace(old, **_NO_KEY | request.fields)
         return new
 
-    def _seats(self) -> list[Seat]:
-        """The one that was chosen, if it is remote; else every tier."""
-        if self.seat and self.seat.for_calls.traits.remote:
-            return [self.seat]
-        return [self.registry.seat(name) for name in self.registry.tiers]
+    def _entries(self) -> list[JudgeEntry]:
+        """The chosen judge if it is remote. Otherwise, every tier."""
+        if self.entry and self.entry.traits.remote:
+            return [self.entry]
+        return [self.registry.entry(name) for name in self.registry.tiers]
 
     def _enrolment(self) -> Enrolment | None:
-        scope = self._wish.scope
+        scope = self._request.scope
         enrolments(self._site.home)  # A damaged file is reported before anything else is written.
-        if scope is Scope.LOCAL or (scope is None and self.seat and not self.seat.for_calls.traits.remote):
+        if scope is Scope.LOCAL or (scope is None and self.entry and not self.entry.traits.remote):
             return Enrolment(Scope.LOCAL)
         if scope is None:
             return None
@@ -102,19 +101,19 @@ class Plan:
                 "The scope hybrid needs a local server to take the restricted text.",
                 "Add one first, as with `jevk setup --judge ollama`, or choose internal.",
             )
-        destinations = tuple(dict.fromkeys(seat.destination for seat in self.remote))
-        return Enrolment(scope, destinations, time.time() + self._wish.days * 86_400)
+        destinations = tuple(dict.fromkeys(entry.destination for entry in self.remote))
+        return Enrolment(scope, destinations, time.time() + self._request.days * 86_400)
 
     def _serves_locally(self, name: str) -> bool:
-        seat = self.registry.seat(name)
-        unusable = isinstance(seat.bare, Failing) or seat.source.settings.kind == EMBEDDED
-        return not unusable and not seat.for_calls.traits.remote
+        entry = self.registry.entry(name)
+        unusable = entry.error or entry.source.settings.kind == EMBEDDED
+        return not unusable and not entry.traits.remote
 
     def _tiers(self) -> list[str]:
-        """The chosen judge leads, and the embedded one stays last. In a hybrid, local comes second."""
-        tiers, name = self.registry.tiers, self._wish.name
-        leading = [seat.for_calls.traits.name for seat in self.remote if self._wish.scope is Scope.HYBRID]
-        if self.seat and self.seat.source.settings.kind == EMBEDDED:
+        """The chosen judge is first and the embedded one last. In a hybrid, the remote judge leads."""
+        tiers, name = self.registry.tiers, self._request.name
+        leading = [entry.traits.name for entry in self.remote if self._request.scope is Scope.HYBRID]
+        if self.entry and self.entry.source.settings.kind == EMBEDDED:
             return list(dict.fromkeys([*tiers, name]))
         return list(
             dict.fromkeys(
@@ -122,16 +121,18 @@ class Plan:
             )
         )
 
-    def _keep_key(self, settings: JudgeSettings) -> dict[str, Any]:
-        wish, site = self._wish, self._site
-        if not wish.key:
+    def _store_key(self, settings: JudgeSettings) -> dict[str, Any]:
+        request, site = self._request, self._site
+        if not request.key:
             return {}
         # JEVK_HOME promises one folder for everything, so the keyring is then used only when asked for.
-        use_keyring = wish.store == "keyring" or (wish.store == "auto" and not site.env.get("JEVK_HOME"))
-        if use_keyring and keys.keep_in_keyring(completed(settings).url, wish.key):
+        use_keyring = request.store == "keyring" or (
+            request.store == "auto" and not site.env.get("JEVK_HOME")
+        )
+        if use_keyring and keys.store_in_keyring(with_defaults(settings).url, request.key):
             return {"keyring": True}
-        if wish.store == "keyring":
+        if request.store == "keyring":
             raise ConfigError("This system has no keyring that jevk can use.", "Use --key-store file.")
-        path = site.home.settings / "keys" / wish.name
-        write_atomically(path, wish.key.encode())
+        path = site.home.settings / "keys" / request.name
+        write_atomically(path, request.key.encode())
         return {"key_file": str(path)}

@@ -1,10 +1,10 @@
-"""What is checked and removed before any judge sees a request."""
+"""Check a request's size, and redact its secrets, before any judge sees it."""
 
 from typing import Any
 
 from msgspec import structs, to_builtins
 
-from jevk.judges.middleware.layer import Layer
+from jevk.judges.middleware.wrapper import JudgeWrapper
 from jevk.kernel.errors import TooLarge
 from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Answer, Ask, Choice, Question, Reply
@@ -13,8 +13,8 @@ from jevk.kernel.support.secrets import is_named_secret, redact
 MAX_DEPTH = 64
 
 
-class Sized(Layer):
-    """Text is never cut to fit: an answer about part of it would pass for one about the whole."""
+class SizeLimited(JudgeWrapper):
+    """Refuses long text. Cutting it would give an answer about a part as if it were about the whole."""
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
         if depth(ask.state) > MAX_DEPTH:
@@ -31,7 +31,7 @@ class Sized(Layer):
         return self.inner.ask(ask, deadline)
 
 
-class Redacted(Layer):
+class Redacted(JudgeWrapper):
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
         questions = {key: _question(question) for key, question in ask.questions.items()}
         reply = self.inner.ask(
@@ -49,7 +49,7 @@ class Redacted(Layer):
 
 
 def depth(data: Any) -> int:
-    """Level by level, as recursion is what deep data breaks. It stops counting past the limit."""
+    """The nesting depth, up to one past the limit. It does not recurse, so deep data is safe."""
     level, count = [data], 0
     while count <= MAX_DEPTH and (level := [each for each in level if isinstance(each, dict | list | tuple)]):
         level = [inner for each in level for inner in (each.values() if isinstance(each, dict) else each)]

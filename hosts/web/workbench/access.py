@@ -19,7 +19,7 @@ _HEADERS = {
 }
 
 
-class Admission(BaseHTTPMiddleware):
+class AccessControl(BaseHTTPMiddleware):
     """The token is the first part of each path. A cookie would also go to every other local port."""
 
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
