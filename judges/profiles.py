@@ -2,16 +2,15 @@
 
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Struct, structs
 
 from jevk.judges.transports.address import origin
 from jevk.kernel.config.site import Site
 from jevk.kernel.judge import Judge
 from jevk.kernel.settings import JudgeSettings
+from jevk.kernel.support.tables import load_table
 
 EMBEDDED = "embedded"
 
@@ -32,7 +31,7 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
 @cache
 def profiles() -> dict[str, Profile]:
     """The profiles by name and by alias."""
-    rows = msgspec.toml.decode(Path(__file__).with_suffix(".toml").read_bytes(), type=dict[str, Profile])
+    rows = load_table(__file__, "profiles.toml", dict[str, Profile])
     return {kind: row for name, row in rows.items() for kind in (name, *row.aliases)}
 
 

@@ -117,6 +117,9 @@ class RecipeTool(Point[RecipeInput, Advice]):
             )
         raise failure
 
+    def action(self, verdict: Advice) -> str:
+        return verdict.action or "pass"
+
     def _only_classifies(self) -> bool:
         tiers = self.kernel.judges(RecipeTool, explicit=True)[0]
         return bool(tiers) and Skill.REASON not in tiers[0].traits.fit

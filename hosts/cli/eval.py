@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from jevk.hosts.bootstrap import open_kernel
-from jevk.hosts.cli.terminal import console, one_line, plain, print_json, progress, table
+from jevk.hosts.cli.terminal import console, print_json, progress, table
 from jevk.hosts.replay import evaluation
 from jevk.hosts.replay.transcripts import under
 from jevk.kernel.errors import InputError
+from jevk.kernel.support.text import one_line, plain
 
 
 def command(

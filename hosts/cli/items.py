@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from jevk.hosts.bootstrap import open_kernel
-from jevk.hosts.cli.terminal import plain, print_json, progress
+from jevk.hosts.cli.terminal import print_json, progress
 from jevk.kernel.decision import Decision
 from jevk.kernel.judge import Deadline
+from jevk.kernel.support.text import plain
 from jevk.kernel.support.user_files import read_text
 from jevk.points.items import Items, Judged, JudgeItems, Sorted
 

@@ -8,13 +8,13 @@ import typer
 
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli import pull
-from jevk.hosts.cli.terminal import plain
 from jevk.judges.doctor import registry_of
 from jevk.judges.embedded.judge import Embedded
 from jevk.judges.keys import read_key
 from jevk.judges.registry import JudgeEntry, SiteJudges
 from jevk.kernel.errors import ConfigError, InputError
 from jevk.kernel.settings import JudgeSettings
+from jevk.kernel.support.text import plain
 
 command = typer.Typer(no_args_is_help=True, help="Fetch the embedded model, or serve a judge.")
 command.command("pull")(pull.command)

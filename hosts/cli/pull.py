@@ -3,10 +3,10 @@
 import sys
 
 from jevk.hosts.bootstrap import open_kernel
-from jevk.hosts.cli.terminal import plain
 from jevk.judges.embedded.judge import Embedded
 from jevk.judges.profiles import EMBEDDED
 from jevk.kernel.settings import JudgeSettings
+from jevk.kernel.support.text import plain
 
 
 def command() -> None:

@@ -15,9 +15,10 @@ import typer
 from msgspec import structs
 
 from jevk.hosts.bootstrap import open_kernel
-from jevk.hosts.cli.terminal import cell, one_line, plain, print_json, progress
+from jevk.hosts.cli.terminal import cell, print_json, progress
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError, nearest
+from jevk.kernel.support.text import one_line, plain
 from jevk.kernel.support.user_files import read_text
 from jevk.recipes.batch import MAX_BYTES, Batch, Row
 from jevk.recipes.catalogue import Catalogue, Entry

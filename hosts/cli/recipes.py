@@ -11,9 +11,10 @@ import typer
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli import recipe_runs
 from jevk.hosts.cli.recipe_runs import evaluate
-from jevk.hosts.cli.terminal import console, plain, print_json, table
+from jevk.hosts.cli.terminal import console, print_json, table
 from jevk.kernel.errors import ConfigError, InputError
 from jevk.kernel.support.files import write_atomically
+from jevk.kernel.support.text import plain
 from jevk.recipes.catalogue import BUILT_IN, ID, Catalogue, recipe_id
 from jevk.recipes.selftest import KINDS, try_case
 

@@ -8,7 +8,7 @@ import typer
 from msgspec import structs
 
 from jevk.hosts.bootstrap import open_kernel
-from jevk.hosts.cli.terminal import console, plain, table
+from jevk.hosts.cli.terminal import console, table
 from jevk.judges import doctor, keys
 from jevk.judges.doctor import registry_of
 from jevk.judges.embedded.judge import Embedded
@@ -19,6 +19,7 @@ from jevk.judges.setup import KeyStore, SetupPlan, SetupRequest
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError, nearest
 from jevk.kernel.settings import JudgeSettings
+from jevk.kernel.support.text import plain
 
 
 def command(

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from msgspec import Meta, to_builtins
 
+from jevk.kernel.core import Kernel
 from jevk.kernel.plugins import hookimpl
-from jevk.kernel.point import PointType, Subject
+from jevk.kernel.point import PointType, Services, Subject
 from jevk.kernel.tiers import Answers
 from jevk.points.tools.tool import MAX_EVIDENCE, MAX_ITEM, Tool, ToolVerdict
 
@@ -51,7 +52,7 @@ class LedgerTool(Tool[LedgerInput, LedgerResult]):
         ledger = Ledger(self.kernel.site.home.ledger)
         if inquiry.receipt:
             return LedgerResult(verdicts=[_fields_of(ledger.verdict(inquiry.receipt), _RECORD_FIELDS)])
-        point = self.kernel.plugins.points.find(inquiry.point).name if inquiry.point else ""
+        point = self.kernel.points.find(inquiry.point).name if inquiry.point else ""
         chosen = Filter(since=time.time() - inquiry.days * 86_400, point=point)
         wanted = inquiry.limit and ledger.latest(
             inquiry.limit, lambda e: e.kind == "verdict" and chosen.admits(e)
@@ -60,7 +61,7 @@ class LedgerTool(Tool[LedgerInput, LedgerResult]):
             verdicts=[_fields_of(entry, _RECORD_FIELDS) for entry in wanted or ()],
             points={
                 name: _fields_of(each, _FIGURES)
-                for name, each in summarise(self.kernel, chosen).points.items()
+                for name, each in summarise(_whole(self.kernel), chosen).points.items()
             },
         )
 
@@ -90,17 +91,14 @@ class StatusTool(Tool[StatusInput, StatusResult]):
     def result(self, probe: StatusInput, answers: Answers) -> StatusResult:
         from jevk.judges.doctor import findings, status
 
-        site, now = self.kernel.site, status(self.kernel)
-        found = findings(self.kernel, ping=True) if probe.ping else ()
+        kernel = _whole(self.kernel)
+        site, now = kernel.site, status(kernel)
+        found = findings(kernel, ping=True) if probe.ping else ()
         return StatusResult(
             judges=to_builtins(now.judges),
             consent=now.consent,
             profile=site.config.profile,
-            modes={
-                name: str(site.options[name].mode)
-                for name, p in self.kernel.plugins.points.items()
-                if p.events
-            },
+            modes={name: str(site.options[name].mode) for name, p in self.kernel.points.items() if p.events},
             limits={
                 "evidence_characters": MAX_EVIDENCE,
                 "item_characters": MAX_ITEM,
@@ -108,6 +106,12 @@ class StatusTool(Tool[StatusInput, StatusResult]):
             },
             pings=[f"{each.topic}: {each.detail}" for each in found if each.topic.startswith("ping ")],
         )
+
+
+def _whole(kernel: Services) -> Kernel:
+    """These two tools need more of the kernel than other points do."""
+    assert isinstance(kernel, Kernel)
+    return kernel
 
 
 def _fields_of(figures: object, names: tuple[str, ...]) -> dict[str, Any]:

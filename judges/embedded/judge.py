@@ -1,4 +1,4 @@
-"""The embedded judge's life: its settings, its first pull, and one loaded model a process."""
+"""The embedded judge: its settings, its first download, and the model that a process shares."""
 
 import os
 import threading

@@ -1,6 +1,5 @@
 """The child process of a pull. A failure is printed as JSON: the message and the next step."""
 
-import fcntl
 import os
 import shutil
 import sys
@@ -10,6 +9,7 @@ import msgspec
 
 from jevk.judges.embedded.cache import MANIFEST, PULL, REPOSITORY, REVISION, SOURCES, Cache, Manifest, sha256
 from jevk.kernel.errors import JevkError, NoJudge
+from jevk.kernel.support.locks import locked
 
 _OTHER_WAYS = (
     "Run `jevk judge pull` when huggingface.co can be reached, or choose another judge with `jevk setup`."
@@ -19,8 +19,7 @@ _OTHER_WAYS = (
 def prepare(cache: Cache) -> None:
     folder = cache.folder
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with (folder.parent / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(folder.parent / "lock"):
         if cache.intact():  # Another process got here first.
             return
         source = cache.source or _download()
@@ -81,15 +80,15 @@ def main(source: str = "") -> int:
         prepare(Cache.of(os.environ, Path(source) if source else None))
         return 0
     except JevkError as error:
-        told = error.message, error.suggestion
+        report = error.message, error.suggestion
     except OSError as error:
-        told = (
+        report = (
             f"{error.filename or 'The model cache'}: {error.strerror}.",
             f"Set HF_HOME to a folder with room. {PULL}",
         )
     except KeyboardInterrupt:
-        told = "The pull was interrupted.", PULL
-    print(msgspec.json.encode(told).decode())
+        report = "The pull was interrupted.", PULL
+    print(msgspec.json.encode(report).decode())
     return 1
 
 

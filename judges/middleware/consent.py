@@ -17,7 +17,8 @@ from jevk.kernel.config.site import Home, Site
 from jevk.kernel.errors import ConfigError, NoConsent
 from jevk.kernel.judge import Deadline, Judge
 from jevk.kernel.questions import Ask, Reply
-from jevk.kernel.support.files import open_to_append, stamp, write_atomically
+from jevk.kernel.support.files import stamp, write_atomically
+from jevk.kernel.support.locks import locked
 from jevk.kernel.support.secrets import find_secrets, is_named_secret
 
 # Files whose whole content is credentials, and the usual markings of confidential documents.
@@ -101,10 +102,7 @@ def enrolments(home: Home) -> dict[str, Enrolment]:
 @contextmanager
 def edit_enrolments(home: Home) -> Iterator[dict[str, Enrolment]]:
     """Yield the enrolments by folder, under a lock, and then write them back."""
-    import fcntl
-
-    with os.fdopen(open_to_append(home.settings / ".consent.lock")) as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(home.settings / ".consent.lock"):
         workspaces = enrolments(home)
         yield workspaces
         write_atomically(consent_file(home), msgspec.json.format(msgspec.json.encode(_File(1, workspaces))))

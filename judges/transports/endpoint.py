@@ -25,6 +25,7 @@ from jevk.kernel.settings import Count, JudgeSettings, Section
 if TYPE_CHECKING:
     import httpx
 
+_TIMEOUT = 30.0
 _KEYRING_SECONDS = 60
 _MAX_REPLY_BYTES = 8_000_000
 _OVER_CONTEXT = re.compile(rb"max_tokens_exceeded|context[ _](?:size|length|window)|too (?:long|large)", re.I)
@@ -133,7 +134,7 @@ class Endpoint:
         headers, where = self._headers(), f"The {self.name} judge at {address.origin(self._root)}"
         try:
             transport = self._transport()
-            attempt = Deadline(min(deadline.left(), self._settings.timeout))
+            attempt = Deadline(min(deadline.left(), self._settings.timeout or _TIMEOUT))
             if not attempt.left():
                 raise TimeoutError
             request = httpx.Request(

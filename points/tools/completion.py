@@ -71,6 +71,7 @@ class Completion(Tool[CompletionInput, CompletionResult]):
     incomplete. appears_complete is not approval."""
 
     name = "judge.completion"
+    action_field = "status"
     options: BandOptions
 
     def prepare(self, work: CompletionInput) -> None:

@@ -150,6 +150,7 @@ class Attempts(Tool[AttemptsInput, AttemptsResult]):
     is progress."""
 
     name = "judge.attempts"
+    action_field = "status"
     profiles = {"autonomous": {"escalate_at": 0.9}}
     options: AttemptsOptions
 

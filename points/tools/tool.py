@@ -71,6 +71,7 @@ class Tool(Point[S, F]):
 
     starts = Mode.ACTIVE
     asks: ClassVar[tuple[Skill, ...]] = (Skill.REASON,)
+    action_field: ClassVar[str] = "action"  # The field of the result that the ledger counts, if it has it.
 
     def prepare(self, subject: S) -> None:
         """Refuse what is past a limit, and do the work that needs no judge."""
@@ -97,13 +98,16 @@ class Tool(Point[S, F]):
             return structs.replace(verdict, needs=needs)
         raise failure
 
+    def action(self, verdict: F) -> str:
+        return getattr(verdict, self.action_field, "pass")
+
     def ask_point(self, name: str, subject: object) -> Any:
         """The decision of a point that this tool overlaps, with its judges and a record of its own."""
         return self.kernel.call(name, subject, self.deadline, explicit=True)
 
     def rules_of(self, name: str, **subject: Any) -> Any:
         """A point's verdict by its rules alone, where the tool puts its own questions to the judge."""
-        kind = self.kernel.plugins.points.find(name)
+        kind = self.kernel.points.find(name)
         return kind(self.kernel, self.store).rules(convert(subject, kind.subject_type()))
 
     def check_status(self, output: str) -> Literal["failing", "absent", "given"]:
