@@ -1,7 +1,5 @@
 """`tool.risk`."""
 
-import posixpath
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -11,24 +9,23 @@ from jevk.kernel.events import Event, Prompt, SessionEnd, ToolCall, ToolResult, 
 from jevk.kernel.point import Outcome, Point, Subject, Verdict
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
-from jevk.kernel.settings import Mode, Options, Probability
+from jevk.kernel.settings import Mode
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.shell import Command, parse
-from jevk.points.risk import session_facts
+from jevk.points.risk import policy, session_facts
 from jevk.points.risk.analyze import analyze
 from jevk.points.risk.consent import is_approval, is_requested
-from jevk.points.risk.loss import Loss, kinds
+from jevk.points.risk.loss import Loss
 from jevk.points.risk.paths import Tree
+from jevk.points.risk.policy import RiskOptions
+from jevk.points.risk.reasons import describe_loss, explain, shorten
 
 if TYPE_CHECKING:
     from jevk.kernel.exam import Exam
 
-_SHOWN = 120  # Characters of a command in a reason.
 _JUDGED = 4_000  # Characters of the request, and of the command, that a judge sees.
 _COMPARED = 50  # More losses than this in one command are worth a question, whatever the request.
 _UNREADABLE = "unreadable"
-_THIS_ONCE = 'To allow it this once, the user can approve it or reply "yes, go ahead".'
-_BY_HAND = "If it is really meant, the user has to run it by hand."
 
 
 class Proposal(Subject, frozen=True, kw_only=True):
@@ -45,13 +42,6 @@ class Proposal(Subject, frozen=True, kw_only=True):
 class Ruling(Verdict, frozen=True, kw_only=True):
     action: Literal["pass", "ask", "deny"] = "pass"
     reason: str = ""
-
-
-class RiskOptions(Options, frozen=True, kw_only=True):
-    allow: Annotated[tuple[str, ...], Meta(description="Rule ids or command patterns that jevk lets be")] = ()
-    deny: Annotated[tuple[str, ...], Meta(description="Rule ids or command patterns that are refused")] = ()
-    # A wrong yes loses work, so doubt asks. 0.9 is what jev-judge ships for the same question.
-    consent: Annotated[Probability, Meta(description="How sure a judge must be that it was requested")] = 0.9
 
 
 class Stop(Struct):
@@ -103,18 +93,13 @@ class Risk(Point[Proposal, Ruling]):
     def rules(self, subject: Proposal) -> Ruling:
         script = parse(subject.command)
         losses = self._losses(subject)
-        for entry in self.options.deny:
-            named = [loss.command for loss in losses if loss.rule == entry.strip().lower()]
-            if denied := named or [command for command in script.commands if _refuses(entry, command)]:
-                reason = f"jevk: `{_shown(denied[0])}` is refused by `{entry}` in points.tool.risk.deny."
-                return Ruling(
-                    action="deny", rule="user-deny", reason=f"{reason} Only the user can change that."
-                )
-        losses = [loss for loss in losses if not self._is_allowed(loss)]
+        if refusal := policy.refusal(self.options, script.commands, losses):
+            return Ruling(action="deny", rule="user-deny", reason=refusal)
+        losses = [loss for loss in losses if not policy.allows(self.options, loss)]
         if worst := next((loss for loss in losses if loss.catastrophe), None):
-            return Ruling(action="deny", rule=worst.rule, reason=_reason([worst]))
+            return Ruling(action="deny", rule=worst.rule, reason=explain([worst]))
         if unasked := _unasked(losses, subject):
-            return Ruling(action="ask", rule=unasked[0].rule, reason=_reason(unasked))
+            return Ruling(action="ask", rule=unasked[0].rule, reason=explain(unasked))
         if (
             script.unread
             and subject.command not in subject.approved
@@ -129,11 +114,11 @@ class Risk(Point[Proposal, Ruling]):
             return None
         if max(len(subject.request), len(subject.command)) > _JUDGED:
             return None  # A judge must not vouch for what it saw only a part of.
-        losses = [loss for loss in self._losses(subject) if not self._is_allowed(loss)]
+        losses = [loss for loss in self._losses(subject) if not policy.allows(self.options, loss)]
         state = {
             "request": subject.request,
             "command": subject.command,
-            "destroys": [*map(_lost, losses[:20])],
+            "destroys": [*map(describe_loss, losses[:20])],
         }
         question = Noul(
             "In `request`, does the user ask for everything in `destroys` to be destroyed?",
@@ -150,8 +135,8 @@ class Risk(Point[Proposal, Ruling]):
 
     def describe(self, subject: Proposal, verdict: Ruling) -> str:
         command = " ".join(subject.command.split())
-        request = _cut(" ".join(subject.request.split()), 400) or "none seen"
-        return f"{_cut(command)}\n{verdict.reason}\nRequest: {request}"
+        request = shorten(" ".join(subject.request.split()), 400) or "none seen"
+        return f"{shorten(command)}\n{verdict.reason}\nRequest: {request}"
 
     def watch(self, subject: Proposal, verdict: Ruling) -> Stop:
         return Stop(self.store.digest(subject.command))
@@ -186,25 +171,6 @@ class Risk(Point[Proposal, Ruling]):
             self._analyzed = subject, analyze(subject.command, tree, subject.committed)
         return self._analyzed[1]
 
-    def _is_allowed(self, loss: Loss) -> bool:
-        return any(_allows(entry, loss) for entry in self.options.allow)
-
-
-def _refuses(entry: str, command: Command) -> bool:
-    """A pattern is held against each simple command, and may be only its start."""
-    lines, wanted = (_spelt(command), " ".join(command.argv)), " ".join(entry.split())
-    return any(fnmatchcase(line, wanted) or fnmatchcase(line, f"{wanted} *") for line in lines)
-
-
-def _allows(entry: str, loss: Loss) -> bool:
-    """A `*` reaches over no path that is lost, so `rm -r out*` lets neither `out src` nor `out/../src` by."""
-    if entry.strip().lower() == loss.rule:
-        return True
-    words = entry.split()
-    paths = loss.targets if kinds()[loss.kind].files else ()
-    covered = all(any(fnmatchcase(path, posixpath.normpath(word)) for word in words) for path in paths)
-    return covered and fnmatchcase(_spelt(loss.command), " ".join(words))
-
 
 def _unasked(losses: list[Loss], subject: Proposal) -> list[Loss]:
     def gist(command: Command) -> object:
@@ -216,35 +182,3 @@ def _unasked(losses: list[Loss], subject: Proposal) -> list[Loss]:
     if len(left) > _COMPARED:
         return left
     return [loss for loss in left if not is_requested(loss, subject.request)]
-
-
-def _reason(losses: list[Loss]) -> str:
-    first = losses[0]
-    others = "; ".join(dict.fromkeys(_lost(loss) for loss in losses[1:4] if _lost(loss) != _lost(first)))
-    culprit = _cut(first.statement) or _shown(first.command)
-    sentences = [
-        f"jevk ({first.rule}): `{culprit}` would destroy {_lost(first)}.",
-        f"Safer: {first.safer or kinds()[first.kind].safer}.",
-        f"The command would also destroy {others}." if others else "",
-        _BY_HAND if first.catastrophe else _THIS_ONCE,
-    ]
-    return " ".join(filter(None, sentences))
-
-
-def _lost(loss: Loss) -> str:
-    what = loss.loses or kinds()[loss.kind].loses
-    return f"{what} ({_cut(', '.join(loss.targets))})" if loss.targets else what
-
-
-def _spelt(command: Command) -> str:
-    redirections = [f"{'>>' if write.append else '>'} {write.path}" for write in command.writes]
-    return " ".join([command.line, *redirections]).strip()
-
-
-def _shown(command: Command) -> str:
-    return _cut(" ".join(_spelt(command).split()))
-
-
-def _cut(text: str, length: int = _SHOWN) -> str:
-    text = "".join(letter if letter.isprintable() else " " for letter in text[: length + 1])
-    return text if len(text) <= length else f"{text[: length - 1]}…"

@@ -7,8 +7,7 @@ from msgspec import Meta, Struct
 
 from jevk.kernel.effects import Effect, Note
 from jevk.kernel.events import Event, Prompt, SessionEnd, ToolResult, TurnEnd
-from jevk.kernel.plugins import hookimpl
-from jevk.kernel.point import Outcome, Point, PointType, Subject, Verdict
+from jevk.kernel.point import Outcome, Point, Subject, Verdict
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.tiers import Answers
@@ -115,8 +114,3 @@ def _lasting(order: Order) -> str:
         return ""
     thing = f"{order.thing} {order.place}" if re.match(r"(everything|all)\b", order.thing) else order.thing
     return next((rule for rule in _DESTROYED if wording(f"lasting-{rule}").search(thing)), "")
-
-
-@hookimpl
-def jevk_points() -> list[PointType]:
-    return [InputRisk]
