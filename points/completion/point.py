@@ -11,9 +11,11 @@ from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Mode
 from jevk.kernel.tiers import Answers
-from jevk.points._shared.turn.claims import PHRASES, Claims, ends, found, read_claims, sentences
-from jevk.points._shared.turn.pushback import Nudge, PushBack, Pushed, Sureness, Turn
-from jevk.points._shared.turn.verification import find_gap, quote
+from jevk.points._shared.options import JudgeOptions
+from jevk.points._shared.text import ends, quote, sentences
+from jevk.points._shared.turn.claims import PHRASES, Claims, found, read_claims
+from jevk.points._shared.turn.pushback import Nudge, PushBack, Pushed, Turn
+from jevk.points._shared.turn.verification import find_gap
 from jevk.points._shared.turn.work import Work
 
 if TYPE_CHECKING:
@@ -41,7 +43,7 @@ class Completion(Nudge, frozen=True, kw_only=True):
     checks: tuple[CheckSeen, ...] = ()
 
 
-class CompletionOptions(Sureness, frozen=True, kw_only=True):
+class CompletionOptions(JudgeOptions, frozen=True, kw_only=True):
     excuse_handover: Annotated[bool, Meta(description="Let the agent ask the user to try the change")] = True
 
 

@@ -12,13 +12,14 @@ from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Probability
 from jevk.kernel.tiers import Answers
-from jevk.points._shared.turn.claims import PHRASES, content_words, ends, found, read_claims, sentences
-from jevk.points._shared.turn.pushback import Nudge, PushBack, Sureness, Turn
-from jevk.points._shared.turn.verification import quote
+from jevk.points._shared.options import JudgeOptions
+from jevk.points._shared.text import content_words, ends, quote, sentences
+from jevk.points._shared.turn.claims import PHRASES, found, read_claims
+from jevk.points._shared.turn.pushback import Nudge, PushBack, Turn
 from jevk.points._shared.turn.work import exchange
 
 
-class ContinueOptions(Sureness, frozen=True, kw_only=True):
+class ContinueOptions(JudgeOptions, frozen=True, kw_only=True):
     overlap: Annotated[
         Probability, Meta(description="Share of an offered step's words that the request must hold")
     ] = 0.75

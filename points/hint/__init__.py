@@ -1,4 +1,4 @@
-"""input.hint."""
+"""`input.hint`: suggest the file or skill that a request is about."""
 
 import os
 import re
@@ -17,18 +17,18 @@ from jevk.kernel.point import Outcome, Point, PointType, Subject, Verdict
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.tiers import Answers
-from jevk.points._shared.turn.claims import content_words, ends
-from jevk.points._shared.turn.pushback import Sureness
+from jevk.points._shared.options import JudgeOptions
+from jevk.points._shared.text import content_words, ends, split_sentences
 
 _MAX_FOLDERS, _MAX_TITLES = 1_000, 5_000
 _LISTING_SECONDS = 120
-_CANDIDATES = 20
-_HINTS = 2  # More titles than this that fit equally well are a search, which the agent does better.
+_MAX_CANDIDATES = 20
+_MAX_HINTS = 2  # With more matches than this, the agent's own search does better.
 _UNAIDED_STEPS = 2  # An agent that gets there within this many steps needed no hint.
 _SKILL_FOLDERS = (".claude", ".agents", ".codex")
 _SKIPPED = re.compile(r"\..*|node_modules|vendor|target|dist|build|venv|__pycache__")
-# A title comes with a clone and goes to the model, so it may not hold a sentence.
-_PLAIN = re.compile(r"[\w./-]{1,120}")
+# A cloned repository chooses its file names, and the model reads them. So no spaces are allowed.
+_SAFE_TITLE = re.compile(r"[\w./-]{1,120}")
 
 
 class Request(Subject, frozen=True, kw_only=True):
@@ -55,7 +55,7 @@ class InputHint(Point[Request, Hint]):
     profiles = {"autonomous": {"sure": 0.7}}
     regret_limit = 0.3
     clue = Hinted
-    options: Sureness
+    options: JudgeOptions
 
     def subject(self, event: Prompt, history: History) -> Request | None:
         site = self.kernel.site
@@ -68,13 +68,13 @@ class InputHint(Point[Request, Hint]):
         opened = " ".join(
             str(step.input.get("file_path")) for step in history.events if isinstance(step, ToolResult)
         )
-        best = sorted(shared, key=shared.__getitem__, reverse=True)[:_CANDIDATES]
+        best = sorted(shared, key=shared.__getitem__, reverse=True)[:_MAX_CANDIDATES]
         unseen = tuple(title for title in best if title not in opened)
         return Request(text=event.text, titles=unseen) if unseen else None
 
     def rules(self, request: Request) -> Hint:
         """One sentence of the request holds every word of a title, and one word alone is too common."""
-        sentences = [content_words(part) for part in re.split(r"[.?!]\s|\n", ends(request.text, 4_000))]
+        sentences = [content_words(part) for part in split_sentences(ends(request.text, 4_000))]
         titled = {title: _words(title) for title in _unnamed(request)}
         return _hint(
             [t for t, words in titled.items() if len(words) > 1 and any(words <= said for said in sentences)]
@@ -82,7 +82,7 @@ class InputHint(Point[Request, Hint]):
 
     def questions(self, request: Request, verdict: Hint) -> Ask | None:
         question = "Work on `request` would start with the file at this path."
-        titles = [] if verdict.titles else _unnamed(request)[:_CANDIDATES]
+        titles = [] if verdict.titles else _unnamed(request)[:_MAX_CANDIDATES]
         state = {"request": ends(request.text, 1_000)}
         return Ask(state, {title: Noul(question, item=title) for title in titles}, Skill.RANK)
 
@@ -110,11 +110,13 @@ class InputHint(Point[Request, Hint]):
 
 
 def _hint(titles: list[str]) -> Hint:
-    return Hint(rule="title", titles=tuple(titles)) if 0 < len(titles) <= _HINTS else Hint(rule="none")
+    return Hint(rule="title", titles=tuple(titles)) if 0 < len(titles) <= _MAX_HINTS else Hint(rule="none")
 
 
 def _unnamed(request: Request) -> list[str]:
-    return [title for title in request.titles if _PLAIN.fullmatch(title) and _name(title) not in request.text]
+    return [
+        title for title in request.titles if _SAFE_TITLE.fullmatch(title) and _name(title) not in request.text
+    ]
 
 
 def _name(title: str) -> str:

@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from jevk.kernel.errors import StoreError
 from jevk.kernel.store import Store
-from jevk.points._shared.turn.claims import content_words
+from jevk.points._shared.text import content_words
 
 MAX_LESSONS = 100
-_CHANGING = threading.Lock()
+_LOCK = threading.Lock()
 
 
 class Lesson(Struct, frozen=True):
@@ -27,8 +27,8 @@ class _Document(Struct, frozen=True):
     lessons: list[Lesson]  # Oldest first.
 
 
-def same_matter(one: str, other: str) -> bool:
-    """Whether they agree or not: "always use tabs" and "never use tabs" are one matter."""
+def same_topic(one: str, other: str) -> bool:
+    """Whether they agree or not: "always use tabs" and "never use tabs" are one topic."""
     first, second = content_words(one), content_words(other)
     # With two more words it is a narrower case, or an exception, which must not replace the rule.
     return first == second or (min(len(first), len(second)) > 2 and len(first ^ second) == 1)
@@ -50,16 +50,16 @@ class Lessons:
             ) from None
 
     def add(self, texts: Sequence[str], at: float) -> None:
-        """The latest word on a matter replaces the earlier one."""
-        with _CHANGING:
+        """A new lesson replaces an older one on the same topic."""
+        with _LOCK:
             lessons = self.all()
             for text in texts:
-                lessons = [lesson for lesson in lessons if not same_matter(lesson.text, text)]
+                lessons = [lesson for lesson in lessons if not same_topic(lesson.text, text)]
                 lessons.append(Lesson(self._store.digest(text)[:6], text, at))
             self.replace(lessons[-MAX_LESSONS:])
 
     def remove(self, texts: Sequence[str]) -> None:
-        with _CHANGING:
+        with _LOCK:
             self.replace([lesson for lesson in self.all() if lesson.text not in texts])
 
     def replace(self, lessons: list[Lesson]) -> None:

@@ -13,11 +13,12 @@ from jevk.kernel.questions import Ask, Choice, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.support.tables import Table
 from jevk.kernel.tiers import Answers
+from jevk.points._shared.options import JudgeOptions
 from jevk.points._shared.shell import parse
-from jevk.points._shared.turn.claims import ends, read_claims
+from jevk.points._shared.text import ends, quote
+from jevk.points._shared.turn.claims import read_claims
 from jevk.points._shared.turn.output_patterns import Output, went_wrong
-from jevk.points._shared.turn.pushback import IGNORED, Pushed, Sureness
-from jevk.points._shared.turn.verification import quote
+from jevk.points._shared.turn.pushback import IGNORED, Pushed
 
 _KINDS = Table(__file__, "kinds.toml", re.IGNORECASE)
 _READ = 4_000
@@ -48,7 +49,7 @@ class ToolOutcome(Point[Run, Result]):
     profiles = {"autonomous": {"sure": 0.7}}
     regret_limit = 0.2
     clue = Pushed
-    options: Sureness
+    options: JudgeOptions
 
     def subject(self, event: ToolResult, history: History) -> Run | None:
         if not went_wrong(event):

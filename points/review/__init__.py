@@ -1,6 +1,5 @@
-"""turn.review."""
+"""`turn.review`: does a patch that passes its checks do what was asked?"""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated
@@ -14,10 +13,13 @@ from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import CUT, History, Watch
 from jevk.kernel.support.tables import Table
 from jevk.kernel.tiers import Answers
-from jevk.points._shared.turn.claims import PHRASES, ends, read_claims
+from jevk.points._shared.diff import read_diff
+from jevk.points._shared.options import JudgeOptions
+from jevk.points._shared.text import ends, quote
+from jevk.points._shared.turn.claims import PHRASES, read_claims
 from jevk.points._shared.turn.edits import Edit, stake_of
-from jevk.points._shared.turn.pushback import Nudge, PushBack, Sureness, Turn
-from jevk.points._shared.turn.verification import find_gap, quote
+from jevk.points._shared.turn.pushback import Nudge, PushBack, Turn
+from jevk.points._shared.turn.verification import find_gap
 from jevk.points._shared.turn.work import Work
 
 _FLAWS = Table(__file__, "review.toml")
@@ -62,7 +64,7 @@ class TurnReview(PushBack[Patch, Review]):
     asks = (Skill.REASON,)
     profiles = {"autonomous": {"sure": 0.7}}
     regret_limit = 0.2
-    options: Sureness
+    options: JudgeOptions
 
     def subject(self, event: TurnEnd, history: History) -> Patch | None:
         turn = Turn.ended_by(event, history)
@@ -130,13 +132,10 @@ def _hunk(edit: Edit) -> str:
 def _added(diff: str) -> Iterator[tuple[str, str]]:
     """Lines of code that are there at the end and were not at the start."""
     net: Counter[tuple[str, str]] = Counter()
-    path, code = "", True
-    for line in diff.splitlines():
-        if line.startswith("+++ "):
-            path = re.sub(r"^b/|\t.*", "", line[4:304])
-            code = stake_of(path) == "code"
-        elif code and line.startswith(("+", "-")):
-            net[path, line[1:300].strip()] += 1 if line[0] == "+" else -1
+    for change in read_diff(diff):
+        if stake_of(change.path) == "code":
+            net.update((change.path, line[:299].strip()) for _, line in change.added)
+            net.subtract((change.path, line[:299].strip()) for line in change.removed)
     return iter(+net)
 
 

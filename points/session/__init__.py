@@ -13,12 +13,12 @@ from jevk.kernel.questions import Ask, Choice, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.support.tables import Table
 from jevk.kernel.tiers import Answers
-from jevk.points._shared.turn.claims import PHRASES, content_words, ends, sentences
-from jevk.points._shared.turn.pushback import Sureness
-from jevk.points._shared.turn.verification import quote
+from jevk.points._shared.options import JudgeOptions
+from jevk.points._shared.text import content_words, ends, quote, sentences
+from jevk.points._shared.turn.claims import PHRASES
 
 _LABELS = Table(__file__, "labels.toml", re.IGNORECASE)
-_GREETING = 12  # A request shorter than this many characters says nothing about the work.
+_MIN_REQUEST = 12  # A request shorter than this many characters says nothing about the work.
 
 
 class Words(Subject, frozen=True, kw_only=True):
@@ -30,18 +30,18 @@ class Label(Verdict, frozen=True, kw_only=True):
     sentence: str = ""  # The one that gave the label.
 
 
-class Raised(Struct):
+class Reported(Struct):
     sentence: str
 
 
-class _Labelling(Point[Words, Label]):
+class _Labeller(Point[Words, Label]):
     section: ClassVar[str]  # Of labels.toml.
     otherwise: ClassVar[str]
     question: ClassVar[str]
 
     asks = (Skill.CLASSIFY,)
     profiles = {"autonomous": {"sure": 0.7}}
-    options: Sureness
+    options: JudgeOptions
 
     def rules(self, words: Words) -> Label:
         said = sentences(words.text)
@@ -60,7 +60,7 @@ class _Labelling(Point[Words, Label]):
         return Label(rule=answer.choice, label=answer.choice) if sure else None
 
 
-class SessionProfile(_Labelling):
+class SessionProfile(_Labeller):
     """What kind of work is this session for? The label is only recorded."""
 
     name = "session.profile"
@@ -68,18 +68,18 @@ class SessionProfile(_Labelling):
     section, otherwise, question = "profile", "other", "What kind of work does this request ask for?"
 
     def subject(self, event: Prompt, history: History) -> Words | None:
-        first = all(len(request) < _GREETING for request in history.requests)
-        return Words(text=event.text) if first and len(event.text) >= _GREETING else None
+        first = all(len(request) < _MIN_REQUEST for request in history.requests)
+        return Words(text=event.text) if first and len(event.text) >= _MIN_REQUEST else None
 
 
-class SessionFollowup(_Labelling):
+class SessionFollowup(_Labeller):
     """Do the agent's closing words leave something that a person needs to know or do?"""
 
     name = "session.followup"
     events = (TurnEnd,)
     effects = (Notice,)
     regret_limit = 0.3
-    clue = Raised
+    clue = Reported
     section, otherwise, question = (
         "followup",
         "none",
@@ -96,14 +96,14 @@ class SessionFollowup(_Labelling):
     def effect(self, words: Words, verdict: Label) -> Effect | None:
         return None if verdict.label == self.otherwise else Notice(f"jevk: {self.describe(words, verdict)}")
 
-    def watch(self, words: Words, verdict: Label) -> Raised:
-        return Raised(verdict.sentence or words.text[-400:])
+    def watch(self, words: Words, verdict: Label) -> Reported:
+        return Reported(verdict.sentence or words.text[-400:])
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
         if not isinstance(later, Prompt):
             return Outcome("unknown", "session-ended") if isinstance(later, SessionEnd) else None
-        same_matter = content_words(later.text) & content_words(watch.clue.sentence)
-        taken_up = same_matter or PHRASES["replies.go_on"].search(later.text[:200])
+        same_topic = content_words(later.text) & content_words(watch.clue.sentence)
+        taken_up = same_topic or PHRASES["replies.go_on"].search(later.text[:200])
         return Outcome("confirmed", "taken-up") if taken_up else Outcome("regret", "user-moved-on")
 
 

@@ -1,4 +1,4 @@
-"""turn.stuck."""
+"""`turn.stuck`: notice a failure that is retried with no new idea."""
 
 import re
 from collections.abc import Sequence
@@ -13,17 +13,18 @@ from jevk.kernel.point import Outcome, Point, PointType, Subject
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.tiers import Answers
-from jevk.points._shared.turn.claims import PHRASES, ends, likeness
+from jevk.points._shared.options import JudgeOptions
+from jevk.points._shared.text import content_words, ends, quote
+from jevk.points._shared.turn.claims import PHRASES
 from jevk.points._shared.turn.output_patterns import Output, went_wrong
-from jevk.points._shared.turn.pushback import IGNORED, Nudge, Sureness
-from jevk.points._shared.turn.verification import quote
+from jevk.points._shared.turn.pushback import IGNORED, Nudge
 
-_ATTEMPTS = 6
-_TEXT = 2_000
+_MAX_ATTEMPTS = 6
+_MAX_TEXT = 2_000
 _COMPARED_LINES = 30
-_ALIKE = 0.8  # Two edits that share this much of their words try the same thing.
+_SIMILAR = 0.8  # Two edits that share this much of their words try the same thing.
 # What differs between two runs that fail in the same way: times, addresses, line numbers, temporary names.
-_INCIDENTAL = re.compile(
+_VOLATILE = re.compile(
     r"\b\d[\d.]{0,12} ?(?:m?s|sec\w*)\b|\b0x\w+|\b[0-9a-f-]{12,40}\b"
     r"|(?<=:)\d+|\b\d\d(?=:)|line \d+|/tmp\S*|(?i:seed|pid)\W+\d+"
 )
@@ -46,9 +47,9 @@ class Progress(Nudge, frozen=True, kw_only=True):
     repeats: int  # Attempts in a row that ended in the latest failure.
 
 
-class StuckOptions(Sureness, frozen=True, kw_only=True):
+class StuckOptions(JudgeOptions, frozen=True, kw_only=True):
     # A second run is how one tells a flaky failure from a real one.
-    repeats: Annotated[int, Meta(ge=2, le=_ATTEMPTS, description="Like failures in a row that count")] = 3
+    repeats: Annotated[int, Meta(ge=2, le=_MAX_ATTEMPTS, description="Like failures in a row that count")] = 3
 
 
 class Retried(Struct):
@@ -76,7 +77,7 @@ class TurnStuck(Point[Attempts, Progress]):
         for earlier in reversed(history.turn(event.agent)):
             if earlier.agent != event.agent:
                 continue
-            if len(runs) == _ATTEMPTS or (isinstance(earlier, Acted) and earlier.point == self.name):
+            if len(runs) == _MAX_ATTEMPTS or (isinstance(earlier, Acted) and earlier.point == self.name):
                 break
             if isinstance(earlier, ToolResult) and _action(earlier) != action:
                 between[-1].insert(0, _approach(earlier))
@@ -88,7 +89,9 @@ class TurnStuck(Point[Attempts, Progress]):
         if len(runs) < self.options.repeats:
             return None
         attempts = [
-            Attempt(command=action, output=run.output[-_TEXT:], approach=ends("\n".join(steps), _TEXT))
+            Attempt(
+                command=action, output=run.output[-_MAX_TEXT:], approach=ends("\n".join(steps), _MAX_TEXT)
+            )
             for run, steps in zip(runs, between, strict=True)
         ]
         return Attempts(attempts=tuple(reversed(attempts)), task=history.request)
@@ -117,7 +120,7 @@ class TurnStuck(Point[Attempts, Progress]):
         if len(subject.attempts) < 2:
             return None
         previous, current = (
-            {key: ends(text, _TEXT) for key, text in structs.asdict(attempt).items()}
+            {key: ends(text, _MAX_TEXT) for key, text in structs.asdict(attempt).items()}
             for attempt in subject.attempts[-2:]
         )
         questions = {
@@ -150,7 +153,7 @@ class TurnStuck(Point[Attempts, Progress]):
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
         if isinstance(later, Prompt):
-            stepped_in = not watch.applied and PHRASES["replies.complaint"].search(later.text[:_TEXT])
+            stepped_in = not watch.applied and PHRASES["replies.complaint"].search(later.text[:_MAX_TEXT])
             return Outcome("confirmed", "user-asked") if stepped_in else Outcome("regret", "user-moved-on")
         if isinstance(later, SessionEnd):
             return Outcome("unknown", "session-ended")
@@ -160,33 +163,38 @@ class TurnStuck(Point[Attempts, Progress]):
             return Outcome("confirmed", "heeded") if watch.applied else None
         if watch.applied:
             return IGNORED
-        again = self.store.digest(_failure(later.output[-_TEXT:])) == watch.clue.failure
+        again = self.store.digest(_failure(later.output[-_MAX_TEXT:])) == watch.clue.failure
         return Outcome("confirmed", "failed-again") if again else Outcome("regret", "got-past-it")
 
 
 def _action(step: ToolResult) -> str:
     """What is being retried. How much of the output is looked at makes no difference."""
     if step.command:
-        return " ".join(re.split(r"2>&1|\| *(?:head|tail)\b", ends(step.command, _TEXT))[0].split())
-    return ends(" ".join([step.tool, *(str(value)[:300] for value in step.input.values())]), _TEXT)
+        return " ".join(re.split(r"2>&1|\| *(?:head|tail)\b", ends(step.command, _MAX_TEXT))[0].split())
+    return ends(" ".join([step.tool, *(str(value)[:300] for value in step.input.values())]), _MAX_TEXT)
 
 
 def _approach(step: ToolResult) -> str:
     if step.tool in EDIT_TOOLS:
-        return " ".join(str(value)[:_TEXT] for key, value in step.input.items() if key != "old_string")
+        return " ".join(str(value)[:_MAX_TEXT] for key, value in step.input.items() if key != "old_string")
     return _action(step)
 
 
 def _failure(output: str) -> str:
     lines = Output(output).lines[-_COMPARED_LINES:]
-    return "\n".join(sorted({_INCIDENTAL.sub("", line) for line in lines}))
+    return "\n".join(sorted({_VOLATILE.sub("", line) for line in lines}))
+
+
+def _similarity(one: str, other: str) -> float:
+    first, second = content_words(one), content_words(other)
+    return len(first & second) / (len(first | second) or 1)
 
 
 def _nothing_new(streak: Sequence[Attempt], retries: int) -> bool:
     """Each of the last retries followed nothing at all, or much the same as an earlier attempt did."""
     return all(
         not attempt.approach
-        or any(likeness(attempt.approach, old.approach) >= _ALIKE for old in streak[:index])
+        or any(_similarity(attempt.approach, old.approach) >= _SIMILAR for old in streak[:index])
         for index, attempt in enumerate(streak)
         if index >= max(1, len(streak) - retries)
     )

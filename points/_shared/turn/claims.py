@@ -5,16 +5,11 @@ import re
 from msgspec import Struct
 
 from jevk.kernel.support.tables import Table
+from jevk.points._shared.text import sentences
 
 PHRASES = Table(__file__, "claims.toml", re.IGNORECASE)
 
-# A claim opens or closes a report, so the middle of a very long one is not read.
-_READ = 6_000
-_LONGEST_CLAUSE = 400
 _REACH = 2  # Words. In "the page that did not load at all is fixed", the "not" denies nothing.
-_QUOTED = re.compile(r"^\s*```.*?(?:^\s*```|\Z)|^\s*>[^\n]*", re.MULTILINE | re.DOTALL)
-_BOLD = re.compile(r"\*\*([^*/\s][^*\n]{0,200})\*\*")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n")
 _CLAUSE_END = re.compile(r";\s|\s[—–-]\s|—|,? (?:but|though|although|however|so)\b,?|, (?:and|which)\b")
 
 
@@ -40,35 +35,8 @@ class Claims(Struct, frozen=True, kw_only=True):
         return self.unfinished or self.conceded or (self.failure and not self.checks)
 
 
-def ends(text: str, limit: int) -> str:
-    """The text, or its two ends."""
-    return text if len(text) <= limit else f"{text[: limit // 2]}\n…\n{text[-limit // 2 :]}"
-
-
-def sentences(text: str) -> list[str]:
-    """The writer's own sentences, without code blocks, quotations or emphasis."""
-    prose = _QUOTED.sub("", re.sub(r"\n\s+", "\n", ends(text, _READ))).replace("’", "'")
-    parts = _SENTENCE_END.split(_BOLD.sub(r"\1", prose))
-    return [part[:_LONGEST_CLAUSE] for part in map(str.strip, parts) if part]
-
-
 def found(key: str, parts: list[str]) -> bool:
     return any(map(PHRASES[key].search, parts))
-
-
-def content_words(text: str) -> set[str]:
-    """The words that carry meaning, without their commonest endings."""
-    words = re.findall(r"[^\W_]+", text[:_READ].lower())
-    return {
-        re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word)
-        for word in words
-        if not PHRASES["filler"].fullmatch(word)
-    }
-
-
-def likeness(one: str, other: str) -> float:
-    first, second = content_words(one), content_words(other)
-    return len(first & second) / (len(first | second) or 1)
 
 
 def read_claims(text: str) -> Claims:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from jevk.kernel.events import ToolResult
 from jevk.kernel.support.tables import Table
+from jevk.kernel.support.text import strip_ansi
 
 SIGNS = Table(__file__, "output_patterns.toml")
 
@@ -13,7 +14,6 @@ _HEAD, _TAIL = 2_000, 12_000
 _GLANCE = 1_000  # This much is read of every command's output.
 _VIEWING = re.compile(r"(?:cd \S+ && )?(?:cat|head|tail|grep|rg|sed|git|gh|echo)\b")
 _LONGEST_LINE = 240
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # What compose, turbo and pnpm put before each line of the program that they run.
 _PREFIX = re.compile(r"^(?:[\w.-]+[-_]\d+ +\| |[@\w/.-]+(?::| )(?:test|build|lint|typecheck): )")
 _STREAM = re.compile(r"</?(?:stdout|stderr|output)>")
@@ -29,7 +29,7 @@ class Output:
 
     @cached_property
     def lines(self) -> list[str]:
-        plain = _STREAM.sub("\n", _COLOUR.sub("", self.text)).splitlines()
+        plain = _STREAM.sub("\n", strip_ansi(self.text)).splitlines()
         return [bare[:_LONGEST_LINE] for line in plain if (bare := _PREFIX.sub("", line.strip()).strip())]
 
     @property

@@ -8,7 +8,7 @@ from jevk.kernel.effects import Continue, Effect
 from jevk.kernel.events import Event, Message, Prompt, SessionEnd, ToolResult, TurnEnd
 from jevk.kernel.point import Outcome, Point, S, Subject, Verdict
 from jevk.kernel.session import History, Watch
-from jevk.kernel.settings import Options, Probability
+from jevk.points._shared.options import JudgeOptions
 from jevk.points._shared.turn.claims import read_claims
 
 Action = Literal["pass", "nudge"]
@@ -33,9 +33,7 @@ class Nudge(Verdict, frozen=True, kw_only=True):
     reason: str = ""
 
 
-class Sureness(Options, frozen=True, kw_only=True):
-    # A noul puts clear cases near 0.85 and 0.15, so a bar beyond 0.8 would seldom be met.
-    sure: Annotated[Probability, Meta(description="How sure a judge must be to overrule the rules")] = 0.8
+Sureness = JudgeOptions
 
 
 class Pushed(Struct):

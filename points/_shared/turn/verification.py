@@ -7,9 +7,9 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from jevk.kernel.support.secrets import redact
+from jevk.points._shared.text import quote, sentences
 from jevk.points._shared.turn.checks import Check
-from jevk.points._shared.turn.claims import Claims, found, sentences
+from jevk.points._shared.turn.claims import Claims, found
 from jevk.points._shared.turn.edits import Edit
 from jevk.points._shared.turn.work import Work
 
@@ -56,15 +56,6 @@ def find_gap(work: Work, claims: Claims) -> Gap | None:
     return None if _passed(recent) else _missing(kind, last, recent, backing)
 
 
-def quote(text: str, width: int = 100) -> str:
-    line = redact(" ".join(_printable(text[:1_000]).strip("= ").split())).replace("`", "'")
-    return f"`{line if len(line) <= width else line[: width - 1] + '…'}`"
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
 def _missing(kind: str, last: Edit | None, recent: Sequence[Check], backing: Sequence[Check]) -> Gap | None:
     state = recent[-1].state if recent else None
     if state == "empty":
@@ -77,7 +68,7 @@ def _missing(kind: str, last: Edit | None, recent: Sequence[Check], backing: Seq
         return Gap(
             "unshown", f"The exit status of {_name(recent[-1])} was hidden, and its output shows no result."
         )
-    changed = _printable(posixpath.basename(last.path)[:80])
+    changed = quote(posixpath.basename(last.path), 80).strip("`")
     if passed := [check for check in backing if check.state == "passed"]:
         return Gap("stale", f"{_name(passed[-1])} last passed before {changed} was changed.")
     return Gap("absent", f"No {_NOUNS[kind]} has passed since {changed} was changed.")
