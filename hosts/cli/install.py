@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts.install.dialogue import DryRun, Project, Yes, carry_out, chosen
+from jevk.hosts.install.dialogue import DryRun, Project, Yes, run_installers, select_installers
 from jevk.kernel.errors import InputError
 
 
@@ -17,9 +17,9 @@ def command(
     project: Project = False,
 ) -> None:
     """Connect jevk to an agent. Shows the diff and asks; keeps a backup, and all that is not jevk's."""
-    installers = chosen(hosts, project)
+    installers = select_installers(hosts, project)
     found = [it for it in installers if hosts or (it.host.present(it.target) and it.host.pieces(it.target))]
     if not found:
         names = ", ".join(sorted(it.host.name for it in installers))
         raise InputError("No agent was found on this machine.", f"Name one of: {names}.")
-    carry_out(found, True, yes, dry_run)
+    run_installers(found, True, yes, dry_run)

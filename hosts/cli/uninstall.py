@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from jevk.hosts.cli.ledger.files import purge
-from jevk.hosts.cli.terminal import plain
-from jevk.hosts.install.dialogue import DryRun, Project, Yes, carry_out, chosen
+from jevk.hosts.install.dialogue import DryRun, Project, Yes, run_installers, select_installers
 from jevk.kernel.config.site import Home
+from jevk.kernel.support.text import plain
 from jevk.ledger import retention
 
 
@@ -22,10 +22,10 @@ def command(
     project: Project = False,
 ) -> None:
     """Take jevk out of an agent's settings. A file that you have not edited since gets its bytes back."""
-    installers = [it for it in chosen(hosts, project) if hosts or it.installed()]
+    installers = [it for it in select_installers(hosts, project) if hosts or it.installed()]
     if not installers:
         print(f"jevk is in no agent's {'project' if project else 'user'} settings; nothing to change.")
-    carry_out(installers, False, yes, dry_run)
+    run_installers(installers, False, yes, dry_run)
     if not dry_run:
         _offer_purge(ask=not yes and sys.stdin.isatty())
 
@@ -37,7 +37,7 @@ def _offer_purge(ask: bool) -> None:
         return
     print(plain(f"jevk still stores data in {home.state}: its ledger, parts of your conversations and of"))
     print("tool output, lessons, and any copies of your files that it saved.")
-    in_use = any(it.installed() for project in (False, True) for it in chosen(None, project))
+    in_use = any(it.installed() for project in (False, True) for it in select_installers(None, project))
     if ask and not in_use and typer.confirm("Delete all of it now?"):
         purge(yes=True)
     else:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 
 def installer(host: Host, project: bool = False, env: Mapping[str, str] = os.environ) -> "Installer":
+    from jevk.hosts.bootstrap import installed_plugins
     from jevk.hosts.install.changes import Installer
     from jevk.hosts.install.receipts import Backups
     from jevk.hosts.resident.command import launcher
@@ -28,6 +29,7 @@ def installer(host: Host, project: bool = False, env: Mapping[str, str] = os.env
         project=workspace_of("") if project else None,
         launcher=launcher(),
         jevk=_jevk(),
+        tools=installed_plugins().tools,
     )
     return Installer(host, target, Backups(Home.of(env).settings / "backups"))
 
@@ -74,6 +76,9 @@ def _findings(scope: "Installer") -> Iterator[Finding]:
     differing = [change for change in changes if change.needed]
     if stale := [it for it in differing if here in (it.after or b"") and here not in (it.before or b"")]:
         yield Finding(host.name, "broken", f"{stale[0].path} has a stale path to jevk, or none", again)
+    elif events := scope.stale_matchers():
+        detail = f"the matchers of {', '.join(events)} are stale: the points listen to other tools"
+        yield Finding(host.name, "warning", detail, again)
     elif differing:
         yield Finding(host.name, "warning", f"{differing[0].path} is not as this release installs it", again)
     else:

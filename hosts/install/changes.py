@@ -10,8 +10,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from jevk.hosts.adapters._shared.rows import blocks
 from jevk.hosts.install import merge
 from jevk.hosts.install.document import Document
+from jevk.hosts.install.entries import LAUNCHER_MARK
 from jevk.hosts.install.receipts import Backups, Receipt, Receipts, digest, read
 from jevk.kernel.errors import ConfigError, JevkError
 from jevk.kernel.host import Host
@@ -28,7 +30,7 @@ class Change(Struct, frozen=True, kw_only=True):
     original: bytes | None  # Without anything of ours.
     whole: bool = False
     executable: bool = False
-    shelf: Path | None = None  # Another's file goes here to make way, or comes back from here.
+    moved_to: Path | None = None  # Where someone else's file is kept while ours takes its place.
 
     @property
     def needed(self) -> bool:
@@ -58,18 +60,29 @@ class Installer:
         return [self._change(path, pieces, receipts.get(path), installing) for path, pieces in files.items()]
 
     def installed(self) -> bool:
-        """A broken file counts only if it names jevk, so that another tool's trouble stays its own."""
+        """A file that does not parse counts only if it mentions jevk."""
         try:
             return self._mentions(b"jevk") and any(change.needed for change in self.plan(installing=False))
         except JevkError:
             return True
+
+    def stale_matchers(self) -> list[str]:
+        """The events whose installed hook has another matcher than the points now need."""
+        stale = []
+        for piece in self.host.pieces(self.target):
+            if isinstance(piece, Setting) and piece.member and isinstance(piece.value, dict):
+                groups = Document(piece.path, read(piece.path) or b"").get(piece.keys)
+                ours = (group for group in blocks(groups) if LAUNCHER_MARK in repr(group))
+                if any(group.get("matcher") != piece.value.get("matcher") for group in ours):
+                    stale.append(piece.keys[-1])
+        return stale
 
     def has_plugin(self) -> bool:
         """Is the native plugin enabled, in JSON as Claude Code has it or in TOML as Codex does?"""
         return self._mentions(rb'"jevk@[\w.-]+"(?::|\]\s+enabled *=) *true')
 
     def apply(self, installing: bool) -> list[Change]:
-        """Plans afresh, as the host may have saved its settings while the user read the diff."""
+        """Plan again first, as the host may have saved its settings while the user read the diff."""
         with self._backups.locked(), ExitStack() as undo:
             changes = [change for change in self.plan(installing) if change.needed]
             receipts = self._backups.receipts()
@@ -79,7 +92,7 @@ class Installer:
                 missing = [folder for folder in change.path.resolve().parents if not folder.exists()]
                 receipts.folders += map(str, missing)
                 undo.callback(_remove_empty, missing)
-                _make(change, undo)
+                _apply(change, undo)
             self._record(receipts, changes, installing)
             undo.pop_all()
         return changes
@@ -101,10 +114,10 @@ class Installer:
         untouched = bool(receipt and before is not None and digest(before) == receipt.written)
         found = Change(path=path, before=before, after=before, original=backup if untouched else before)
         if settings := [piece for piece in pieces if isinstance(piece, Setting)]:
-            change = _merged(found, settings, backup, receipt, installing)
+            change = _settings_change(found, settings, backup, receipt, installing)
         else:
             file = next((piece for piece in pieces if isinstance(piece, File)), None)
-            change = _whole(found, file, installing)
+            change = _file_change(found, file, installing)
         return change if installing else replace(change, after=change.original)
 
     def _record(self, receipts: Receipts, changes: Sequence[Change], installing: bool) -> None:
@@ -124,7 +137,7 @@ class Installer:
                 yield Receipt(self._owner, str(change.path), digest(change.after), kept, change.whole)
 
 
-def _merged(
+def _settings_change(
     found: Change,
     settings: Sequence[Setting],
     backup: bytes | None,
@@ -136,8 +149,12 @@ def _merged(
 
     document = opened(found.original)
     # An entry for jevk that the user wrote before installing is part of the original.
-    theirs = found.original == backup if receipt else installing and not merge.written(document, settings)
-    if not theirs and merge.holds(document, settings):
+    theirs = (
+        found.original == backup
+        if receipt
+        else installing and not merge.has_installed_entries(document, settings)
+    )
+    if not theirs and merge.has_entries(document, settings):
         merge.remove(document, settings, opened(backup))
         emptied = receipt and not receipt.original and document.content.strip() in (b"", b"{}", b"[]")
         found = replace(found, original=None if emptied else document.content)
@@ -146,35 +163,35 @@ def _merged(
     return replace(found, after=document.content)
 
 
-def _whole(found: Change, file: File | None, installing: bool) -> Change:
+def _file_change(found: Change, file: File | None, installing: bool) -> Change:
     found = replace(found, whole=True)
     if file is None:
         return replace(found, after=found.original)
     ours = replace(found, after=file.text.encode(), original=None, executable=file.executable)
-    shelved = bool(file.displaces and os.path.lexists(file.displaces))
-    if found.original is None or _recognised(file, found.original):
-        return replace(ours, shelf=file.displaces) if shelved and not installing else ours
+    already_moved = bool(file.displaces and os.path.lexists(file.displaces))
+    if found.original is None or _is_ours(file, found.original):
+        return replace(ours, moved_to=file.displaces) if already_moved and not installing else ours
     if not installing:
         return found
-    if file.displaces and not shelved:
-        return replace(ours, before=None, shelf=file.displaces)
+    if file.displaces and not already_moved:
+        return replace(ours, before=None, moved_to=file.displaces)
     raise ConfigError(f"{file.path} is there already, and is not jevk's.", "Move it, and try again.")
 
 
-def _recognised(file: File, content: bytes) -> bool:
+def _is_ours(file: File, content: bytes) -> bool:
     heading = next((line for line in file.text.splitlines() if "jevk" in line), file.text)
     named = file.path.name.startswith("jevk") or file.path.parent.name.startswith("jevk")
     return heading.encode() in content or (named and not file.displaces)
 
 
-def _make(change: Change, undo: ExitStack) -> None:
-    if change.shelf and change.after is not None:
-        undo.callback(change.path.rename(change.shelf).rename, change.path)
+def _apply(change: Change, undo: ExitStack) -> None:
+    if change.moved_to and change.after is not None:
+        undo.callback(change.path.rename(change.moved_to).rename, change.path)
     mode = _mode(change)
     _write(change.path, change.after, mode)
     undo.callback(_write, change.path, change.before, mode)
-    if change.shelf and change.after is None:
-        undo.callback(change.shelf.rename(change.path).rename, change.shelf)
+    if change.moved_to and change.after is None:
+        undo.callback(change.moved_to.rename(change.path).rename, change.moved_to)
 
 
 def _mode(change: Change) -> int:

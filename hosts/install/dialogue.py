@@ -9,11 +9,12 @@ from typing import Annotated
 import typer
 
 from jevk.hosts.bootstrap import installed_plugins
-from jevk.hosts.cli.terminal import console, plain
+from jevk.hosts.cli.terminal import console
 from jevk.hosts.install import installable, installer
 from jevk.hosts.install.changes import Change, Installer
 from jevk.kernel.errors import InputError, nearest
 from jevk.kernel.support.secrets import redact
+from jevk.kernel.support.text import plain
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the diff, and change nothing.")]
@@ -22,7 +23,7 @@ Project = Annotated[bool, typer.Option("--project", help="This project's setting
 _WIDEST = 400  # A minified file is one line.
 
 
-def chosen(names: Sequence[str] | None, project: bool) -> list[Installer]:
+def select_installers(names: Sequence[str] | None, project: bool) -> list[Installer]:
     """With no names, every host that can be installed."""
     known = {host.name: installer(host, project) for host in installable(installed_plugins())}
     if not names:
@@ -37,7 +38,7 @@ def chosen(names: Sequence[str] | None, project: bool) -> list[Installer]:
     return [known[name] for name in dict.fromkeys(wanted)]
 
 
-def carry_out(installers: Sequence[Installer], installing: bool, yes: bool, dry_run: bool) -> None:
+def run_installers(installers: Sequence[Installer], installing: bool, yes: bool, dry_run: bool) -> None:
     out = console()
     plans = [(each, [it for it in each.plan(installing) if it.needed]) for each in installers]
     for each, changes in plans:
@@ -74,13 +75,13 @@ def _diff(change: Change) -> Iterator[str]:
     """Settings hold keys, and the reader may be an agent: so no context lines, and secrets are masked."""
     verb = "create" if change.before is None else "delete" if change.after is None else "change"
     yield f"{verb} {change.path}" + f" -> {change.path.resolve()}" * change.path.is_symlink()
-    if change.shelf:
-        yield f"the previous file {'waits at' if change.after else 'returns from'} {change.shelf}"
+    if change.moved_to:
+        yield f"the previous file {'waits at' if change.after else 'returns from'} {change.moved_to}"
     if not change.whole:
         old, new = ((text or b"").decode("utf-8-sig").splitlines() for text in (change.before, change.after))
         # difflib is slow on a long file, so it gets only the part that differs.
-        start = _alike(old, new)
-        end = _alike(old[start:][::-1], new[start:][::-1])
+        start = _common_lines(old, new)
+        end = _common_lines(old[start:][::-1], new[start:][::-1])
         lines = unified_diff(old[start : len(old) - end], new[start : len(new) - end], n=0, lineterm="")
         for line in list(lines)[2:]:
             if hunk := re.match(r"@@ \S+ \+(\d+)", line):
@@ -89,6 +90,6 @@ def _diff(change: Change) -> Iterator[str]:
             yield masked[:_WIDEST] + "…" * (len(masked) > _WIDEST)
 
 
-def _alike(old: Sequence[str], new: Sequence[str]) -> int:
+def _common_lines(old: Sequence[str], new: Sequence[str]) -> int:
     pairs = enumerate(zip(old, new, strict=False))
     return next((index for index, (was, now) in pairs if was != now), min(len(old), len(new)))

@@ -1,11 +1,13 @@
 """Parts that several hosts' pieces have in common."""
 
+import re
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 
-from jevk.hosts.adapters._shared.translation import filled
+from jevk.hosts.adapters._shared.translation import non_empty
 from jevk.hosts.resident.command import shell_line
 from jevk.kernel.host import Row
 from jevk.kernel.installation import Setting, Target
@@ -25,7 +27,7 @@ SERVER_VARIABLES = (
 )
 
 
-def guarded_line(target: Target, *arguments: str, otherwise: str = "") -> str:
+def fail_safe_line(target: Target, *arguments: str, otherwise: str = "") -> str:
     """A hook line that exits 0 even when jevk's Python is gone, for hosts that block on a failed hook.
 
     `otherwise` is the reply for a host that also blocks on silence. The braces are for Cursor, which
@@ -35,15 +37,32 @@ def guarded_line(target: Target, *arguments: str, otherwise: str = "") -> str:
     return f"{{ {shell_line(target, *arguments)} 2>/dev/null {fallback}; }}"
 
 
+def matcher(patterns: Iterable[str], names: Mapping[str, Iterable[str]] | None = None) -> str:
+    """A regex for the tools that points listen to. Empty means every tool.
+
+    `names` gives the host's names for each of the kernel's tools; without it they are the same.
+    The regex has no anchors or brackets, because Cursor splits one at each "|".
+    """
+    wanted = sorted({"mcp__*__*" if pattern == "mcp__*" else pattern for pattern in patterns})
+    if not wanted or any(pattern == "*" or not re.fullmatch(r"[\w*-]+", pattern) for pattern in wanted):
+        return ""
+    found: list[str] = []
+    for pattern in wanted:
+        key = "mcp__*" if pattern.startswith("mcp__") else pattern
+        renamed = [name for tool, own in (names or {}).items() if fnmatchcase(tool, key) for name in own]
+        found += renamed or [pattern.replace("*", ".*")]
+    return "|".join(dict.fromkeys(found))
+
+
 def hook_groups(path: Path, events: Mapping[str, str], handler: Row) -> list[Setting]:
     """Hooks in Claude Code's layout. Each event comes with a regex for its tools, or nothing for all."""
     return [
-        Setting(path, ("hooks", event), filled(matcher=tools, hooks=[handler]), member=True)
+        Setting(path, ("hooks", event), non_empty(matcher=tools, hooks=[handler]), member=True)
         for event, tools in events.items()
     ]
 
 
-def found(target: Target, program: str, *folders: Path) -> bool:
+def is_present(target: Target, program: str, *folders: Path) -> bool:
     return bool(shutil.which(program, path=target.env.get("PATH", ""))) or any(map(Path.is_dir, folders))
 
 

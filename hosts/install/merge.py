@@ -18,14 +18,14 @@ _HOOK = f"{LAUNCHER_MARK}|{_TYPED}"
 def add(document: Document, settings: Sequence[Setting], original: Document) -> None:
     """A stale member is replaced where it stands: Codex ties its trust in a hook to the position."""
     placed = [_place(document, setting) for setting in settings]
-    for keys in reversed(members(document, settings)):
+    for keys in reversed(our_members(document, settings)):
         if not any(keys[: len(kept)] == kept for kept in placed):
             _drop(document, keys, original)
 
 
 def remove(document: Document, settings: Sequence[Setting], original: Document) -> None:
     """`original` is the file before jevk came, whose values and empty collections are put back."""
-    for keys in reversed(members(document, settings)):
+    for keys in reversed(our_members(document, settings)):
         _drop(document, keys, original)
     for setting in settings:
         keys = setting.keys
@@ -43,9 +43,9 @@ def remove(document: Document, settings: Sequence[Setting], original: Document) 
             document.put((key,), original.get((key,)))
 
 
-def holds(document: Document, settings: Sequence[Setting]) -> bool:
+def has_entries(document: Document, settings: Sequence[Setting]) -> bool:
     """Is anything of ours in there, current or stale?"""
-    return bool(members(document, settings)) or any(
+    return bool(our_members(document, settings)) or any(
         (found := document.get(setting.keys)) == setting.value
         or ("jevk" in setting.keys and found is not GONE)
         for setting in settings
@@ -53,9 +53,9 @@ def holds(document: Document, settings: Sequence[Setting]) -> bool:
     )
 
 
-def written(document: Document, settings: Sequence[Setting]) -> bool:
-    """Is there an entry that an installation made, as against one for jevk that the user typed?"""
-    typed = (re.search(_TYPED, repr(document.get(keys))) for keys in members(document, settings))
+def has_installed_entries(document: Document, settings: Sequence[Setting]) -> bool:
+    """Is there an entry that the installer wrote, and not just one that the user typed for jevk?"""
+    typed = (re.search(_TYPED, repr(document.get(keys))) for keys in our_members(document, settings))
     return not all(typed) or any(document.get(it.keys) == it.value for it in settings if not it.shared)
 
 
@@ -88,7 +88,7 @@ def _update(document: Document, keys: Keys, value: Any) -> None:
         document.put(keys, value)
 
 
-def members(document: Document, settings: Sequence[Setting]) -> list[Keys]:
+def our_members(document: Document, settings: Sequence[Setting]) -> list[Keys]:
     """In document order. The search starts at the top key, to find events that are no longer listed."""
     listed = [setting for setting in settings if setting.member]
     mark = "|".join({_mark(setting) for setting in listed})
@@ -113,7 +113,7 @@ def _mark(setting: Setting) -> str:
 
 
 def _group(member: Any) -> list[Any]:
-    """The handlers of a member that only gathers them, where the user may have put some beside ours."""
+    """The handlers in a hook group; empty if the member is no group. The user may have added some."""
     lists = (
         (value for value in member.values() if isinstance(value, list)) if isinstance(member, dict) else ()
     )
@@ -124,7 +124,7 @@ def _contains(member: Any, value: Any) -> bool:
     """Is it this value, or this group with more handlers in it?"""
     if not (_group(value) and _group(member)):
         return bool(member == value)
-    return all(
+    return member.get("matcher") == value.get("matcher") and all(
         all(handler in _group(member) for handler in inner)
         if inner is _group(value)
         else member.get(key) == inner
@@ -137,7 +137,7 @@ def _only_ours(member: Any, setting: Setting) -> bool:
 
 
 def _drop(document: Document, keys: Keys, original: Document) -> None:
-    """Remove an entry, or the outermost thing that held nothing else and was not there before."""
+    """Remove an entry, and any parent that jevk added and that would be left empty."""
     while len(keys) > 1 and len(document.get(keys[:-1])) == 1:
         if len(keys) > 2 and isinstance(keys[-1], int) and isinstance(keys[-3], int):
             keys = keys[:-2]  # A group goes with its last handler.

@@ -1,10 +1,8 @@
 """What the installer did, kept beside the backups so that it can be undone to the byte."""
 
-import fcntl
 import hashlib
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import msgspec
@@ -12,9 +10,10 @@ from msgspec import Struct
 
 from jevk.kernel.errors import ConfigError
 from jevk.kernel.support.files import private_folder, write_atomically
+from jevk.kernel.support.locks import locked
 
 FORMAT = 1
-_SPARE_BACKUPS = 30  # Settings can hold keys, so copies do not pile up. One run over every host fits.
+_SPARE_BACKUPS = 30  # Few, as settings can hold keys, but enough for one install of every host.
 
 
 class Receipt(Struct, frozen=True):
@@ -65,14 +64,8 @@ class Backups:
     def fetch(self, name: str) -> bytes | None:
         return read(self.folder / name)
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        lock = os.open(private_folder(self.folder), os.O_RDONLY)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(lock)
+    def locked(self) -> AbstractContextManager[int]:
+        return locked(private_folder(self.folder))
 
 
 def read(path: Path) -> bytes | None:

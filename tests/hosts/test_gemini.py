@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from jevk.hosts.adapters._shared.rows import Rows
-from jevk.hosts.adapters.gemini.chat import own_words
+from jevk.hosts.adapters.gemini.chat import user_text
 from jevk.kernel.effects import Confirm, Continue, Note, Replace
 from jevk.kernel.events import Prompt, ToolResult, TurnEnd
 from tests.hosts.firing import Session, event_of, host, reply_to
@@ -92,7 +92,7 @@ def test_text_that_read_file_would_cut_goes_in_the_reply_itself(failed, text):
         ("Run the tests. [jevk verdict 1a2b]", None),
     ],
 )
-def test_a_prompt_is_only_the_users_own_words(prompt, words):
+def test_a_prompt_is_only_the_users_user_text(prompt, words):
     event = event_of("gemini", captured("BeforeAgent") | {"prompt": prompt})
     assert (event and event.text) == words
 
@@ -136,7 +136,7 @@ def test_an_older_chat_is_one_json_object():
 
 
 def test_only_the_hosts_own_nudge_is_not_the_user():
-    assert [bool(own_words(text)) for text in ("Please continue.", "Please continue. Drop it.")] == [
+    assert [bool(user_text(text)) for text in ("Please continue.", "Please continue. Drop it.")] == [
         False,
         True,
     ]

@@ -9,7 +9,7 @@ from jevk.kernel.installation import File, Target
 PACKAGE = Path(__file__).parents[2] / "bundle" / "package"
 
 
-def copied(target: Target, source: Path, folder: Path, *names: str) -> list[File]:
+def bundle_files(target: Target, source: Path, folder: Path, *names: str) -> list[File]:
     """Copies, because a host fails to start when a plugin's path has gone with jevk's environment."""
     paths = {"v": 1, "origin": launcher.__file__, "launcher": target.launcher, "jevk": target.jevk}
     return [

@@ -7,7 +7,7 @@ from pathlib import Path
 from jevk.kernel.host import Row
 
 
-def selected(path: Path, query: str) -> Iterator[Row] | None:
+def query_rows(path: Path, query: str) -> Iterator[Row] | None:
     """The rows of a query. None for a file that is no database, or lacks the query's tables."""
     with path.open("rb") as file:
         if file.read(16) != b"SQLite format 3\0":

@@ -16,6 +16,7 @@ from jevk.kernel.host import Row
 from jevk.kernel.support.validation import read_json
 
 TAIL_BYTES = 1_000_000
+MAX_SAVED_BYTES = 16_000_000
 MAX_LINE_BYTES = 128_000_000
 
 
@@ -42,12 +43,20 @@ class Rows:
 
 def tail(path: object, limit: int = TAIL_BYTES) -> list[Row]:
     """The last rows of a transcript that a payload names, so that long sessions stay fast."""
-    with suppress(OSError):  # The event stands without it.
+    with suppress(OSError):  # The event is usable without the transcript.
         if isinstance(path, str) and Path(path).is_file():
             with Path(path).open("rb") as file:
                 file.seek(max(0, os.fstat(file.fileno()).st_size - limit))
                 return [row for line in file if (row := _row(line)) is not None]
     return []
+
+
+def saved_output(path: object) -> str | None:
+    """The full output that a host saved to a file. None if it is missing or too large."""
+    with suppress(OSError, ValueError):
+        if (file := Path(text(path))).is_file() and file.stat().st_size <= MAX_SAVED_BYTES:
+            return file.read_bytes().decode(errors="replace")
+    return None
 
 
 def _row(line: bytes) -> Row | None:
@@ -77,7 +86,7 @@ def blocks(value: object) -> list[Row]:
     return [block for block in value if isinstance(block, dict)] if isinstance(value, list) else []
 
 
-def moment(value: object) -> float:
+def parse_time(value: object) -> float:
     """An ISO timestamp as seconds since the epoch; zero if it is none."""
     try:
         return datetime.fromisoformat(text(value)).timestamp()

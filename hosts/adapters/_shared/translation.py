@@ -1,28 +1,42 @@
-"""What adapters share: other hosts' tools in Claude Code's words, and the shapes that they all use."""
+"""Translate a host's tools to the kernel's names, and effects to the text of a reply."""
 
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
 from jevk.hosts.adapters._shared.rows import mapping, text
 from jevk.kernel.effects import Confirm, Deny, Effect
 from jevk.kernel.errors import InputError
+from jevk.kernel.events import ToolCall
 from jevk.kernel.host import Row
 
-# By a host's name for a tool: ours, and our names for those of its input keys that differ.
+# The host's name for a tool -> the kernel's name for it, and the input keys to rename.
 Tools = Mapping[str, tuple[str, Mapping[str, str]]]
 
 
-def tool_of(tools: Tools, name: object, arguments: object) -> Row:
+def translate_tool(tools: Tools, name: object, arguments: object) -> Row:
     """The `tool` and `input` of an event. A tool that is not in the table keeps its name."""
     tool, keys = tools.get(str(name), (str(name), {}))
-    given = {keys.get(key, key): value for key, value in parsed(arguments).items()}
+    given = {keys.get(key, key): value for key, value in json_object(arguments).items()}
     patch = given.get("patch", arguments)
     if tool == "Edit" and isinstance(patch, str) and patch.lstrip().startswith("*** Begin Patch"):
         given = patch_input(patch)
     return {"tool": tool, "input": given}
+
+
+def host_names(tools: Tools) -> dict[str, list[str]]:
+    """The host's names for each of the kernel's tools."""
+    return {tool: [name for name in tools if tools[name][0] == tool] for tool, _ in tools.values()}
+
+
+def tool_call(origin: Row, call_id: str, tool: Row, folder_key: str = "workdir") -> ToolCall:
+    """If a command names its working folder, that folder is the event's `cwd`."""
+    if folder := text(tool["input"].get(folder_key)):
+        origin = origin | {"cwd": str(Path(origin.get("cwd", ""), folder))}
+    return ToolCall(**origin, id=call_id, **tool)
 
 
 def patch_input(patch: str) -> Row:
@@ -45,7 +59,7 @@ def edit_input(diffs: Mapping[str, str]) -> Row:
     return whole | {"file_paths": list(diffs)}
 
 
-def parsed(value: object) -> Row:
+def json_object(value: object) -> Row:
     """An object that may come as JSON text. Anything else is an empty one."""
     if isinstance(value, str | bytes):
         with suppress(ValueError, RecursionError, msgspec.DecodeError):
@@ -53,28 +67,23 @@ def parsed(value: object) -> Row:
     return mapping(value)
 
 
-def first(paths: object) -> str:
+def first_folder(paths: object) -> str:
     """The first of a workspace's folders."""
     return str(paths[0]) if isinstance(paths, list) and paths else ""
 
 
-def said(effects: Sequence[Effect], *kinds: type[Effect]) -> str:
-    """The texts of the effects of these kinds, as one."""
+def effect_text(effects: Sequence[Effect], *kinds: type[Effect]) -> str:
+    """The joined text of the effects of these types."""
     return "\n\n".join(effect.text for effect in effects if isinstance(effect, kinds))
-
-
-def specific(event: object, **fields: object) -> Row:
-    """The `hookSpecificOutput` of a reply, if it has anything to say."""
-    return {"hookEventName": event, **spoken} if (spoken := filled(**fields)) else {}
 
 
 def permission(effects: Sequence[Effect]) -> str:
     """Never "allow": with no objection, the user's own rules decide."""
-    return "deny" if said(effects, Deny) else "ask" if said(effects, Confirm) else ""
+    return "deny" if effect_text(effects, Deny) else "ask" if effect_text(effects, Confirm) else ""
 
 
 def is_push_back(prompt: str) -> bool:
-    """Some hosts send our own words back as the next prompt."""
+    """Is this jevk's own message? Some hosts send it back as the next prompt."""
     return bool(re.search(r"\[jevk verdict [\w-]+\]\Z", prompt.rstrip()[-80:]))
 
 
@@ -83,6 +92,6 @@ def unknown_event(name: object) -> InputError:
     return InputError(f"Unknown event {text(name)[:40]!r}, which was ignored.")
 
 
-def filled(**fields: object) -> Row:
-    """Only the fields that have something to say."""
+def non_empty(**fields: object) -> Row:
+    """A dict without the empty values."""
     return {key: value for key, value in fields.items() if value}

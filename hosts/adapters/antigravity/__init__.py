@@ -8,14 +8,14 @@ from pathlib import Path
 from jevk.hosts.adapters._shared.rows import mapping, tail, text
 from jevk.hosts.adapters._shared.translation import (
     Tools,
-    filled,
-    first,
+    effect_text,
+    first_folder,
     is_push_back,
+    non_empty,
     permission,
-    said,
-    tool_of,
+    translate_tool,
 )
-from jevk.hosts.install.entries import HOOK_SECONDS, found, guarded_line
+from jevk.hosts.install.entries import HOOK_SECONDS, fail_safe_line, is_present
 from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Honours, Note
 from jevk.kernel.events import Event, Prompt, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Request, Row
@@ -54,25 +54,25 @@ class Antigravity(Host):
     def event(self, request: Request) -> Event | None:
         payload = request.payload
         call = mapping(payload.get("toolCall"))
-        tool: Row = tool_of(_TOOLS, call.get("name"), call.get("args")) | {
+        tool: Row = translate_tool(_TOOLS, call.get("name"), call.get("args")) | {
             "id": str(payload.get("stepIdx", ""))
         }
-        cwd = text(tool["input"].get("Cwd")) or first(payload.get("workspacePaths"))
-        place: Row = {"session": text(payload.get("conversationId")), "cwd": cwd}
+        cwd = text(tool["input"].get("Cwd")) or first_folder(payload.get("workspacePaths"))
+        origin: Row = {"session": text(payload.get("conversationId")), "cwd": cwd}
         match request.args[:1]:
             case ["PreInvocation"] if body := self._new_request(payload):
-                return Prompt(**place, text=body)
+                return Prompt(**origin, text=body)
             case ["PreToolUse"]:
-                return ToolCall(**place, **tool)
+                return ToolCall(**origin, **tool)
             case ["PostToolUse"] if call:
                 error = text(payload.get("error"))
                 code = re.search(r"exit (?:status|code) (\d+)", error)
                 exit_code = int(code[1]) if code else None if error or tool["tool"] != "Bash" else 0
-                return ToolResult(**place, **tool, output=error, error=bool(error), exit_code=exit_code)
+                return ToolResult(**origin, **tool, output=error, error=bool(error), exit_code=exit_code)
             case ["Stop"] if payload.get("terminationReason") == "NO_TOOL_CALL":
                 last = _last_step(payload, "USER_INPUT", "PLANNER_RESPONSE")
                 body = text(last.get("content")) if last.get("type") == "PLANNER_RESPONSE" else ""
-                return TurnEnd(**place, text=body, background=payload.get("fullyIdle") is False)
+                return TurnEnd(**origin, text=body, background=payload.get("fullyIdle") is False)
         return None
 
     def honoured(self, request: Request, event: Event) -> Honours:
@@ -80,15 +80,15 @@ class Antigravity(Host):
 
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
         if decision := permission(effects):
-            return {"decision": _DECISIONS[decision], "reason": said(effects, Deny, Confirm)}
+            return {"decision": _DECISIONS[decision], "reason": effect_text(effects, Deny, Confirm)}
         if isinstance(event, ToolCall):
             return _NO_OBJECTION
-        reason, note = said(effects, Continue), said(effects, Note)
+        reason, note = effect_text(effects, Continue), effect_text(effects, Note)
         steps = note and [{"ephemeralMessage": note}]
-        return filled(decision=reason and "continue", reason=reason, injectSteps=steps)
+        return non_empty(decision=reason and "continue", reason=reason, injectSteps=steps)
 
     def present(self, target: Target) -> bool:
-        return found(target, "agy", *target.home.glob(".gemini/antigravity*"))
+        return is_present(target, "agy", *target.home.glob(".gemini/antigravity*"))
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         hooks = _hooks_file(target)
@@ -138,7 +138,7 @@ def _hooks_file(target: Target) -> Path:
 
 
 def _handler(target: Target, event: str, otherwise: Row) -> Row:
-    line = guarded_line(target, Antigravity.name, event, otherwise=json.dumps(otherwise))
+    line = fail_safe_line(target, Antigravity.name, event, otherwise=json.dumps(otherwise))
     return {"command": line, "timeout": HOOK_SECONDS}
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from jevk.hosts.adapters._shared import history, rows
+from jevk.hosts.adapters._shared.claude_style import ClaudeStyleHost
 from jevk.hosts.adapters._shared.rows import blocks, mapping, text
-from jevk.hosts.adapters._shared.translation import filled, permission, said, specific, unknown_event
+from jevk.hosts.adapters._shared.translation import effect_text
 from jevk.hosts.adapters.claude_code import installation, module, results, transcript, wording
 from jevk.hosts.adapters.claude_code.scheduled import is_scheduled
 from jevk.kernel.core import Kernel
@@ -27,6 +27,7 @@ from jevk.kernel.errors import InputError
 from jevk.kernel.events import (
     Compaction,
     Event,
+    Message,
     Prompt,
     SessionEnd,
     SessionStart,
@@ -34,15 +35,16 @@ from jevk.kernel.events import (
     ToolResult,
     TurnEnd,
 )
-from jevk.kernel.host import Host, Request, Row
+from jevk.kernel.host import Request, Row
 from jevk.kernel.installation import Piece, Target
 from jevk.kernel.session import History
 from jevk.kernel.support.validation import read_json
 
 
-class ClaudeCode(Host):
+class ClaudeCode(ClaudeStyleHost):
     name = "claude-code"
     title = "Claude Code"
+    renamed_events = {module.FAILED: "PostToolUseFailure"}
     honours = {
         SessionStart: (Note, Notice),
         Prompt: (Note, Notice),
@@ -55,47 +57,55 @@ class ClaudeCode(Host):
 
     def event(self, request: Request) -> Event | None:
         payload = request.payload
-        origin: dict[str, Any] = {
-            "session": text(payload.get("session_id")),
-            "agent": text(payload.get("agent_id")),
-            "cwd": text(payload.get("cwd")),
-        }
-        match payload.get("hook_event_name"):
-            case "PreToolUse":
-                return ToolCall(**origin, **_call(payload))
-            case "PostToolUse":
-                call = _call(payload)
-                return ToolResult(
-                    **origin, **call, **results.read(call["tool"], payload.get("tool_response"))
-                )
-            case "PostToolUseFailure" | module.FAILED as name:
-                failure = wording.failure(text(payload.get("error")))
-                return ToolResult(**origin, **_call(payload), **failure, redelivered=name == module.FAILED)
-            case "UserPromptSubmit":
-                words = wording.own_words(text(payload.get("prompt")))
-                by_user = payload.get("source", "user") in ("user", "sdk") and not origin["agent"]
-                return Prompt(**origin, text=words) if words and by_user else None
-            case "Stop" | "SubagentStop":
-                return _stop(payload, origin)
+        match self.event_name(payload):
+            case "SubagentStop" if payload.get("agent_type") == "":  # The summariser of a compaction.
+                return None
             case "TaskCompleted":
                 claim = f"Done. The task is complete: {text(payload.get('task_subject'))}"
-                return None if _tasks_remain(request) else TurnEnd(**origin, text=claim)
-            case "SessionStart":
-                return SessionStart(**origin, source=text(payload.get("source")) or "startup")
-            case "PreCompact":
-                messages = module.transcript_messages(payload.get("transcript_path"))
-                return Compaction(**origin, messages=messages, focus=text(payload.get("custom_instructions")))
+                return None if _tasks_remain(request) else TurnEnd(**self.origin(payload), text=claim)
             case module.COMPACT:
-                return Compaction(
-                    **origin,
-                    messages=history.messages(payload.get("messages")),
-                    focus=text(payload.get("focus")),
-                )
-            case "SessionEnd":
-                return SessionEnd(**origin)
+                messages = history.messages(payload.get("messages"))
+                return Compaction(**self.origin(payload), messages=messages, focus=text(payload.get("focus")))
             case module.PRESSURE:
                 return None
-        raise unknown_event(payload.get("hook_event_name"))
+        return super().event(request)
+
+    def user_text(self, payload: Row) -> str:
+        by_user = payload.get("source", "user") in ("user", "sdk")
+        return wording.user_text(text(payload.get("prompt"))) if by_user else ""
+
+    def call(self, request: Request, origin: Row) -> ToolCall:
+        payload = request.payload
+        tool, arguments = text(payload.get("tool_name")), mapping(payload.get("tool_input"))
+        return ToolCall(**origin, id=text(payload.get("tool_use_id")), tool=tool, input=arguments)
+
+    def result(self, payload: Row, call: ToolCall) -> Row:
+        name = self.event_name(payload)
+        if name == "PostToolUse":
+            return results.read(call.tool, payload.get("tool_response"))
+        return wording.failure(text(payload.get("error"))) | {"redelivered": name == module.FAILED}
+
+    def turn_end(self, payload: Row) -> Row:
+        closing = payload.get("last_assistant_message")
+        if closing is None:  # Older versions do not send it.
+            written = rows.tail(payload.get("agent_transcript_path") or payload.get("transcript_path"))
+            closing = next(
+                (getattr(event, "text", "") for event in list(transcript.events(written))[-1:]), ""
+            )
+        running = [
+            task for task in blocks(payload.get("background_tasks")) if task.get("status") == "running"
+        ]
+        return {
+            "text": text(closing),
+            # For a subagent, the list also holds itself and its siblings.
+            "background": any(
+                not payload.get("agent_id") or task.get("type") != "subagent" for task in running
+            ),
+            "scheduled": tuple(text(cron.get("prompt")) for cron in blocks(payload.get("session_crons"))),
+        }
+
+    def messages(self, payload: Row) -> tuple[Message, ...]:
+        return module.transcript_messages(payload.get("transcript_path"))
 
     def resolve(self, request: Request, event: Event, history: History) -> Event | None:
         if isinstance(event, Prompt) and "source" not in request.payload:
@@ -114,26 +124,12 @@ class ClaudeCode(Host):
                 return (Note, Notice)
         return self.honours[type(event)]
 
-    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
-        name = request.payload["hook_event_name"]
-        if name in module.HONOURS:
+    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
+        if self.event_name(request.payload) in module.HONOURS:
             return module.reply(event, effects)
-        fields = specific(
-            name,
-            permissionDecision=permission(effects),
-            permissionDecisionReason=said(effects, Deny, Confirm),
-            additionalContext=said(effects, Note),
-            updatedToolOutput=(thinned := said(effects, Replace))
-            and results.replaced(request.payload, thinned),
-        )
-        reason = said(effects, Continue)
-        notice = said(effects, Notice)
-        return (
-            filled(
-                hookSpecificOutput=fields, decision=reason and "block", reason=reason, systemMessage=notice
-            )
-            or None
-        )
+        output = effect_text(effects, Replace)
+        updated = output and results.with_output(request.payload, output)
+        return self.standard_reply(request, effects, updatedToolOutput=updated) or None
 
     def serve(self, request: Request, kernel: Kernel) -> object:
         if request.payload["hook_event_name"] != module.PRESSURE:
@@ -144,7 +140,7 @@ class ClaudeCode(Host):
         if request.payload.get("hook_event_name") in ("SessionEnd", *module.HONOURS):
             return ()
         events = list(transcript.events(rows.tail(request.payload.get("transcript_path"))))
-        # Closing words on disk are those of this very stop, or prose that leads up to this call.
+        # Text at the end of the file belongs to the current stop or call, not to an earlier turn.
         stops_now = request.payload.get("hook_event_name") not in ("UserPromptSubmit", "SessionStart")
         return events[:-1] if stops_now and events and isinstance(events[-1], TurnEnd) else events
 
@@ -164,32 +160,8 @@ class ClaudeCode(Host):
         return installation.pieces(target, self.name)
 
 
-def _call(payload: Row) -> dict[str, Any]:
-    tool, given = text(payload.get("tool_name")), mapping(payload.get("tool_input"))
-    return {"id": text(payload.get("tool_use_id")), "tool": tool, "input": given}
-
-
-def _stop(payload: Row, origin: dict[str, Any]) -> TurnEnd | None:
-    if payload.get("agent_type") == "":  # The summariser of a compaction.
-        return None
-    closing = payload.get("last_assistant_message")
-    if closing is None:
-        written = rows.tail(payload.get("agent_transcript_path") or payload.get("transcript_path"))
-        closing = next((getattr(event, "text", "") for event in list(transcript.events(written))[-1:]), "")
-    running = [task for task in blocks(payload.get("background_tasks")) if task.get("status") == "running"]
-    # A subagent is listed among the running tasks itself, and so are its siblings.
-    background = any(not origin["agent"] or task.get("type") != "subagent" for task in running)
-    return TurnEnd(
-        **origin,
-        text=text(closing),
-        continued=payload.get("stop_hook_active") is True,
-        background=background,
-        scheduled=tuple(text(cron.get("prompt")) for cron in blocks(payload.get("session_crons"))),
-    )
-
-
 def _tasks_remain(request: Request) -> bool:
-    """Ticking off one step of a list claims nothing yet: a later step may well be the check."""
+    """Finishing one task of a list is no claim of success: a later task may be the check."""
     payload = request.payload
     name = text(payload.get("team_name")) or text(payload.get("session_id"))
     for path in (installation.folder(request.env) / "tasks" / name).glob("*.json"):

@@ -4,28 +4,32 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from jevk.hosts.adapters.claude_code import module
-from jevk.hosts.install.entries import HOOK_SECONDS, hook_groups
+from jevk.hosts.adapters.claude_code import module, scheduled
+from jevk.hosts.install.entries import HOOK_SECONDS, hook_groups, matcher
 from jevk.hosts.resident.command import shell_line
+from jevk.kernel.events import ToolCall, ToolResult
 from jevk.kernel.installation import File, Piece, Setting, Target
 
-# Each event with the tools that it is wanted for. Glob, Grep and the like are not worth a process.
-# No anchors or brackets: Cursor, which also runs these hooks, splits a matcher at each "|".
-_RESULTS = (
-    "Bash|Read|Edit|MultiEdit|Write|NotebookEdit|WebFetch|WebSearch|CronCreate|ScheduleWakeup|mcp__.*__.*"
+_SESSION_EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "Stop",
+    "SubagentStop",
+    "TaskCompleted",
+    "PreCompact",
+    "SessionEnd",
 )
-EVENTS = {
-    "SessionStart": "",
-    "UserPromptSubmit": "",
-    "PreToolUse": "Bash",
-    "PostToolUse": _RESULTS,
-    "PostToolUseFailure": _RESULTS,
-    "Stop": "",
-    "SubagentStop": "",
-    "TaskCompleted": "",
-    "PreCompact": "",
-    "SessionEnd": "",
-}
+
+
+def _events(target: Target) -> dict[str, str]:
+    """Each event, with the matcher for its tools."""
+    results = matcher([*target.tools[ToolResult], *scheduled.TOOLS])
+    tools = {
+        "PreToolUse": matcher(target.tools[ToolCall]),
+        "PostToolUse": results,
+        "PostToolUseFailure": results,
+    }
+    return dict.fromkeys(_SESSION_EVENTS, "") | tools
 
 
 def folder(env: Mapping[str, str], home: Path | None = None) -> Path:
@@ -41,7 +45,7 @@ def pieces(target: Target, host: str) -> list[Piece]:
     plugin = root / "skills" / "jevk-history"
     manifest = {"name": plugin.name, "description": "Lets jevk thin failed commands and compact history"}
     return [
-        *hook_groups(settings, EVENTS, handler),
+        *hook_groups(settings, _events(target), handler),
         Setting(*_server_place(target), target.server(type="stdio")),
         File(plugin / ".claude-plugin" / "plugin.json", json.dumps(manifest) + "\n"),
         File(plugin / "hooks" / "hooks.json", '{"modules": ["./module.js"]}\n'),

@@ -1,46 +1,33 @@
 """Read the text out of a tool's response, and put other text back in the same shape."""
 
-import os
 import re
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from jevk.hosts.adapters._shared.rows import blocks, mapping, text
+from jevk.hosts.adapters._shared.rows import blocks, mapping, saved_output, text
 from jevk.hosts.adapters.claude_code import wording
 from jevk.kernel.host import Row
 
-MAX_SPILL_BYTES = 16_000_000
 _MCP_SPILLS_AT = 50_000
 _MCP_SPILLED = re.compile(r"Error: result \(.{0,200}? saved to (/.{1,900}/tool-results/mcp-[\w.-]+\.txt)")
 
 
 def read(tool: str, response: object) -> dict[str, Any]:
     """The fields of a ToolResult for a call that succeeded."""
-    fields = wording.ending(tool, response)
+    fields = wording.success(tool, response)
     output = _output(tool, response)
     if spill := text(mapping(response).get("persistedOutputPath")):
-        whole = _saved(spill)
-        # Thinning only the first part would pass it off as the whole, so then there is no room.
-        fields |= (
-            {"shown": wording.PREVIEW_BYTES}
-            if whole
-            else {"shown": wording.PREVIEW_BYTES, "max_replacement_chars": 0}
-        )
+        whole = saved_output(spill)
+        # Without the file, a replacement of the first part would look like the whole output.
+        fields |= {"shown": wording.PREVIEW_BYTES} | ({} if whole else {"max_replacement_chars": 0})
         output = whole or output
-    elif (notice := _MCP_SPILLED.match(output)) and (whole := _saved(notice[1])):
+    elif (notice := _MCP_SPILLED.match(output)) and (whole := saved_output(notice[1])):
         # The notice is the host's own. What the model will go on to read is in the file.
         output, fields["max_replacement_chars"] = whole, 0
     elif tool.startswith("mcp__") and len(output) > _MCP_SPILLS_AT:
         fields["shown"] = wording.PREVIEW_BYTES
     return fields | {"output": output}
-
-
-def _saved(name: str) -> str:
-    path = Path(name)
-    readable = os.path.isfile(path) and path.stat().st_size <= MAX_SPILL_BYTES  # noqa: PTH113
-    return path.read_bytes().decode(errors="replace") if readable else ""
 
 
 def replaceable(tool: str, response: object) -> bool:
@@ -49,7 +36,7 @@ def replaceable(tool: str, response: object) -> bool:
     return tool in ("Bash", "WebFetch") and not mapping(response).get("isImage")
 
 
-def replaced(payload: Row, output: str) -> object:
+def with_output(payload: Row, output: str) -> object:
     """Claude Code ignores a replacement that has not the tool's own shape."""
     tool, response = payload.get("tool_name"), payload.get("tool_response")
     if isinstance(response, list):

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from jevk.hosts.adapters._shared.rows import blocks, text
-from jevk.hosts.adapters._shared.translation import parsed
-from jevk.hosts.adapters.claude_code.wording import own_words
+from jevk.hosts.adapters._shared.translation import json_object
+from jevk.hosts.adapters.claude_code.wording import user_text
 from jevk.kernel.config.site import workspace_of
 from jevk.kernel.events import Event, Prompt, ToolEvent, TurnEnd
 from jevk.kernel.support.secrets import redact
@@ -29,10 +29,10 @@ def _scheduled(cwd: str, earlier: Iterable[Event]) -> Iterator[str]:
     # A durable task may fire in a later session.
     for folder in {Path(cwd), workspace_of(cwd)}:
         with suppress(OSError):
-            saved = parsed((folder / ".claude/scheduled_tasks.json").read_bytes())
+            saved = json_object((folder / ".claude/scheduled_tasks.json").read_bytes())
             yield from (text(task.get("prompt")) for task in blocks(saved.get("tasks")))
 
 
 def _start(prompt: str) -> str:
     """The session stores text with its secrets masked, so both sides are compared that way."""
-    return redact(own_words(prompt[: _COMPARED * 2]))[:_COMPARED]
+    return redact(user_text(prompt[: _COMPARED * 2]))[:_COMPARED]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from jevk.hosts.adapters._shared.rows import blocks, mapping, moment, text
+from jevk.hosts.adapters._shared.rows import blocks, mapping, parse_time, text
 from jevk.hosts.adapters.claude_code import wording
 from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, TurnEnd
 from jevk.kernel.host import Row
@@ -33,7 +33,7 @@ class _Reader:
         if uuid:
             self._seen.add(uuid)
         agent = self._agent(row, uuid)
-        at = moment(row.get("timestamp"))
+        at = parse_time(row.get("timestamp"))
         origin: dict[str, Any] = {
             "session": text(row.get("sessionId")),
             "agent": agent,
@@ -84,11 +84,11 @@ class _Reader:
         results = [block for block in blocks(content) if block.get("type") == "tool_result"]
         for block in results:
             if call := self._calls.pop(text(block.get("tool_use_id")), None):
-                output = wording.own_output(text(block.get("content")))
+                output = wording.strip_reminders(text(block.get("content")))
                 if block.get("is_error"):
                     fields = wording.failure(output)
                 else:
-                    fields = wording.ending(call.tool, row.get("toolUseResult")) | {"output": output}
+                    fields = wording.success(call.tool, row.get("toolUseResult")) | {"output": output}
                 yield call.result(at=origin["at"], **fields)
         if results:
             return
@@ -99,7 +99,7 @@ class _Reader:
         if words.startswith("Stop hook feedback"):
             self._continued.add(agent)
         elif not (agent or row.get("isMeta") or row.get("isCompactSummary")) and (
-            own := wording.own_words(words)
+            own := wording.user_text(words)
         ):
             self._continued.discard(agent)
             yield Prompt(**origin, text=own)

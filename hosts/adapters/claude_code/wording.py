@@ -6,7 +6,7 @@ from typing import Any
 from jevk.hosts.adapters._shared.rows import mapping
 
 # A longer result is saved to a file, and the model sees only a preview.
-BASH_ROOM, MCP_ROOM, FAILURE_ROOM = 30_000, 48_000, 10_000
+BASH_MAX_REPLACEMENT, MCP_MAX_REPLACEMENT, FAILURE_MAX_REPLACEMENT = 30_000, 48_000, 10_000
 PREVIEW_BYTES = 2_300
 
 _EXIT = re.compile(r"(?:Error: )?Exit code (\d{1,3})(?:\n|$)")
@@ -25,7 +25,7 @@ _REMINDERS = (("<system-reminder>", "</system-reminder>"), ("REMINDER: You MUST 
 _TAGS = re.compile(r"</?command-(?:name|args)>")
 
 
-def own_words(prompt: str) -> str:
+def user_text(prompt: str) -> str:
     """What the user typed; nothing if the host wrote the prompt."""
     for tag in _ASIDES:
         first, *rest = prompt.split(f"<{tag}>")
@@ -34,8 +34,8 @@ def own_words(prompt: str) -> str:
     return "" if _NOTICE.match(prompt) else prompt
 
 
-def own_output(shown: str) -> str:
-    """A transcript's result less the reminders that the host put after it, which no hook is sent."""
+def strip_reminders(shown: str) -> str:
+    """Remove the reminders that the host adds to a result. Hooks never get them."""
     for start, end in _REMINDERS:
         if shown.rstrip().endswith(end) and start in shown:
             shown = shown.rpartition(start)[0].rstrip()
@@ -45,16 +45,23 @@ def own_output(shown: str) -> str:
 def failure(error: str) -> dict[str, Any]:
     """The fields of a ToolResult for a call that failed."""
     exited = _EXIT.match(error)
-    fields: dict[str, Any] = {"output": error, "error": True, "max_replacement_chars": FAILURE_ROOM}
+    fields: dict[str, Any] = {
+        "output": error,
+        "error": True,
+        "max_replacement_chars": FAILURE_MAX_REPLACEMENT,
+    }
     if exited:
         return fields | {"exit_code": int(exited[1])}
     return fields | {"refused": bool(_REFUSED.match(error))}
 
 
-def ending(tool: str, response: object) -> dict[str, Any]:
+def success(tool: str, response: object) -> dict[str, Any]:
     """The fields of a ToolResult that say how a call that the host calls a success really ended."""
     if tool != "Bash":
-        return {"max_replacement_chars": MCP_ROOM, "running": mapping(response).get("isAsync") is True}
+        return {
+            "max_replacement_chars": MCP_MAX_REPLACEMENT,
+            "running": mapping(response).get("isAsync") is True,
+        }
     shell = mapping(response)
     running = bool(shell.get("backgroundTaskId"))
     unknown = (
@@ -63,4 +70,8 @@ def ending(tool: str, response: object) -> dict[str, Any]:
         or shell.get("exitMeaning")
         or shell.get("returnCodeInterpretation")
     )
-    return {"max_replacement_chars": BASH_ROOM, "running": running, "exit_code": None if unknown else 0}
+    return {
+        "max_replacement_chars": BASH_MAX_REPLACEMENT,
+        "running": running,
+        "exit_code": None if unknown else 0,
+    }

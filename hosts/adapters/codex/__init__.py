@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from jevk.hosts.adapters._shared.claude_style import ClaudeStyleHost
 from jevk.hosts.adapters._shared.rows import tail, text
-from jevk.hosts.adapters._shared.translation import filled, permission, said, specific, unknown_event
+from jevk.hosts.adapters._shared.translation import effect_text
 from jevk.hosts.adapters.codex import rollout, settings, tools
-from jevk.hosts.install.entries import found
+from jevk.hosts.install.entries import is_present
 from jevk.kernel.effects import Checkpoint, Continue, Deny, Effect, Honours, Note, Notice, Replace
 from jevk.kernel.events import (
     Compaction,
     Event,
+    Message,
     Prompt,
     SessionStart,
     ToolCall,
@@ -25,7 +27,7 @@ from jevk.kernel.plugins import hookimpl
 _CONTEXT_BYTES = 16_000_000  # A full context window takes a few MB of rollout.
 
 
-class Codex(Host):
+class Codex(ClaudeStyleHost):
     name = "codex"
     title = "Codex"
     lends_hooks = False
@@ -40,55 +42,39 @@ class Codex(Host):
     }
 
     def event(self, request: Request) -> Event | None:
+        event = super().event(request)
+        return None if isinstance(event, Compaction) and event.agent else event
+
+    def user_text(self, payload: Row) -> str:
+        prompt = text(payload.get("prompt"))
+        return prompt if rollout.is_prompt(prompt) else ""
+
+    def call(self, request: Request, origin: Row) -> ToolCall:
         payload = request.payload
-        agent, path = text(payload.get("agent_id")), payload.get("transcript_path")
-        place: Row = {"session": text(payload.get("session_id")), "cwd": text(payload.get("cwd"))}
-        place |= {"agent": agent, "id": text(payload.get("tool_use_id"))}
-        match payload.get("hook_event_name"):
-            case "SessionStart":
-                return SessionStart(**place, source=text(payload.get("source")))
-            case "UserPromptSubmit" if not agent and rollout.is_prompt(body := text(payload.get("prompt"))):
-                return Prompt(**place, text=body)
-            case "PreToolUse":
-                return ToolCall(**place, **tools.tool(payload.get("tool_name"), payload.get("tool_input")))
-            case "PostToolUse":
-                tool = tools.tool(payload.get("tool_name"), payload.get("tool_input"))
-                code = rollout.exit_code(path, place["id"]) if tool["tool"] == "Bash" else None
-                return ToolResult(**place, **tool, **tools.result(payload.get("tool_response"), code))
-            case "Stop" | "SubagentStop":
-                body = text(payload.get("last_assistant_message"))
-                return TurnEnd(**place, text=body, continued=bool(payload.get("stop_hook_active")))
-            case "PreCompact" if not agent:
-                reader = rollout.Rollout()
-                for _ in reader.events(tail(path, _CONTEXT_BYTES)):
-                    pass
-                return Compaction(**place, messages=as_messages(reader.context))
-            case name if text(name) not in settings.EVENTS:
-                raise unknown_event(name)
-        return None
+        tool = tools.tool(payload.get("tool_name"), payload.get("tool_input"))
+        return ToolCall(**origin, id=text(payload.get("tool_use_id")), **tool)
+
+    def result(self, payload: Row, call: ToolCall) -> Row:
+        code = rollout.exit_code(payload.get("transcript_path"), call.id) if call.tool == "Bash" else None
+        return tools.result(payload.get("tool_response"), code)
+
+    def messages(self, payload: Row) -> tuple[Message, ...]:
+        reader = rollout.Rollout()
+        for _ in reader.events(tail(payload.get("transcript_path"), _CONTEXT_BYTES)):
+            pass
+        return as_messages(reader.context)
 
     def honoured(self, request: Request, event: Event) -> Honours:
         if isinstance(event, ToolResult) and tools.in_code_mode(event.id):
             return (Note,)
         return super().honoured(request, event)
 
-    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
-        """One key that Codex does not expect voids the whole reply."""
-        reply = filled(
-            hookSpecificOutput=specific(
-                request.payload["hook_event_name"],
-                permissionDecision=permission(effects),
-                permissionDecisionReason=said(effects, Deny),
-                additionalContext=said(effects, Note),
-            ),
-            systemMessage=said(effects, Notice),
-        )
-        if reason := said(effects, Continue):
-            reply |= {"decision": "block", "reason": reason}
-        for effect in effects:
-            if isinstance(effect, Replace) and isinstance(event, ToolResult):
-                status = "" if event.exit_code is None else f"Process exited with code {event.exit_code}\n"
-                reply |= {"continue": False, "stopReason": f"{status}Output:\n{effect.text}"}
+    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
+        """Codex ignores the whole reply if it has one unexpected key."""
+        reply = self.standard_reply(request, effects)
+        if (output := effect_text(effects, Replace)) and isinstance(event, ToolResult):
+            status = "" if event.exit_code is None else f"Process exited with code {event.exit_code}\n"
+            reply |= {"continue": False, "stopReason": f"{status}Output:\n{output}"}
         return reply or None
 
     def earlier(self, request: Request) -> Iterable[Event]:
@@ -108,13 +94,13 @@ class Codex(Host):
         return rollout.Rollout().events(rows)
 
     def present(self, target: Target) -> bool:
-        return found(target, "codex", settings.home(target))
+        return is_present(target, "codex", settings.home(target))
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         return settings.pieces(target)
 
     def diagnose(self, target: Target) -> Iterable[Finding]:
-        return settings.trust(target)
+        return settings.trust_findings(target)
 
 
 @hookimpl

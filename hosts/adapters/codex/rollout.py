@@ -6,10 +6,10 @@ from typing import Any
 
 from msgspec import structs
 
-from jevk.hosts.adapters._shared.rows import mapping, moment, tail, text
+from jevk.hosts.adapters._shared.rows import mapping, parse_time, tail, text
 from jevk.hosts.adapters._shared.translation import (
     edit_input,
-    parsed,
+    json_object,
 )
 from jevk.hosts.adapters.codex import tools
 from jevk.kernel.events import (
@@ -53,7 +53,7 @@ class Rollout:
 
     def __init__(self) -> None:
         self.context: list[Event] = []  # What the model holds: all since the last compaction.
-        self._place: Row = {}
+        self._origin: Row = {}
         self._calls: dict[str, ToolCall] = {}
         self._ended: set[str] = set()
         self._processes: dict[str, str] = {}  # The call that started each one that is still running.
@@ -65,18 +65,18 @@ class Rollout:
         for row in rows:
             for event in self._row(row):
                 self.context.append(event)
-                yield structs.replace(event, **self._place, at=event.at or moment(row.get("timestamp")))
-        yield from (structs.replace(event, **self._place) for event in self._turn_end())
+                yield structs.replace(event, **self._origin, at=event.at or parse_time(row.get("timestamp")))
+        yield from (structs.replace(event, **self._origin) for event in self._turn_end())
 
     def _row(self, row: Row) -> Iterator[Event]:
         payload = mapping(row.get("payload"))
         item = mapping(payload.get("item"))
         match row.get("type"), item.get("type", payload.get("type")):
-            case "session_meta", _ if not self._place.get("session"):
+            case "session_meta", _ if not self._origin.get("session"):
                 thread = text(payload.get("id"))
-                self._place = {"session": thread, "cwd": text(payload.get("cwd"))}
+                self._origin = {"session": thread, "cwd": text(payload.get("cwd"))}
                 if "subagent" in mapping(payload.get("source")):
-                    self._place["agent"] = thread
+                    self._origin["agent"] = thread
                 yield SessionStart()
             case "compacted", _:
                 yield Compaction(messages=as_messages(self.context))
@@ -85,7 +85,7 @@ class Rollout:
             case "event_msg", "UserMessage" | "user_message":
                 yield from self._prompt(text(item.get("content", payload.get("message"))))
             case "event_msg", "AgentMessage" | "agent_message":
-                body, at = text(item.get("content", payload.get("message"))), moment(row.get("timestamp"))
+                body, at = text(item.get("content", payload.get("message"))), parse_time(row.get("timestamp"))
                 self._answer = TurnEnd(text=body, continued=self._continued, at=at)
             case "event_msg", "HookPrompt" | "task_complete":
                 yield from self._turn_end()
@@ -108,7 +108,7 @@ class Rollout:
         if is_prompt(body) and (self._answer or self.context[-1:] != [prompt]):  # Some list it both ways.
             yield from self._turn_end()
             self._continued = False
-            if "agent" not in self._place:
+            if "agent" not in self._origin:
                 yield prompt
 
     def _turn_end(self) -> Iterator[Event]:
@@ -155,10 +155,10 @@ class Rollout:
             return
         if call.tool == "write_stdin":
             call_id = self._processes.get(str(call.input.get("session_id")), "")
-        head, output = tools.headed(body)
+        head, output = tools.split_header(body)
         code = re.search(r"(?:Exit code:|exited with code) (-?\d+)", head)
         result = tools.result(output, int(code[1]) if code else None)
-        if (metadata := mapping((whole := parsed(body)).get("metadata"))) and "output" in whole:
+        if (metadata := mapping((whole := json_object(body)).get("metadata"))) and "output" in whole:
             result = tools.result(whole["output"], metadata.get("exit_code"))
         elif process := re.search(r"running with session ID (\d+)", head):
             if process[1] not in self._processes:

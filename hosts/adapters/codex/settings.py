@@ -4,20 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from jevk.hosts.install.entries import HOOK_SECONDS, SERVER_VARIABLES, hook_groups
+from jevk.hosts.install.entries import HOOK_SECONDS, SERVER_VARIABLES, hook_groups, matcher
 from jevk.hosts.resident.command import shell_line
+from jevk.kernel.events import ToolCall, ToolResult
 from jevk.kernel.installation import Finding, Setting, Target
 
-# Codex trusts a hook by its text and position. A change here switches it off until the user looks again.
-EVENTS = {
-    "SessionStart": "",
-    "UserPromptSubmit": "",
-    "PreToolUse": "Bash",
-    "PostToolUse": "^(Bash|apply_patch|mcp__.*)$",
-    "Stop": "",
-    "SubagentStop": "",
-    "PreCompact": "",
-}
+_SESSION_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "PreCompact")
+_HOOK_NAMES = {"Edit": ["apply_patch"]}
 _TRUST = "Start codex, run /hooks, and trust jevk's hooks."
 
 
@@ -26,28 +19,33 @@ def home(target: Target) -> Path:
 
 
 def pieces(target: Target) -> list[Setting]:
+    """Codex trusts a hook by its text and position, so any change needs the user's trust again."""
     hooks = _hooks_file(target)
+    events = dict.fromkeys(_SESSION_EVENTS, "") | {
+        "PreToolUse": matcher(target.tools[ToolCall], _HOOK_NAMES),
+        "PostToolUse": matcher(target.tools[ToolResult], _HOOK_NAMES),
+    }
     server = target.server(env_vars=list(SERVER_VARIABLES))
     handler = {"type": "command", "command": shell_line(target, "codex"), "timeout": HOOK_SECONDS}
     return [
         Setting(hooks.with_name("config.toml"), ("mcp_servers", "jevk"), server),
-        *hook_groups(hooks, EVENTS, handler),
+        *hook_groups(hooks, events, handler),
     ]
 
 
-def trust(target: Target) -> Iterator[Finding]:
+def trust_findings(target: Target) -> Iterator[Finding]:
     """Codex skips an untrusted hook without a word."""
     from jevk.hosts.install.document import Document
-    from jevk.hosts.install.merge import members
+    from jevk.hosts.install.merge import our_members
     from jevk.hosts.install.receipts import read
 
     hooks, config = _hooks_file(target), home(target) / "config.toml"
     records = Document(config, read(config) or b"")
     listed = pieces(target)
     waiting = []
-    for _, event, *position in members(Document(hooks, read(hooks) or b""), listed):
-        place = f"{re.sub('(?<=.)(?=[A-Z])', '_', str(event)).lower()}:{position[0]}:{position[-1]}"
-        states = [records.get(("hooks", "state", f"{path}:{place}")) for path in (hooks, hooks.resolve())]
+    for _, event, *position in our_members(Document(hooks, read(hooks) or b""), listed):
+        origin = f"{re.sub('(?<=.)(?=[A-Z])', '_', str(event)).lower()}:{position[0]}:{position[-1]}"
+        states = [records.get(("hooks", "state", f"{path}:{origin}")) for path in (hooks, hooks.resolve())]
         if not any(
             isinstance(it, dict) and it.get("trusted_hash") and it.get("enabled", True) for it in states
         ):

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from jevk.hosts.adapters._shared.rows import mapping, text
 from jevk.hosts.adapters._shared.translation import (
     Tools,
-    tool_of,
+    translate_tool,
 )
 from jevk.kernel.host import Row
 from jevk.kernel.support.validation import as_text
@@ -27,11 +27,11 @@ _REPLACEMENT_BYTES = 9_500
 
 
 def tool(name: object, arguments: object) -> Row:
-    fields = tool_of(_TOOLS, name, arguments)
+    fields = translate_tool(_TOOLS, name, arguments)
     if isinstance(argv := fields["input"].get("command"), list) and fields["tool"] == "Bash":
         argv = list(map(str, argv))
         if len(argv) == 2 and argv[0] == "apply_patch":
-            return tool_of(_TOOLS, *argv)
+            return translate_tool(_TOOLS, *argv)
         scripted = len(argv) == 3 and PurePath(argv[0]).name.endswith("sh") and argv[1] in ("-c", "-lc")
         fields["input"]["command"] = argv[2] if scripted else shlex.join(argv)
     return fields
@@ -54,7 +54,7 @@ def result(response: object, exit_code: object = None) -> Row:
     }
 
 
-def headed(body: str) -> tuple[str, str]:
+def split_header(body: str) -> tuple[str, str]:
     """The lines that Codex puts above a command's output for the model, and the output."""
     head = re.match(
         r"(?:(?:Chunk ID|Wall time|Exit code|Process|Original token|Total output).*\n)+Output:\n?", body

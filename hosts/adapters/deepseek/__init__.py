@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from jevk.hosts.adapters._shared.bundle_files import PACKAGE, copied
-from jevk.hosts.adapters._shared.bundle_host import Bundled, proposed
+from jevk.hosts.adapters._shared.bundle_files import PACKAGE, bundle_files
+from jevk.hosts.adapters._shared.bundle_host import BundleHost
 from jevk.hosts.adapters._shared.rows import blocks, mapping, text
+from jevk.hosts.adapters._shared.translation import tool_call
 from jevk.hosts.adapters.deepseek import log, tools
-from jevk.hosts.install.entries import found
+from jevk.hosts.install.entries import is_present
 from jevk.kernel.effects import Checkpoint, Confirm, Continue, Deny, Honours, Note, Replace, Rewrite
 from jevk.kernel.events import (
     Compaction,
@@ -24,7 +25,7 @@ from jevk.kernel.installation import Piece, Setting, Target
 from jevk.kernel.plugins import hookimpl
 
 
-class DeepSeek(Bundled):
+class DeepSeek(BundleHost):
     name = "deepseek"
     title = "DeepSeek Harness"
     hooks = ("agent/pre-step", "tools/pre-execute", "tools/post-execute", "agent/turn-stopping")
@@ -38,23 +39,23 @@ class DeepSeek(Bundled):
         SessionEnd: (),
     }
 
-    def own_event(self, hook: str, payload: Row, place: Row) -> Event | None:
+    def host_event(self, hook: str, payload: Row, origin: Row) -> Event | None:
         if hook == "agent/pre-step":
-            return log.prompt(mapping(payload.get("message")), place)
+            return log.prompt(mapping(payload.get("message")), origin)
         if hook == "agent/turn-stopping":
-            return TurnEnd(**place, text=text(payload.get("content")))
+            return TurnEnd(**origin, text=text(payload.get("content")))
         tool = tools.tool(payload.get("tool_name"), payload.get("tool_input"))
-        call = proposed(place, text(payload.get("tool_use_id")), tool)
+        call = tool_call(origin, text(payload.get("tool_use_id")), tool)
         if hook == "tools/pre-execute":
             return call
         return call.result(**tools.result(call.tool, mapping(payload.get("result"))))
 
-    def narrowed(self, payload: Row, event: Event) -> Honours | None:
+    def limited_effects(self, payload: Row, event: Event) -> Honours | None:
         if payload.get("approval") == "never":  # The host would say that the user had refused.
             return (Deny,)
         return (Note,) if payload.get("nested") else None  # A program reads that result.
 
-    def rewrapped(self, payload: Row, call: str, output: str) -> str:
+    def rewrap(self, payload: Row, call: str, output: str) -> str:
         earlier = (log.message(event) for event in blocks(payload.get("history")))
         result = next((it for it in earlier if it.get("toolCallId") == call), mapping(payload.get("result")))
         trailer = tools.split(text(result.get("content")))[1]
@@ -68,13 +69,13 @@ class DeepSeek(Bundled):
         return row.get("type") == "session" and "createdAt" in row
 
     def rows(self, path: Path) -> Iterable[Row] | None:
-        return log.unpacked(path) if path.name.endswith(".jsonl.zstd") else None
+        return log.read_compressed(path) if path.name.endswith(".jsonl.zstd") else None
 
     def replay(self, rows: Iterable[Row]) -> Iterator[Event]:
         return log.events(rows)
 
     def present(self, target: Target) -> bool:
-        return found(target, "dsh", _home(target))
+        return is_present(target, "dsh", _home(target))
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         """A row in the home's own patch file applies to every profile, and needs no pnpm."""
@@ -84,7 +85,9 @@ class DeepSeek(Bundled):
         row = {"insert": [{"id": "jevk", "name": str(folder / "deepseek.js")}]}
         return [
             Setting(folder.with_name("cordis.patch.yml"), (), row, member=True, mark=r"'id': 'jevk'"),
-            *copied(target, PACKAGE, folder, "deepseek.js", "client.js", "package.json", "cordis.patch.yml"),
+            *bundle_files(
+                target, PACKAGE, folder, "deepseek.js", "client.js", "package.json", "cordis.patch.yml"
+            ),
         ]
 
 

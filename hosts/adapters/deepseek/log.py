@@ -7,15 +7,14 @@ from pathlib import Path
 
 from msgspec import structs
 
-from jevk.hosts.adapters._shared.bundle_host import proposed
 from jevk.hosts.adapters._shared.rows import MAX_LINE_BYTES, blocks, mapping, text
-from jevk.hosts.adapters._shared.translation import parsed
+from jevk.hosts.adapters._shared.translation import json_object, tool_call
 from jevk.hosts.adapters.deepseek import tools
 from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, TurnEnd
 from jevk.kernel.host import Row
 
 
-def unpacked(path: Path) -> Iterator[Row]:
+def read_compressed(path: Path) -> Iterator[Row]:
     """The last frame of a live or crashed session may be unfinished."""
     if sys.version_info >= (3, 14):
         from compression import zstd
@@ -23,7 +22,7 @@ def unpacked(path: Path) -> Iterator[Row]:
         from backports import zstd
 
     with zstd.open(path) as file, suppress(EOFError):
-        yield from map(parsed, iter(lambda: file.readline(MAX_LINE_BYTES), b""))
+        yield from map(json_object, iter(lambda: file.readline(MAX_LINE_BYTES), b""))
 
 
 def message(row: Row) -> Row:
@@ -31,44 +30,44 @@ def message(row: Row) -> Row:
     return mapping(data.get("message")) or data
 
 
-def prompt(said: Row, place: Row) -> Prompt | None:
+def prompt(said: Row, origin: Row) -> Prompt | None:
     """A subagent's brief also comes from a "user"."""
     words = text(said.get("content"))
-    own = mapping(said.get("source")).get("kind") == "user" and not place.get("agent")
-    return Prompt(**place, text=words) if own and words else None
+    own = mapping(said.get("source")).get("kind") == "user" and not origin.get("agent")
+    return Prompt(**origin, text=words) if own and words else None
 
 
 def events(rows: Iterable[Row]) -> Iterator[Event]:
-    place: Row = {}
+    origin: Row = {}
     calls: dict[str, ToolCall] = {}
     for row in rows:
         said, at = message(row), row.get("time")
-        place["at"] = at / 1000 if isinstance(at, int) else 0.0
+        origin["at"] = at / 1000 if isinstance(at, int) else 0.0
         match row.get("type"):
             case "session":
                 name = text(row.get("id"))
-                place = {"session": name, "agent": name * (row.get("origin") == "subagent")}
-                place["cwd"] = text(row.get("cwd"))
-            case "user/message" if request := prompt(said, place):
+                origin = {"session": name, "agent": name * (row.get("origin") == "subagent")}
+                origin["cwd"] = text(row.get("cwd"))
+            case "user/message" if request := prompt(said, origin):
                 yield request
             case "assistant/message":
-                for event in _step(blocks(said.get("content")), place):
+                for event in _step(blocks(said.get("content")), origin):
                     if isinstance(event, ToolCall):
                         calls[event.id] = event
                     yield event
             # A second result for a call is a shortened copy of the first.
             case "tool/result" if call := calls.pop(text(said.get("toolCallId")), None):
-                yield call.result(at=place["at"], **tools.result(call.tool, said))
+                yield call.result(at=origin["at"], **tools.result(call.tool, said))
             case "compaction/summary":
-                yield SessionStart(**place, source="compact")
+                yield SessionStart(**origin, source="compact")
 
 
-def _step(content: list[Row], place: Row) -> Iterator[Event]:
+def _step(content: list[Row], origin: Row) -> Iterator[Event]:
     words = text([block for block in content if block.get("type") == "text"])
     wanted = [block for block in content if block.get("type") == "tool-call"]
     if words and not wanted:
-        yield TurnEnd(**place, text=words)
+        yield TurnEnd(**origin, text=words)
     for block in wanted:
-        call = proposed(place, text(block.get("id")), tools.tool(block.get("name"), block.get("arguments")))
+        call = tool_call(origin, text(block.get("id")), tools.tool(block.get("name"), block.get("arguments")))
         yield structs.replace(call, preceding_text=words)
         words = ""

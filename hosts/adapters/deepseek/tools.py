@@ -2,9 +2,8 @@
 
 import re
 
-from jevk.hosts.adapters._shared.bundle_host import spilled
-from jevk.hosts.adapters._shared.rows import mapping, text
-from jevk.hosts.adapters._shared.translation import Tools, tool_of
+from jevk.hosts.adapters._shared.rows import mapping, saved_output, text
+from jevk.hosts.adapters._shared.translation import Tools, translate_tool
 from jevk.kernel.host import Row
 
 _TOOLS: Tools = {
@@ -22,7 +21,7 @@ _TOOLS: Tools = {
     "exit_plan_mode": ("ExitPlanMode", {}),
     "todo_write": ("TodoWrite", {}),
 }
-_SHOWN, _ROOM = 50_000, 48_000  # After the hook, the host cuts a text at 12,500 estimated tokens.
+_SHOWN, _MAX_REPLACEMENT = 50_000, 48_000  # After the hook, the host cuts a text at 12,500 estimated tokens.
 _MARKERS = ("[exit code: ", "[killed by signal: ", "[timed out after ", "[stopped: ", "[sandbox")
 _REFUSED = (
     r'Error: (?:the user rejected |(?:approval for )?tool "\w+" (?:requires approval|was cancelled)|jevk\b)'
@@ -31,13 +30,13 @@ _RUNNING = r"\Astarted background job |\[still running after \d+ms; moved to bac
 
 
 def tool(name: object, arguments: object) -> Row:
-    return tool_of(_TOOLS, name, arguments)
+    return translate_tool(_TOOLS, name, arguments)
 
 
 def result(tool: str, given: Row) -> Row:
     """The fields of a ToolResult. A stored one lacks `value`, so its exit code comes from the text."""
     whole, value = text(given.get("content")), mapping(given.get("value"))
-    fields: Row = {"output": whole, "max_replacement_chars": _ROOM}
+    fields: Row = {"output": whole, "max_replacement_chars": _MAX_REPLACEMENT}
     if given.get("isError"):
         return fields | {"error": True, "refused": tool == "Bash" and bool(re.match(_REFUSED, whole))}
     if tool != "Bash":
@@ -47,7 +46,7 @@ def result(tool: str, given: Row) -> Row:
     output, trailer = split(whole)
     stated = re.search(r"\[exit code: (-?\d{1,9})\]\Z", trailer)
     code = value.get("exitCode", int(stated[1]) if stated else None if "[killed by" in trailer else 0)
-    output = _uncut(value) or output
+    output = _full_output(value) or output
     if len(whole) > _SHOWN or len(output) > len(whole):
         fields["shown"] = len(whole[-_SHOWN:].encode())
     return fields | {
@@ -65,13 +64,13 @@ def split(whole: str) -> tuple[str, str]:
     return whole[:start], whole[start:]
 
 
-def _uncut(value: Row) -> str:
+def _full_output(value: Row) -> str:
     """Both streams whole, laid out as the host does it, if it kept only the end of one."""
     streams = [mapping(value.get(name)) for name in ("stdout", "stderr")]
     if not any(stream.get("truncated") for stream in streams):
         return ""
     out, err = (
-        spilled(it.get("spillPath")) if it.get("truncated") else text(it.get("text")) for it in streams
+        saved_output(it.get("spillPath")) if it.get("truncated") else text(it.get("text")) for it in streams
     )
     if out is None or err is None:
         return ""

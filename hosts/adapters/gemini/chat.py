@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from jevk.hosts.adapters._shared.rows import mapping, moment, tail, text
+from jevk.hosts.adapters._shared.rows import mapping, parse_time, tail, text
 from jevk.hosts.adapters._shared.translation import (
     is_push_back,
 )
@@ -15,7 +15,7 @@ _PREAMBLES = ("<session_context>", "<state_snapshot>", "System: ")
 _BLOCKED = ("Tool execution blocked", "Tool execution denied", "[Operation Cancelled]")
 
 
-def own_words(prompt: str) -> str:
+def user_text(prompt: str) -> str:
     """Without what hooks put before a prompt, and the files that `@path` put after it."""
     prompt = re.sub(r"\A\s*<hook_context>.*?</hook_context>\s*", "", prompt, count=1, flags=re.DOTALL)
     prompt = prompt.partition("\n--- Content from referenced files ---")[0].partition("\n<hook_context>")[0]
@@ -30,27 +30,27 @@ def final_answer(path: object) -> str:
 
 
 def events(rows: Iterable[Row]) -> Iterator[Event]:
-    header, messages = _settled(rows)
-    place: Row = {"session": text(header.get("sessionId"))}
+    header, messages = _final_messages(rows)
+    origin: Row = {"session": text(header.get("sessionId"))}
     if header.get("kind") == "subagent":
-        place["agent"] = place["session"]
-    yield SessionStart(**place, at=moment(header.get("startTime")))
+        origin["agent"] = origin["session"]
+    yield SessionStart(**origin, at=parse_time(header.get("startTime")))
     continued = False
     for message, following in zip(messages, [*messages[1:], {}], strict=False):
         body, calls = text(message.get("content")), message.get("toolCalls")
-        place["at"] = moment(message.get("timestamp"))
+        origin["at"] = parse_time(message.get("timestamp"))
         if message["type"] == "user":
             continued = is_push_back(body) if body else continued
-            if (words := own_words(body)) and "agent" not in place:
-                yield Prompt(**place, text=words)
+            if (words := user_text(body)) and "agent" not in origin:
+                yield Prompt(**origin, text=words)
         elif isinstance(calls, list) and calls:
             for number, call in enumerate(calls):
-                yield from _call(mapping(call), place | {"preceding_text": "" if number else body})
+                yield from _call(mapping(call), origin | {"preceding_text": "" if number else body})
         elif body and following.get("type") != "gemini":
-            yield TurnEnd(**place, text=body, continued=continued)
+            yield TurnEnd(**origin, text=body, continued=continued)
 
 
-def _settled(rows: Iterable[Row]) -> tuple[Row, list[Row]]:
+def _final_messages(rows: Iterable[Row]) -> tuple[Row, list[Row]]:
     """Compaction writes a summary and copies of the last messages, all at one instant. Those are left out."""
     header: Row = {}
     messages: dict[str, Row] = {}
@@ -68,8 +68,8 @@ def _settled(rows: Iterable[Row]) -> tuple[Row, list[Row]]:
     return header, list(messages.values())
 
 
-def _call(call: Row, place: Row) -> Iterator[Event]:
-    fields: Row = place | tools.tool(call.get("name"), call.get("args")) | {"id": text(call.get("id"))}
+def _call(call: Row, origin: Row) -> Iterator[Event]:
+    fields: Row = origin | tools.tool(call.get("name"), call.get("args")) | {"id": text(call.get("id"))}
     yield ToolCall(**fields)
     if isinstance(parts := call.get("result"), list) and parts:
         response = mapping(mapping(mapping(parts[0]).get("functionResponse")).get("response"))

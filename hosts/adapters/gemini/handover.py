@@ -7,14 +7,19 @@ from pathlib import Path
 from jevk.kernel.host import Row
 from jevk.kernel.support.files import write_atomically
 
-_MOST = 2_000  # `read_file` cuts both lines and files at this length.
+_MAX_LENGTH = 2_000  # `read_file` cuts both lines and files at this length.
 
 
 def hand_over(transcript: str, text: str) -> Row | None:
     """The tail call. None where it would not give the model this very text."""
     lines = text.split("\n")
     folder = _folder(transcript)
-    if folder is None or len(lines) > _MOST or max(map(len, lines)) > _MOST or _looks_binary(text):
+    if (
+        folder is None
+        or len(lines) > _MAX_LENGTH
+        or max(map(len, lines)) > _MAX_LENGTH
+        or _looks_binary(text)
+    ):
         return None
     path = folder / f"jevk-{os.urandom(8).hex()}.txt"
     try:

@@ -5,11 +5,11 @@ import re
 from jevk.hosts.adapters._shared.rows import mapping
 from jevk.hosts.adapters._shared.translation import (
     Tools,
-    tool_of,
+    translate_tool,
 )
 from jevk.kernel.host import Row
 
-_TOOLS: Tools = {
+TOOLS: Tools = {
     "run_shell_command": ("Bash", {"is_background": "run_in_background"}),
     "read_file": ("Read", {"absolute_path": "file_path"}),
     "read_many_files": ("Read", {}),
@@ -26,7 +26,7 @@ _TOOLS: Tools = {
 }
 
 _SHOWN = 40_000  # Gemini CLI cuts shell and MCP results to this many characters, after the hook.
-_ROOM = 38_000
+_MAX_REPLACEMENT = 38_000
 _CLOSE = "</untrusted_context>"
 _TRAILER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
 
@@ -36,14 +36,14 @@ def tool(name: object, arguments: object, mcp_context: object = None) -> Row:
         name = f"mcp__{mcp.get('server_name')}__{mcp.get('tool_name')}".replace(".", "_")
     elif isinstance(name, str) and name.startswith("mcp_"):
         name = "mcp__" + name.removeprefix("mcp_").replace("_", "__", 1).replace(".", "_")
-    return tool_of(_TOOLS, name, arguments)
+    return translate_tool(TOOLS, name, arguments)
 
 
 def result(tool: str, text: str, error: bool) -> Row:
     """The fields of a ToolResult, from what the model would be told."""
-    _, output, after = layers(tool, text)
+    _, output, after = split_wrapper(tool, text)
     cut = len(output) > _SHOWN and (tool == "Bash" or tool.startswith("mcp__"))
-    fields = {"output": output, "error": error, "max_replacement_chars": _ROOM}
+    fields = {"output": output, "error": error, "max_replacement_chars": _MAX_REPLACEMENT}
     fields["shown"] = len(output[-_SHOWN:].encode()) if cut else None
     if tool != "Bash" or error:
         return fields
@@ -55,7 +55,7 @@ def result(tool: str, text: str, error: bool) -> Row:
     return fields | {"running": running, "error": "Signal" in after or output.startswith("Command was ")}
 
 
-def layers(tool: str, text: str) -> tuple[str, str, str]:
+def split_wrapper(tool: str, text: str) -> tuple[str, str, str]:
     """What Gemini CLI puts before a tool's own output, that output, and what it puts after."""
     opening = re.match(r"(?:Output too large\..*\n)?(<untrusted_context.*>\n)?", text)
     assert opening
@@ -70,7 +70,7 @@ def layers(tool: str, text: str) -> tuple[str, str, str]:
     return text[:start], text[start:end], text[end:]
 
 
-def rewrapped(tool: str, text: str, output: str) -> str:
+def rewrap(tool: str, text: str, output: str) -> str:
     """Another output inside the same wrapper, above the same exit code."""
-    before, _, after = layers(tool, text)
+    before, _, after = split_wrapper(tool, text)
     return before + output.replace(_CLOSE, "&lt;/untrusted_context&gt;") + after

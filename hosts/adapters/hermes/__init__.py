@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from jevk.hosts.adapters._shared.bundle_files import copied
-from jevk.hosts.adapters._shared.bundle_host import Bundled, proposed
+from jevk.hosts.adapters._shared.bundle_files import bundle_files
+from jevk.hosts.adapters._shared.bundle_host import BundleHost
 from jevk.hosts.adapters._shared.rows import blocks, mapping, text
+from jevk.hosts.adapters._shared.translation import tool_call
 from jevk.hosts.adapters.hermes import messages, tools
-from jevk.hosts.install.entries import found
+from jevk.hosts.install.entries import is_present
 from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Honours, Note, Replace, Rewrite
 from jevk.kernel.events import (
     Compaction,
@@ -26,7 +27,7 @@ from jevk.kernel.plugins import hookimpl
 _PLUGIN = Path(__file__).with_name("plugin")
 
 
-class Hermes(Bundled):
+class Hermes(BundleHost):
     name = "hermes"
     title = "Hermes"
     hooks = (
@@ -44,15 +45,15 @@ class Hermes(Bundled):
         SessionEnd: (),
     }
 
-    def own_event(self, hook: str, payload: Row, place: Row) -> Event | None:
+    def host_event(self, hook: str, payload: Row, origin: Row) -> Event | None:
         extra, plugin = mapping(payload.get("extra")), "plugin" in payload
-        if extra.get("platform") == "subagent" and not place["agent"]:
-            place["agent"] = place["session"]
+        if extra.get("platform") == "subagent" and not origin["agent"]:
+            origin["agent"] = origin["session"]
         tool = tools.tool(payload.get("tool_name"), payload.get("tool_input"))
-        call = proposed(place, text(extra.get("tool_call_id")), tool)
+        call = tool_call(origin, text(extra.get("tool_call_id")), tool)
         match hook:
             case "pre_llm_call":
-                return messages.prompt(extra.get("user_message"), place)
+                return messages.prompt(extra.get("user_message"), origin)
             case "pre_tool_call":
                 return call
             # A shell hook may get both for one call.
@@ -60,15 +61,15 @@ class Hermes(Bundled):
                 return call.result(**tools.result(call.tool, text(extra.get("result"))))
             case "pre_verify":
                 return TurnEnd(
-                    **place, text=text(extra.get("final_response")), continued=bool(extra.get("attempt"))
+                    **origin, text=text(extra.get("final_response")), continued=bool(extra.get("attempt"))
                 )
             case "post_llm_call" if plugin:
-                return TurnEnd(**place, text=text(extra.get("assistant_response")))
+                return TurnEnd(**origin, text=text(extra.get("assistant_response")))
             case "on_session_finalize":
-                return SessionEnd(**place)
+                return SessionEnd(**origin)
         return None
 
-    def narrowed(self, payload: Row, event: Event) -> Honours | None:
+    def limited_effects(self, payload: Row, event: Event) -> Honours | None:
         can = mapping(payload.get("plugin"))
         match payload.get("hook_event_name"):
             case "pre_tool_call" if event.agent or not can.get("ask"):
@@ -83,8 +84,8 @@ class Hermes(Bundled):
                 return (Note,)
         return None
 
-    def rewrapped(self, payload: Row, call: str, output: str) -> str:
-        return tools.rewrapped(_result(payload, call), output)
+    def rewrap(self, payload: Row, call: str, output: str) -> str:
+        return tools.rewrap(_result(payload, call), output)
 
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
         """In Hermes's own words, which serve the plugin and a shell hook alike."""
@@ -96,7 +97,7 @@ class Hermes(Bundled):
                 return {"action": action, "message": reply[word]}
         if "note" in reply and isinstance(event, ToolResult):
             return {
-                "text": tools.noted(reply.get("text") or _result(request.payload, event.id), reply["note"])
+                "text": tools.add_note(reply.get("text") or _result(request.payload, event.id), reply["note"])
             }
         return {"context": reply["note"]} if "note" in reply else reply or None
 
@@ -105,13 +106,13 @@ class Hermes(Bundled):
         return [home / "state.db", *sorted(home.glob("profiles/*/state.db"))]
 
     def rows(self, path: Path) -> Iterable[Row] | None:
-        return messages.stored(path)
+        return messages.read_database(path)
 
     def replay(self, rows: Iterable[Row]) -> Iterator[Event]:
         return messages.events(rows)
 
     def present(self, target: Target) -> bool:
-        return found(target, "hermes", _config(target).parent)
+        return is_present(target, "hermes", _config(target).parent)
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         if target.project:
@@ -119,7 +120,7 @@ class Hermes(Bundled):
         folder = _config(target).with_name("plugins") / "jevk"
         return [
             Setting(_config(target), ("plugins", "enabled"), "jevk", member=True),
-            *copied(target, _PLUGIN, folder, "plugin.yaml", "__init__.py", "client.py", "engine.py"),
+            *bundle_files(target, _PLUGIN, folder, "plugin.yaml", "__init__.py", "client.py", "engine.py"),
         ]
 
     def diagnose(self, target: Target) -> Iterator[Finding]:

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from msgspec import structs
 
-from jevk.hosts.adapters._shared.bundle_host import proposed
-from jevk.hosts.adapters._shared.database import selected
+from jevk.hosts.adapters._shared.database import query_rows
 from jevk.hosts.adapters._shared.rows import blocks, mapping, text
-from jevk.hosts.adapters._shared.translation import is_push_back
+from jevk.hosts.adapters._shared.translation import is_push_back, tool_call
 from jevk.hosts.adapters.hermes import tools
 from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, TurnEnd
 from jevk.kernel.host import Row
@@ -38,12 +37,12 @@ _NOTICES = (
 _REVIEW = "Review the conversation above and "
 
 
-def stored(path: Path) -> Iterator[Row] | None:
-    rows = selected(path, _QUERY)
-    return rows and map(_message, _originals(rows))
+def read_database(path: Path) -> Iterator[Row] | None:
+    rows = query_rows(path, _QUERY)
+    return rows and map(_message, _without_copies(rows))
 
 
-def _originals(rows: Iterable[Row]) -> Iterator[Row]:
+def _without_copies(rows: Iterable[Row]) -> Iterator[Row]:
     """After a compaction, Hermes stores the messages that survive again, all at once."""
     seen: set[int] = set()
     for row in rows:
@@ -55,40 +54,40 @@ def _originals(rows: Iterable[Row]) -> Iterator[Row]:
 
 def _message(row: Row) -> Row:
     content = text(row["content"])
-    place = {"session": row["root"], "agent": "" if row["own"] == row["root"] else row["own"]}
+    origin = {"session": row["root"], "agent": "" if row["own"] == row["root"] else row["own"]}
     return row | {
         "content": json.loads(content.removeprefix(_STRUCTURED))
         if content.startswith(_STRUCTURED)
         else content,
         "tool_calls": json.loads(row["tool_calls"] or "[]"),
-        "place": place | {"cwd": text(row["cwd"]), "at": row["timestamp"]},
+        "origin": origin | {"cwd": text(row["cwd"]), "at": row["timestamp"]},
     }
 
 
-def prompt(content: object, place: Row) -> Prompt | None:
+def prompt(content: object, origin: Row) -> Prompt | None:
     words = text(content)
-    own = words and not (place.get("agent") or words.startswith((*_NOTICES, _REVIEW)) or is_push_back(words))
-    return Prompt(**place, text=words) if own else None
+    own = words and not (origin.get("agent") or words.startswith((*_NOTICES, _REVIEW)) or is_push_back(words))
+    return Prompt(**origin, text=words) if own else None
 
 
 def events(rows: Iterable[Row]) -> Iterator[Event]:
     calls: dict[str, ToolCall] = {}
     for row in rows:
-        place, words = mapping(row.get("place")), text(row.get("content"))
+        origin, words = mapping(row.get("origin")), text(row.get("content"))
         wanted = blocks(row.get("tool_calls"))
         if row.get("role") == "tool":
             if call := calls.pop(text(row.get("tool_call_id")), None):
                 yield call.result(**tools.result(call.tool, words))
         elif words.startswith(_SUMMARIES) and not wanted:
-            yield SessionStart(**place, source="compact")
-        elif row.get("role") == "user" and (request := prompt(words, place)):
+            yield SessionStart(**origin, source="compact")
+        elif row.get("role") == "user" and (request := prompt(words, origin)):
             yield request
         elif row.get("role") == "assistant" and words and not wanted:
-            yield TurnEnd(**place, text=words)
+            yield TurnEnd(**origin, text=words)
         for each in wanted:
             function = mapping(each.get("function"))
-            call = proposed(
-                place, text(each.get("id")), tools.tool(function.get("name"), function.get("arguments"))
+            call = tool_call(
+                origin, text(each.get("id")), tools.tool(function.get("name"), function.get("arguments"))
             )
             calls[call.id] = call = structs.replace(call, preceding_text=words)
             yield call

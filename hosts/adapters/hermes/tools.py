@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from jevk.hosts.adapters._shared.rows import text
-from jevk.hosts.adapters._shared.translation import Tools, parsed, tool_of
+from jevk.hosts.adapters._shared.translation import Tools, json_object, translate_tool
 from jevk.kernel.host import Row
 
 _PATH = {"path": "file_path"}
@@ -22,23 +22,23 @@ _TOOLS: Tools = {
     "todo": ("TodoWrite", {}),
 }
 _BODIES = ("output", "content", "result", "snapshot")  # The key under which a tool puts its text.
-_ROOM = 50_000
+_MAX_REPLACEMENT = 50_000
 _SAVED, _PREVIEW = 100_000, 1_500  # After the hook, a longer result goes to a file and leaves a preview.
 
 
 def tool(name: object, arguments: object) -> Row:
-    return tool_of(_TOOLS, name, arguments)
+    return translate_tool(_TOOLS, name, arguments)
 
 
 def result(tool: str, raw: str) -> Row:
     """The fields of a ToolResult."""
-    before, data, after = _layers(raw)
+    before, data, after = _split_wrapper(raw)
     error, code = text(data.get("error")), data.get("exit_code")
     if key := _body(data):
         output = data[key]
     else:
         output = error or "\n".join(_texts(data or raw.removeprefix(before).removesuffix(after)))
-    fields = {"output": output, "error": bool(error), "max_replacement_chars": _ROOM}
+    fields = {"output": output, "error": bool(error), "max_replacement_chars": _MAX_REPLACEMENT}
     fields["shown"] = _PREVIEW if len(raw) > _SAVED else None
     if tool != "Bash":
         return fields
@@ -51,32 +51,32 @@ def result(tool: str, raw: str) -> Row:
 
 
 def replaceable(raw: str) -> bool:
-    data = _layers(raw)[1]
+    data = _split_wrapper(raw)[1]
     return not data or bool(_body(data))
 
 
-def rewrapped(raw: str, output: str) -> str:
-    before, data, after = _layers(raw)
+def rewrap(raw: str, output: str) -> str:
+    before, data, after = _split_wrapper(raw)
     if not data:
         return f"{before}{output}{after}"
     key = _body(data)
-    return before + _dumped(data | {key: output} if key else {"output": output}) + after
+    return before + _to_json(data | {key: output} if key else {"output": output}) + after
 
 
-def noted(raw: str, note: str) -> str:
+def add_note(raw: str, note: str) -> str:
     """Hermes parses a result again, so JSON stays JSON. The note comes first, to be in any preview."""
-    data = parsed(raw)
-    return _dumped({"jevk": note} | data | {"jevk": note}) if data else f"{note}\n\n{raw}"
+    data = json_object(raw)
+    return _to_json({"jevk": note} | data | {"jevk": note}) if data else f"{note}\n\n{raw}"
 
 
-def _layers(raw: str) -> tuple[str, Row, str]:
+def _split_wrapper(raw: str) -> tuple[str, Row, str]:
     """In the history, Hermes may have put a wrapper around a result, or a hint after it."""
-    if data := parsed(raw):
+    if data := json_object(raw):
         return "", data, ""
     wrapped = raw.startswith("<untrusted_tool_result")
     start = raw.find("\n\n") + 2 if wrapped else 0
     end = raw.find("\n", start) % (len(raw) + 1)
-    if data := parsed(raw[start:end]):
+    if data := json_object(raw[start:end]):
         return raw[:start], data, raw[end:]
     return (raw[:start], {}, raw[raw.rfind("\n") :]) if wrapped else ("", {}, "")
 
@@ -96,5 +96,5 @@ def _texts(value: object, depth: int = 8) -> Iterator[str]:
             yield from _texts(inner, depth - 1)
 
 
-def _dumped(data: Row) -> str:
+def _to_json(data: Row) -> str:
     return json.dumps(data, ensure_ascii=False)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
-import msgspec
 from msgspec import Struct
 
 from jevk.hosts.install.entries import application_folder
 from jevk.kernel.host import Host
 from jevk.kernel.installation import Piece, Setting, Target
 from jevk.kernel.plugins import hookimpl
+from jevk.kernel.support.tables import load_table
 
 
 class Shape(Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,7 +48,7 @@ class Client(Host):
 
 @hookimpl
 def jevk_hosts() -> list[Host]:
-    table = msgspec.toml.decode(Path(__file__).with_name("clients.toml").read_bytes(), type=dict[str, Shape])
+    table = load_table(__file__, "clients.toml", dict[str, Shape])
     return [
         type("Client", (Client,), {"name": name, "title": shape.title, "shape": shape})()
         for name, shape in table.items()

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from jevk.hosts.adapters._shared.bundle_files import PACKAGE, copied
-from jevk.hosts.adapters._shared.bundle_host import Bundled, proposed
+from jevk.hosts.adapters._shared.bundle_files import PACKAGE, bundle_files
+from jevk.hosts.adapters._shared.bundle_host import BundleHost
 from jevk.hosts.adapters._shared.rows import blocks, mapping, text
+from jevk.hosts.adapters._shared.translation import tool_call
 from jevk.hosts.adapters.opencode import messages, parts
-from jevk.hosts.install.entries import found
+from jevk.hosts.install.entries import is_present
 from jevk.kernel.effects import Checkpoint, Continue, Deny, Honours, Note, Notice, Replace, Rewrite
 from jevk.kernel.events import (
     Compaction,
@@ -30,7 +31,7 @@ _ANNOUNCES = r"let me(?! know)|let's|i'll|i will|i need to|i'm going to"
 _LEAD_IN = rf"(?i)(?::|\b(?:{_ANNOUNCES})\b(?:[^.!?\n]|\.\w)*[.…]*)\Z"
 
 
-class OpenCode(Bundled):
+class OpenCode(BundleHost):
     name = "opencode"
     title = "OpenCode"
     hooks = (
@@ -52,9 +53,9 @@ class OpenCode(Bundled):
         SessionEnd: (),
     }
 
-    def own_event(self, hook: str, payload: Row, place: Row) -> Event | None:
+    def host_event(self, hook: str, payload: Row, origin: Row) -> Event | None:
         part = mapping(payload.get("part"))
-        call = proposed(place, text(part.get("callID")), parts.tool(part))
+        call = tool_call(origin, text(part.get("callID")), parts.tool(part))
         match hook:
             case "tool.execute.before":
                 return call
@@ -63,18 +64,18 @@ class OpenCode(Bundled):
             case "text.complete":
                 words = text(payload.get("text")).strip()
                 doubtful = payload.get("sdk") != _ENDS_LAST and re.search(_LEAD_IN, words[-200:])
-                return TurnEnd(**place, text=words) if words and not doubtful else None
-        spoken = messages.events(mapping(payload.get("message")), place)
+                return TurnEnd(**origin, text=words) if words and not doubtful else None
+        spoken = messages.events(mapping(payload.get("message")), origin)
         return next((event for event in spoken if isinstance(event, Prompt | TurnEnd)), None)
 
-    def narrowed(self, payload: Row, event: Event) -> Honours | None:
+    def limited_effects(self, payload: Row, event: Event) -> Honours | None:
         if payload.get("hook_event_name") == "tool.failed":  # The host only reports these.
             return ()
         if payload.get("headless"):
             return [kind for kind in self.honours[type(event)] if kind is not Notice]
         return None
 
-    def rewrapped(self, payload: Row, call: str, output: str) -> str:
+    def rewrap(self, payload: Row, call: str, output: str) -> str:
         earlier = (part for it in blocks(payload.get("history")) for part in blocks(it.get("parts")))
         part = next((it for it in earlier if it.get("callID") == call), mapping(payload.get("part")))
         return output + parts.split(part)[1]
@@ -84,21 +85,21 @@ class OpenCode(Bundled):
         return sorted(data.glob("opencode/opencode*.db"))
 
     def rows(self, path: Path) -> Iterable[Row] | None:
-        return messages.stored(path)
+        return messages.read_database(path)
 
     def replay(self, rows: Iterable[Row]) -> Iterator[Event]:
         for row in rows:
-            yield from messages.events(row, mapping(row.get("place")))
+            yield from messages.events(row, mapping(row.get("origin")))
 
     def present(self, target: Target) -> bool:
-        return found(target, "opencode", _settings(target))
+        return is_present(target, "opencode", _settings(target))
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         """OpenCode loads each file of `plugins/`, but not those in its folders."""
         plugins = (target.project / ".opencode" if target.project else _settings(target)) / "plugins"
         return [
             File(plugins / "jevk.js", 'export { default } from "./jevk/opencode.js";\n'),
-            *copied(target, PACKAGE, plugins / "jevk", "opencode.js", "client.js"),
+            *bundle_files(target, PACKAGE, plugins / "jevk", "opencode.js", "client.js"),
         ]
 
 

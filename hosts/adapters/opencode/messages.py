@@ -6,10 +6,9 @@ from pathlib import Path
 
 from msgspec import structs
 
-from jevk.hosts.adapters._shared.bundle_host import proposed
-from jevk.hosts.adapters._shared.database import selected
+from jevk.hosts.adapters._shared.database import query_rows
 from jevk.hosts.adapters._shared.rows import blocks, mapping, text
-from jevk.hosts.adapters._shared.translation import parsed
+from jevk.hosts.adapters._shared.translation import json_object, tool_call
 from jevk.hosts.adapters.opencode import parts
 from jevk.kernel.events import Event, Prompt, SessionStart, TurnEnd
 from jevk.kernel.host import Row
@@ -22,27 +21,27 @@ ORDER BY root, m.time_created, m.id, p.id
 """
 
 
-def stored(path: Path) -> Iterator[Row] | None:
+def read_database(path: Path) -> Iterator[Row] | None:
     """A row for each message. A subagent's lie among those of its parent."""
-    rows = selected(path, _QUERY)
+    rows = query_rows(path, _QUERY)
     return rows and (_message(list(group)) for _, group in groupby(rows, lambda row: row["message"]))
 
 
 def _message(rows: list[Row]) -> Row:
     first = rows[0]
     agent = "" if first["own"] == first["root"] else first["own"]
-    place = {"session": first["root"], "agent": agent, "cwd": first["directory"]}
-    found = [parsed(row["part"]) for row in rows]
+    origin = {"session": first["root"], "agent": agent, "cwd": first["directory"]}
+    found = [json_object(row["part"]) for row in rows]
     for part in found:  # The file is not what the model saw, and may be long gone.
         mapping(mapping(part.get("state")).get("metadata")).pop("outputPath", None)
     return {
-        "info": parsed(first["info"]),
+        "info": json_object(first["info"]),
         "parts": found,
-        "place": place | {"at": first["time_created"] / 1000},
+        "origin": origin | {"at": first["time_created"] / 1000},
     }
 
 
-def events(message: Row, place: Row) -> Iterator[Event]:
+def events(message: Row, origin: Row) -> Iterator[Event]:
     info, pieces = mapping(message.get("info")), blocks(message.get("parts"))
     typed = (
         it for it in pieces if it.get("type") == "text" and not (it.get("synthetic") or it.get("ignored"))
@@ -50,24 +49,24 @@ def events(message: Row, place: Row) -> Iterator[Event]:
     words = "\n".join(text(part.get("text")) for part in typed).strip()
     calls = [part for part in pieces if part.get("type") == "tool"]
     if info.get("role") == "user":
-        if words and not place.get("agent"):
-            yield Prompt(**place, text=_unquoted(words))
+        if words and not origin.get("agent"):
+            yield Prompt(**origin, text=_unquote(words))
     elif info.get("summary") is True:
-        yield SessionStart(**place, source="compact")
+        yield SessionStart(**origin, source="compact")
     elif calls:
         for part in calls:
             call = structs.replace(
-                proposed(place, text(part.get("callID")), parts.tool(part)), preceding_text=words
+                tool_call(origin, text(part.get("callID")), parts.tool(part)), preceding_text=words
             )
             yield call
             if mapping(part.get("state")).get("status") in ("completed", "error"):
                 yield call.result(**parts.result(part))
             words = ""
     elif words and info.get("finish") == "stop":
-        yield TurnEnd(**place, text=words)
+        yield TurnEnd(**origin, text=words)
 
 
-def _unquoted(words: str) -> str:
+def _unquote(words: str) -> str:
     """`opencode run` puts quotes around an argument that has a space in it."""
     inner = words[1:-1]
     quoted = words[0] == words[-1] == '"' and " " in inner and '"' not in inner.replace('\\"', "")

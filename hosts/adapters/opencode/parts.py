@@ -1,8 +1,7 @@
 """A tool's part of an OpenCode message, in the kernel's words."""
 
-from jevk.hosts.adapters._shared.bundle_host import spilled
-from jevk.hosts.adapters._shared.rows import mapping, text
-from jevk.hosts.adapters._shared.translation import Tools, tool_of
+from jevk.hosts.adapters._shared.rows import mapping, saved_output, text
+from jevk.hosts.adapters._shared.translation import Tools, translate_tool
 from jevk.kernel.host import Row
 
 _PATH = {"filePath": "file_path"}
@@ -23,7 +22,7 @@ _TOOLS: Tools = {
     "plan_exit": ("ExitPlanMode", {}),
     "todowrite": ("TodoWrite", {}),
 }
-_ROOM = 50_000  # OpenCode's default limit on a result is 51,200 bytes.
+_MAX_REPLACEMENT = 50_000  # OpenCode's default limit on a result is 51,200 bytes.
 _REFUSALS = ("The user rejected permission", "The user has specified a rule", "jevk")
 _TRAILER = "\n\n<shell_metadata>\n"
 
@@ -33,7 +32,7 @@ def tool(part: Row) -> Row:
     name = text(part.get("tool"))
     if name not in _TOOLS and "_" in name:
         name = "mcp__" + name.replace("_", "__", 1)
-    return tool_of(_TOOLS, name, mapping(part.get("state")).get("input"))
+    return translate_tool(_TOOLS, name, mapping(part.get("state")).get("input"))
 
 
 def result(part: Row) -> Row:
@@ -42,11 +41,11 @@ def result(part: Row) -> Row:
     if state.get("status") == "error":
         refused = output.startswith(_REFUSALS)
         return {"output": output, "error": True, "refused": refused}
-    fields: Row = {"output": output, "max_replacement_chars": _ROOM}
+    fields: Row = {"output": output, "max_replacement_chars": _MAX_REPLACEMENT}
     if part.get("tool") != "bash":
         return fields
     metadata = mapping(state.get("metadata"))
-    if (whole := spilled(metadata.get("outputPath"))) is not None:
+    if (whole := saved_output(metadata.get("outputPath"))) is not None:
         fields |= {"output": whole, "shown": len(output.encode())}
     code = metadata.get("exit")  # It is null after a timeout.
     return fields | {

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from jevk.hosts.adapters._shared.recorded import RecordedHost
-from jevk.hosts.adapters._shared.rows import blocks, mapping, moment, text
+from jevk.hosts.adapters._shared.rows import blocks, mapping, parse_time, text
 from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Row
 from jevk.kernel.plugins import hookimpl
@@ -25,7 +25,7 @@ class Pi(RecordedHost):
         origin: dict[str, Any] = {}
         calls: dict[str, ToolCall] = {}
         for row in rows:
-            origin["at"] = moment(row.get("timestamp"))
+            origin["at"] = parse_time(row.get("timestamp"))
             message = mapping(row.get("message"))
             words = text(message.get("content"))
             if self.recognises(row):

@@ -8,18 +8,16 @@ import re
 from collections import deque
 from collections.abc import Sequence
 
+from jevk.hosts.adapters._shared.claude_style import ClaudeStyleHost
 from jevk.hosts.adapters._shared.rows import blocks, mapping, tail, text
 from jevk.hosts.adapters._shared.translation import (
     Tools,
-    filled,
+    effect_text,
     is_push_back,
-    parsed,
-    permission,
-    said,
-    specific,
-    tool_of,
+    json_object,
+    translate_tool,
 )
-from jevk.hosts.install.entries import HOOK_SECONDS, application_folder, found, guarded_line
+from jevk.hosts.install.entries import HOOK_SECONDS, application_folder, fail_safe_line, is_present
 from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Honours, Note, Replace
 from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Request, Row
@@ -43,7 +41,7 @@ _TOOLS: Tools = {
 _EXIT = r"\n?(?:Command exited with code -?\d+|<.* with exit code -?\d+>)\s*\Z"
 
 
-class VsCode(Host):
+class VsCode(ClaudeStyleHost):
     name = "vscode"
     title = "VS Code"
     tested = False
@@ -59,7 +57,7 @@ class VsCode(Host):
         # The Local harness submits a subagent's brief as a prompt, with nothing to mark it.
         self._briefs: deque[str] = deque(maxlen=64)
 
-    def _place(self, payload: Row) -> Row:
+    def origin(self, payload: Row) -> Row:
         """In Copilot CLI a subagent has its own session id. It belongs to its parent's session."""
         session = payload.get("parent_agent_id") or payload.get("session_id", payload.get("sessionId"))
         return {
@@ -71,32 +69,25 @@ class VsCode(Host):
     def claims(self, payload: Row) -> bool:
         return "timestamp" in payload and "permission_mode" not in payload and _name(payload) in _TELLING
 
-    def event(self, request: Request) -> Event | None:
-        payload = request.payload
-        place = self._place(payload)
-        match _name(payload):
-            case "SessionStart":
-                return SessionStart(**place)
-            case "UserPromptSubmit":
-                body = text(payload.get("prompt"))
-                by_model = place["agent"] or body.strip() in self._briefs or is_push_back(body)
-                return (
-                    None
-                    if by_model or body.startswith("<system_notification>")
-                    else Prompt(**place, text=body)
-                )
-            case "PreToolUse":
-                call = ToolCall(**place, **_tool(payload))
-                if call.tool.lower().endswith("subagent"):
-                    self._briefs.append(text(call.input.get("prompt", call.input.get("query"))).strip())
-                return call
-            case "PostToolUse" | "PostToolUseFailure":
-                return ToolResult(**place, **_tool(payload), **_result(payload))
-            case "Stop":
-                return TurnEnd(
-                    **place, text=_answer(payload), continued=bool(payload.get("stop_hook_active"))
-                )
-        return None
+    def event_name(self, payload: Row) -> str:
+        return _name(payload)
+
+    def user_text(self, payload: Row) -> str:
+        prompt = text(payload.get("prompt"))
+        by_host = prompt.startswith("<system_notification>") or is_push_back(prompt)
+        return "" if by_host or prompt.strip() in self._briefs else prompt
+
+    def call(self, request: Request, origin: Row) -> ToolCall:
+        call = ToolCall(**origin, **_tool(request.payload))
+        if call.tool.lower().endswith("subagent"):
+            self._briefs.append(text(call.input.get("prompt", call.input.get("query"))).strip())
+        return call
+
+    def result(self, payload: Row, call: ToolCall) -> Row:
+        return _result(payload)
+
+    def turn_end(self, payload: Row) -> Row:
+        return {"text": _answer(payload)}
 
     def honoured(self, request: Request, event: Event) -> Honours:
         """Only the Copilot harness, which calls it `tool_result`, lets a result be replaced."""
@@ -106,16 +97,11 @@ class VsCode(Host):
             return (Note,)
         return super().honoured(request, event)
 
-    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
-        reason = said(effects, Continue)
-        fields = filled(
-            permissionDecision=permission(effects),
-            permissionDecisionReason=said(effects, Deny, Confirm),
-            additionalContext=said(effects, Note),
-            decision=reason and "block",
-            reason=reason,
-        )
-        reply = fields | filled(hookSpecificOutput=specific(_name(request.payload), **fields))
+    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
+        reason = effect_text(effects, Continue)
+        reply = self.standard_reply(request, effects, decision=reason and "block", reason=reason)
+        reply |= reply.get("hookSpecificOutput", {})
+        reply.pop("hookEventName", None)
         for effect in effects:
             if isinstance(effect, Replace):
                 thinned = effect.text + _ending(request.payload)[1]
@@ -123,10 +109,12 @@ class VsCode(Host):
         return reply or None
 
     def present(self, target: Target) -> bool:
-        return found(target, "copilot", target.home / ".copilot", application_folder(target) / "Code/User")
+        return is_present(
+            target, "copilot", target.home / ".copilot", application_folder(target) / "Code/User"
+        )
 
     def pieces(self, target: Target) -> Sequence[Piece]:
-        line = guarded_line(target, self.name)
+        line = fail_safe_line(target, self.name)
         handler = {"type": "command", "command": line, "timeout": HOOK_SECONDS}
         handler |= {"bash": line, "timeoutSec": HOOK_SECONDS}
         hooks = {event: [handler] for event in ("SessionStart", *_TELLING)}
@@ -153,13 +141,13 @@ def _name(payload: Row) -> str:
 
 def _tool(payload: Row) -> Row:
     name = text(payload.get("tool_name", payload.get("toolName")))
-    arguments = parsed(payload.get("tool_input", payload.get("toolArgs")))
+    arguments = json_object(payload.get("tool_input", payload.get("toolArgs")))
     if name == "multi_replace_string_in_file" and (parts := blocks(arguments.get("replacements"))):
-        edits = [tool_of(_TOOLS, "Edit", part)["input"] for part in parts]
+        edits = [translate_tool(_TOOLS, "Edit", part)["input"] for part in parts]
         paths = [edit.get("file_path") for edit in edits]
         name, arguments = "Edit", {"file_path": paths[0], "file_paths": paths, "edits": edits}
     name = re.sub(r"\Amcp_([^_]+)_", r"mcp__\1__", name)
-    return tool_of(_TOOLS, name, arguments) | {"id": text(payload.get("tool_use_id"))}
+    return translate_tool(_TOOLS, name, arguments) | {"id": text(payload.get("tool_use_id"))}
 
 
 def _result(payload: Row) -> Row:

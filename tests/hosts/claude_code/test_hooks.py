@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from jevk.hosts.adapters.claude_code.wording import own_output
+from jevk.hosts.adapters.claude_code.wording import strip_reminders
 from tests.hooks import LOG, InProcess, about_to_run, captured, decision, edited, ledger, prompt, ran, stop
 from tests.tools import FIXTURES
 
@@ -65,7 +65,7 @@ def test_a_failed_command_is_evidence_and_only_the_module_can_thin_it(hook, home
 def test_a_stop_is_blocked_once_and_never_while_continued_or_waiting(hook):
     waiting = captured("Stop.background-task", last_assistant_message="Fixed.")
     assert hook(prompt("Fix it."), edited(), waiting) == {}
-    assert hook(stop(stop_hook_active=True)) == {}
+    assert hook(stop(stop_hook_active=True)).keys() == {"systemMessage"}
     assert hook(stop())["decision"] == "block"
     assert hook(stop()) == {}
 
@@ -164,7 +164,7 @@ def test_a_spilled_mcp_result_is_screened_and_the_hosts_own_notice_is_not(hook, 
 
 def test_a_transcripts_results_lose_the_reminders_that_the_host_added():
     search = "Links: []\n\nREMINDER: You MUST include the sources above, using markdown hyperlinks."
-    assert own_output(f"{search}\n\n<system-reminder>\nBe careful.\n</system-reminder>\n") == "Links: []"
+    assert strip_reminders(f"{search}\n\n<system-reminder>\nBe careful.\n</system-reminder>\n") == "Links: []"
 
 
 def test_a_typo_in_the_config_lifts_no_deny_rule_and_is_told_at_the_start(hook, configure):

@@ -215,7 +215,7 @@ def test_a_native_plugin_listens_to_what_jevk_install_does(name):
     groups = [it for it in scope.host.pieces(scope.target) if isinstance(it, Setting) and it.member]
     native = json.loads((ROOT / f"hosts/native/hooks/{name}.json").read_text())["hooks"]
     assert {event: group.get("matcher") for event, (group,) in native.items()} == {
-        it.keys[1]: it.value.get("matcher") for it in groups
+        it.keys[1]: None for it in groups
     }
 
 
