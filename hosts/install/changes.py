@@ -12,12 +12,12 @@ from msgspec.structs import replace
 
 from jevk.hosts.adapters._shared.rows import blocks
 from jevk.hosts.install import merge
-from jevk.hosts.install.document import Document
 from jevk.hosts.install.entries import LAUNCHER_MARK
 from jevk.hosts.install.receipts import Backups, Receipt, Receipts, digest, read
 from jevk.kernel.errors import ConfigError, JevkError
 from jevk.kernel.host import Host
 from jevk.kernel.installation import File, Piece, Setting, Target
+from jevk.kernel.support.editing.document import Document
 from jevk.kernel.support.files import write_atomically
 
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from jevk.hosts.install.document import Document
 from jevk.hosts.install.entries import LAUNCHER_MARK
-from jevk.hosts.install.splice import GONE
-from jevk.hosts.install.syntax import Keys
 from jevk.kernel.installation import Setting
+from jevk.kernel.support.editing.document import Document
+from jevk.kernel.support.editing.splice import GONE
+from jevk.kernel.support.editing.syntax import Keys
 
 # The launcher, or a plain `jevk hook HOST` entered by hand, which would otherwise fire beside it.
 _TYPED = r"'command': '(?:[^ ']*/)?jevk hook [\w-]+'"

@@ -29,9 +29,9 @@ def path(tmp_path):
         ("---\n", "---\npoints:\n  tool.risk:\n    mode: active\n"),
         ("mode: off  # all", "mode: off  # all\npoints:\n  tool.risk:\n    mode: active"),
         ("points: # none\nmode: off\n", "points: # none\n  tool.risk:\n    mode: active\nmode: off\n"),
-        ("points: {}\n", "points: {tool.risk: {mode: active}}\n"),
-        ("points: {risk: shadow}\n", "points: {risk: active}\n"),
-        ('{"points": {"a": "off"}}', '{"points": {tool.risk: {mode: active}, "a": "off"}}'),
+        ("points: {}\n", 'points: {"tool.risk": {"mode": "active"}}\n'),
+        ("points: {risk: shadow}\n", 'points: {risk: "active"}\n'),
+        ('{"points": {"a": "off"}}', '{"points": {"a": "off", "tool.risk": {"mode": "active"}}}'),
         ("Points:\n    RISK:   shadow  # why\n", "Points:\n    RISK:   active  # why\n"),
         ("points:\n  tool_risk:\n    Mode: 'off' # é😀\n", "points:\n  tool_risk:\n    Mode: active # é😀\n"),
         ("points:\n  risk: off\n  tool.risk: off\n", "points:\n  risk: off\n  tool.risk: active\n"),
@@ -54,13 +54,13 @@ def test_only_the_setting_changes(path, before, after, encoding, newline):
 def test_the_shorthand_opens_into_a_section(path):
     path.write_text("points:\n  risk: active # keep\n")
     set_option(path, PROMOTED, ("local",), POINTS)
-    assert path.read_text() == "points:\n  risk: # keep\n    mode: active\n    promoted: [local]\n"
+    assert path.read_text() == "points:\n  risk: # keep\n    mode: active\n    promoted:\n    - local\n"
 
 
 def test_comments_inside_a_replaced_value_stay(path):
     path.write_text("tiers:\n  - 'a#1' # first\n  - b # second\nmode: off\n")
     set_option(path, ["tiers"], ["c"])
-    assert path.read_text() == "tiers: [c] # second\n  # first\nmode: off\n"
+    assert path.read_text() == "tiers: # second\n  # first\n  - c\nmode: off\n"
 
 
 def test_a_section_is_replaced_whole_and_its_text_stays_text(path):
@@ -69,7 +69,7 @@ def test_a_section_is_replaced_whole_and_its_text_stays_text(path):
     assert path.read_text() == "judges:\n  mine:\n    url: http://localhost:1/#x\n    model: '1.0'\n"
 
 
-@pytest.mark.parametrize("text", ["points: [\n", "- a\n", "points:\n  a: &x {mode: off}\n  risk: *x\n"])
+@pytest.mark.parametrize("text", ["points: [\n", "- a\n", "points:\n  risk: &x {mode: off}\n  a: *x\n"])
 def test_a_file_that_cannot_be_edited_safely_is_left_alone(path, text):
     path.write_text(text)
     with pytest.raises(ConfigError, match=r"config\.yaml"):

@@ -35,9 +35,9 @@ def pieces(target: Target) -> list[Setting]:
 
 def trust_findings(target: Target) -> Iterator[Finding]:
     """Codex skips an untrusted hook without a word."""
-    from jevk.hosts.install.document import Document
     from jevk.hosts.install.merge import our_members
     from jevk.hosts.install.receipts import read
+    from jevk.kernel.support.editing.document import Document
 
     hooks, config = _hooks_file(target), home(target) / "config.toml"
     records = Document(config, read(config) or b"")

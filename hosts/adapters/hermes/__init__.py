@@ -124,8 +124,8 @@ class Hermes(BundleHost):
         ]
 
     def diagnose(self, target: Target) -> Iterator[Finding]:
-        from jevk.hosts.install.document import Document
         from jevk.hosts.install.receipts import read
+        from jevk.kernel.support.editing.document import Document
 
         config = Document(path := _config(target), read(path) or b"")
         if isinstance(disabled := config.get(("plugins", "disabled")), list) and "jevk" in disabled:

@@ -10,8 +10,8 @@ from msgspec import structs
 
 from jevk.hosts.bootstrap import installed_plugins
 from jevk.hosts.install import findings, installable, installer
-from jevk.hosts.install.document import Document
 from jevk.kernel.installation import Setting
+from jevk.kernel.support.editing.document import Document
 
 HOSTS = {host.name: host for host in installable(installed_plugins())}
 OTHER = {"type": "command", "command": "~/src/jevk/lint.sh && jevk call tool.risk"}

@@ -67,10 +67,10 @@ def test_what_the_user_added_to_our_server_survives_an_install_and_a_replaced_va
         Setting(path, ("engine",), "jevk"), Setting(path, ("servers", "jevk"), {"command": "new"})
     )
     scope.apply(True)
-    assert path.read_text() == 'engine: "jevk"  # why\nservers:\n  jevk: {command: "new", env: {A: b}}\n'
+    assert path.read_text() == 'engine: jevk  # why\nservers:\n  jevk: {command: "new", env: {A: b}}\n'
     path.write_text(path.read_text() + "later: 1\n")
     scope.apply(False)
-    assert path.read_text().startswith('engine: "theirs"  # why\n')
+    assert path.read_text().startswith("engine: theirs  # why\n")
     restored = {"engine": "theirs", "servers": {"jevk": {"command": "old", "env": {"A": "b"}}}, "later": 1}
     assert read_yaml(path) == restored
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jevk.hosts.install.document import Document
-from jevk.hosts.install.splice import GONE
 from jevk.kernel.errors import ConfigError
+from jevk.kernel.support.editing.document import Document
+from jevk.kernel.support.editing.splice import GONE
 
 SERVER = {"command": "/opt/jévk env/jevk", "args": ["mcp"]}
 FILES = {

@@ -1,14 +1,13 @@
-"""A settings file being edited. Each edit is read back, so a slip is a refusal and never damage."""
+"""A settings file being edited. Each edit is read back and checked, so a mistake cannot damage the file."""
 
 import copy
+import json
 from pathlib import Path
 from typing import Any
 
-from jevk.hosts.install.splice import GONE
-from jevk.hosts.install.syntax import Json, Keys, Syntax, Toml, Yaml
 from jevk.kernel.errors import ConfigError
-
-_BOM = "\ufeff"
+from jevk.kernel.support.editing.splice import GONE
+from jevk.kernel.support.editing.syntax import Json, Keys, Syntax, Toml, Yaml
 
 
 class Document:
@@ -17,10 +16,12 @@ class Document:
         others: dict[str, Syntax] = {".toml": Toml(), ".yaml": Yaml(), ".yml": Yaml()}
         self._syntax = others.get(path.suffix, Json(trailing_commas or path.suffix == ".jsonc"))
         try:
-            text = content.decode()
-            self._bom = _BOM * text.startswith(_BOM)
+            self._encoding = json.detect_encoding(content)  # It knows byte order marks.
+            if not isinstance(self._syntax, Yaml) and not self._encoding.startswith("utf-8"):
+                self._encoding = "utf-8"  # Hosts read nothing else, so this fails below.
+            text = content.decode(self._encoding)
             self._newline = "\r\n" if text.count("\n") == text.count("\r\n") > 0 else "\n"
-            self._text = text.removeprefix(_BOM).replace(self._newline, "\n")
+            self._text = text.replace(self._newline, "\n")
             self._data = self._syntax.read(self._text)
         except UnicodeDecodeError:
             raise ConfigError(f"{path} is not UTF-8.", "Save it as UTF-8, and try again.") from None
@@ -31,7 +32,7 @@ class Document:
 
     @property
     def content(self) -> bytes:
-        return (self._bom + self._text.replace("\n", self._newline)).encode(errors="backslashreplace")
+        return self._text.replace("\n", self._newline).encode(self._encoding, errors="backslashreplace")
 
     def get(self, keys: Keys) -> Any:
         """GONE where there is no such entry."""
@@ -54,7 +55,7 @@ class Document:
         elif parent is None:
             self._edit(keys, value, fresh)
         elif isinstance(parent, type(fresh)):
-            self._edit(keys, value, _with(self._data, keys, value))
+            self._edit(keys, value, with_value(self._data, keys, value))
         else:
             place = ".".join(map(str, keys[:-1])) or "the top level"
             wanted = "a mapping" if isinstance(key, str) else "a list"
@@ -83,10 +84,10 @@ def _pruned(data: Any) -> Any:
     return data
 
 
-def _with(data: Any, keys: Keys, value: Any) -> Any:
+def with_value(data: Any, keys: Keys, value: Any) -> Any:
     data, key = copy.copy(data), keys[0]
     if len(keys) > 1:
-        data[key] = _with(data[key], keys[1:], value)
+        data[key] = with_value(data[key], keys[1:], value)
     elif value is GONE:
         del data[key]
     elif key == len(data):

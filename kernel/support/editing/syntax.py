@@ -13,9 +13,15 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Protocol
 
-from jevk.hosts.install.splice import GONE, Entry, Key, Span, edit_brackets, line_end, line_start
+from jevk.kernel.support.editing.splice import GONE, Entry, Key, Span, edit_brackets, line_end, line_start
 
 Keys = tuple[Key, ...]
+
+_QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*\""""
+_KEY = re.compile(rf"(?:{_QUOTED}|[^\n])*?:(?=\s|$)")
+# Needs no quotation marks, in YAML 1.1 either.
+_PLAIN_WORD = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][a-z-]*")
+_COMMENT = re.compile(rf"{_QUOTED}|(?<!\S)(#.*)")
 
 
 class Syntax(Protocol):
@@ -117,33 +123,51 @@ class Yaml:
     def edit(self, text: str, keys: Keys, key: Key, value: Any) -> str:
         span = self._parse(text)[1].get(keys)
         if span is None:
-            return self._insert(text, len(text), 0, key, value)
-        entry = span.entry(key)
+            return self._insert(text, len(text), 0, {key: value} if isinstance(key, str) else [value])
         if text[span.start] in "[{":
             return edit_brackets(text, text, span, key, value, None)
+        entry = span.entry(key)
         column = span.entries[0].start - line_start(text, span.entries[0].start)
         if entry is None:
-            return self._insert(text, span.end, column, key, value)
+            return self._insert(text, span.end, column, {key: value} if isinstance(key, str) else [value])
         if isinstance(key, int) and value is not GONE:
-            text, value = self._insert(text, entry.end, column, key, value), GONE
+            text, value = self._insert(text, entry.end, column, [value]), GONE
         if value is GONE:
             return text[: line_start(text, entry.start)] + text[line_end(text, entry.end - 1) + 1 :]
-        if isinstance(value, dict | list) and value:
-            emptied = text[: entry.value_start] + text[entry.end :]
-            return self._insert(emptied, entry.value_start, column + 2, None, value)
-        written = json.dumps(value, ensure_ascii=False)
-        return text[: entry.value_start].rstrip(" ") + f" {written}" + text[entry.end :]
+        return self._replace(text, entry, column + self._step(text), value)
 
-    def _insert(self, text: str, after: int, column: int, key: Key | None, value: Any) -> str:
-        """New lines below the one on which `after` ends."""
+    def _replace(self, text: str, entry: Entry, column: int, value: Any) -> str:
+        """Comments inside the old value move to just below its key."""
+        colon = _KEY.match(text, entry.start)
+        assert colon
+        head, old = text[: colon.end()], text[colon.end() : entry.end]
+        comments = "".join(f"\n{' ' * column}{each}" for each in _COMMENT.findall(old) if each)
+        block = isinstance(value, dict | list) and bool(value)
+        gap = text[colon.end() : entry.value_start]
+        word = isinstance(value, str) and _PLAIN_WORD.fullmatch(value)
+        scalar = value if word else json.dumps(value, ensure_ascii=False)
+        inline = "" if block else (gap if gap and not gap.strip(" ") else " ") + scalar
+        rest_of_line = line_end(text, entry.end)
+        head += inline + text[entry.end : rest_of_line] + comments
+        text = head + text[rest_of_line:]
+        return self._insert(text, len(head), column, value) if block else text
+
+    def _insert(self, text: str, after: int, column: int, value: Any) -> str:
+        """Add a collection as new lines, below the line on which `after` ends."""
         from ruamel.yaml import YAML
 
         writer, lines = YAML(), io.StringIO()
-        writer.width = 4096
-        writer.dump(value if key is None else {key: value} if isinstance(key, str) else [value], lines)
+        writer.width = 1_000_000
+        writer.indent(mapping=self._step(text))
+        writer.dump(value, lines)
         block = "\n".join(" " * column + line for line in lines.getvalue()[:-1].split("\n"))
         at = line_end(text, after - 1)
         return f"{text[:at]}\n{block}{text[at:]}" if text else f"{block}\n"
+
+    def _step(self, text: str) -> int:
+        """The file's own indentation."""
+        indented = re.search(r":\n( +)\w", text)
+        return len(indented[1]) if indented else 2
 
     def _parse(self, text: str) -> tuple[Any, dict[Keys, Span]]:
         from ruamel.yaml import YAML
