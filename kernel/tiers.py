@@ -1,4 +1,4 @@
-"""Put questions to judges in order. The next tier is asked if one fails or is unfit, never if it is unsure."""
+"""Put questions to judges in order. The next is asked if one fails or is unfit, never if it is unsure."""
 
 import threading
 from collections import deque

@@ -90,8 +90,8 @@ def demote_if_regretted(kernel: Kernel, name: str) -> str | None:
             overridden = change(kernel, point, judge, "regret", readiness)
             done = f"the {judge} judge back on trial at {name}" if judge else f"{name} back in shadow"
             return (
-                f"jevk put {done}: {readiness.regrets} of its last {readiness.known} verdicts were regretted, "
-                f"and the limit is {percent(readiness.limit)}. See `jevk ledger`. {overridden}"
+                f"jevk put {done}: {readiness.regrets} of its last {readiness.known} verdicts were "
+                f"regretted, and the limit is {percent(readiness.limit)}. See `jevk ledger`. {overridden}"
             ).strip()
     return None
 

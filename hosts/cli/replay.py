@@ -9,7 +9,7 @@ import typer
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import console, one_line, plain, print_json, progress, table
 from jevk.hosts.replay import transcripts
-from jevk.hosts.replay.run import Replay
+from jevk.hosts.replay.pool import replay_files
 from jevk.hosts.replay.tally import PointTally, Tally
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError
@@ -68,22 +68,22 @@ def _replay(kernel: Kernel, files: list[Path], record: bool, judges: bool, examp
     hooked = [name for name, point in kernel.plugins.points.items() if point.events]
     hooked.sort(key=lambda name: (kernel.site.options[name].mode is not Mode.ACTIVE, name))
     tally = Tally({name: PointTally(str(kernel.site.options[name].mode)) for name in hooked})
-    replay = Replay(kernel, judges=judges, lasting=record)
     recorder = Recorder(kernel.site.home) if record else None
     sessions: set[tuple[str, str]] = set()
-    with progress() as bar, suppress(KeyboardInterrupt):
-        for path in bar.track(files, description="Replaying"):
-            transcript = transcripts.Transcript(path, kernel.plugins.hosts.values())
-            try:
-                for recording in transcript.recordings():
-                    records = replay.run(recording)
-                    sessions.add((recording.host.name, recording.name))
-                    tally.add(recording.name, records, replay.descriptions.texts, examples)
-                    tally.recorded += recorder.add(records) if recorder else 0
-            except InputError as error:
-                tally.skipped.append(error.message)
-            tally.broken_lines += transcript.broken_lines
-    tally.sessions, tally.faults = len(sessions), sorted(set(replay.faults))
+    with (
+        suppress(KeyboardInterrupt),
+        replay_files(files, kernel.site.env, judges=judges, lasting=record) as results,
+        progress() as bar,
+    ):
+        for result in bar.track(results, len(files), description="Replaying"):
+            for session in result.sessions:
+                sessions.add((session.host, session.name))
+                tally.add(session.name, session.records, session.descriptions, examples)
+                tally.recorded += recorder.add(session.records) if recorder else 0
+            tally.skipped += filter(None, [result.skipped])
+            tally.broken_lines += result.broken_lines
+            tally.faults = sorted({*tally.faults, *result.faults})
+    tally.sessions = len(sessions)
     return tally
 
 
@@ -121,9 +121,7 @@ def _warnings(tally: Tally) -> list[str]:
     warnings = [f"A point failed: {fault}" for fault in tally.faults]
     if tally.broken_lines:
         warnings.append(f"Skipped {tally.broken_lines:,} broken line(s).")
-    if tally.skipped:
-        warnings.append(f"Skipped {len(tally.skipped):,} file(s), such as {tally.skipped[0]}")
-    return warnings
+    return warnings + [f"Skipped {reason}" for reason in tally.skipped]
 
 
 def _next_steps(kernel: Kernel, tally: Tally, recorded: bool) -> list[str]:

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from jevk.hosts.bootstrap import assemble, installed_plugins, site_at
-from jevk.hosts.replay.transcripts import Recording
+from jevk.hosts.replay.transcripts import Recording, Transcript
 from jevk.kernel.config.site import workspace_of
 from jevk.kernel.core import Kernel, Runtime
 from jevk.kernel.dispatch import dispatch
+from jevk.kernel.errors import InputError
 from jevk.kernel.events import Compaction, Event, SessionEnd, ToolResult, as_messages
 from jevk.kernel.host import Request
 from jevk.kernel.records import Record
@@ -18,6 +19,7 @@ from jevk.kernel.settings import Mode
 from jevk.kernel.store import DryRunStore, Store
 from jevk.kernel.support.secrets import redact
 from jevk.kernel.workspace import NoDisk
+from jevk.ledger.content.store import FileStore
 
 # A compaction is tried this far into each long stretch, which leaves the rest to show its regret.
 COMPACT_AT = 0.6
@@ -37,37 +39,66 @@ class Descriptions(DryRunStore):
         return name
 
 
+class ReplayedSession(Struct, kw_only=True):
+    host: str
+    name: str
+    first_event: str  # With the host and the name, it tells a copy of this session.
+    events: int
+    records: list[Record]
+    offsets: list[int]  # For each event, how many records came before it.
+    descriptions: dict[str, str]
+
+    def drop_before(self, event: int) -> None:
+        """Leave out the verdicts on events that were already replayed from another file."""
+        self.records = self.records[self.offsets[event] :] if event < self.events else []
+
+
+class ReplayedFile(Struct):
+    sessions: list[ReplayedSession] = []
+    skipped: str = ""  # Why it could not be read, or not to its end.
+    broken_lines: int = 0
+    faults: list[str] = []
+
+
 class Replay:
-    def __init__(self, kernel: Kernel, *, judges: bool, lasting: bool) -> None:
-        self.descriptions = Descriptions(kernel.store, lasting)
-        self.faults: list[str] = []
-        self._env: Mapping[str, str] = kernel.site.env
-        self._judges = judges
+    def __init__(self, env: Mapping[str, str], *, judges: bool, lasting: bool) -> None:
+        self._env, self._judges = env, judges
+        self._descriptions = Descriptions(FileStore.of(site_at(env=env)), lasting)
+        self._faults: list[str] = []
         self._records: list[Record] = []
-        self._done: dict[tuple[str, str, str], int] = {}
         self._kernel = lru_cache(maxsize=32)(self._build)
 
-    def run(self, recording: Recording) -> list[Record]:
-        """The records of a session, less those of any copy of it that this replay has already run."""
+    def run_file(self, path: Path) -> ReplayedFile:
+        result, transcript = ReplayedFile(), Transcript(path, installed_plugins().hosts.values())
+        self._faults.clear()
+        try:
+            result.sessions.extend(map(self.run, transcript.recordings()))
+        except InputError as error:
+            result.skipped = error.message
+        result.broken_lines, result.faults = transcript.broken_lines, list(self._faults)
+        return result
+
+    def run(self, recording: Recording) -> ReplayedSession:
         events = [event for stretch in recording.stretches() for event in _with_compaction(stretch)]
-        key = (recording.host.name, recording.name, repr(recording.events[0]))
-        done = self._done.get(key, 0)
-        self._done[key] = max(done, len(events))
         self._records.clear()
-        self.descriptions.texts.clear()
-        if len(events) <= done:
-            return []
+        self._descriptions.texts = {}
         kernel = self._kernel(workspace_of(next((event.cwd for event in events if event.cwd), "/")))
-        session, request = kernel.new_session(), Request({})
-        for index, event in enumerate(events):
-            if index < done:
-                session.add(event)
-            else:
-                dispatch(kernel, event, recording.host.honoured(request, event), session)
+        session, request, offsets = kernel.new_session(), Request({}), []
+        for event in events:
+            offsets.append(len(self._records))
+            dispatch(kernel, event, recording.host.honoured(request, event), session)
         if not isinstance(last := events[-1], SessionEnd):
-            # Without it, a regret would be counted and work that simply went on to its end would not.
+            # Without it, regrets would be counted but work that simply ran to its end would not.
             dispatch(kernel, SessionEnd(host=last.host, session=last.session, at=last.at), (), session)
-        return list(self._records)
+        return ReplayedSession(
+            host=recording.host.name,
+            name=recording.name,
+            first_event=repr(recording.events[0]),
+            events=len(events),
+            records=list(self._records),
+            offsets=offsets,
+            descriptions=self._descriptions.texts,
+        )
 
     def _build(self, workspace: Path) -> Kernel:
         site = site_at(str(workspace), self._env)
@@ -76,10 +107,10 @@ class Replay:
             for name, options in site.options.items()
         }
         site = structs.replace(site, options=shadowed)
-        runtime = Runtime(source="replay", record=self._records.append, fault=self.faults.append)
+        runtime = Runtime(source="replay", record=self._records.append, fault=self._faults.append)
         registry = assemble(site).registry if self._judges else lambda names, explicit: ()
         return Kernel(
-            site, installed_plugins(), self.descriptions, registry, runtime, lambda *_: NoDisk(savable=True)
+            site, installed_plugins(), self._descriptions, registry, runtime, lambda *_: NoDisk(savable=True)
         )
 
 
