@@ -11,7 +11,7 @@ from jevk.kernel.point import Outcome, Point, Subject, Verdict
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.tiers import Answers
-from jevk.points._shared.turn.pushback import Sureness
+from jevk.points._shared.options import JudgeOptions
 from jevk.points.risk.analyze import analyze
 from jevk.points.risk.consent.request import Order, read_request
 from jevk.points.risk.consent.vocabulary import wording
@@ -53,7 +53,7 @@ class InputRisk(Point[Asked, Caution]):
     profiles = {"autonomous": {"sure": 0.7}}
     regret_limit = 0.3  # A needless note costs one sentence.
     clue = Warned
-    options: Sureness
+    options: JudgeOptions
 
     def subject(self, event: Prompt, history: History) -> Asked | None:
         return Asked(text=event.text) if event.text.strip() else None

@@ -6,7 +6,7 @@ from jevk.points.risk.actions import setting
 from jevk.points.risk.consent.naming import Target, is_inside, names_in, words_in
 from jevk.points.risk.consent.request import Order, Request, read_request
 from jevk.points.risk.consent.vocabulary import heads, stems, word_list, wording
-from jevk.points.risk.loss import Loss, kinds, pattern
+from jevk.points.risk.loss import Loss, kinds
 
 _MAX_TARGETS = 50  # Nobody names more, one by one.
 
@@ -56,7 +56,7 @@ class _Comparison:
             or self._goes_further_back()
         ):
             return False
-        if pattern(self.kind.unless).search(self.wanted):
+        if re.search(self.kind.unless or "(?!)", self.wanted):
             return False
         if any(map(self._is_phrased, self.request.wanted)):
             return True
@@ -65,7 +65,7 @@ class _Comparison:
         return all(any(self._covers(order, target) for order in self.orders) for target in self.targets)
 
     def _orders_this_kind(self, order: Order) -> bool:
-        if wording("verbs").fullmatch(order.verb) or pattern(self.kind.verbs).fullmatch(order.verb):
+        if wording("verbs").fullmatch(order.verb) or re.fullmatch(self.kind.verbs or "(?!)", order.verb):
             return True
         refuse = self.loss.partial or wording("refuse").search(order.thing)
         return bool(refuse and wording("tidying").fullmatch(order.verb))
@@ -137,7 +137,9 @@ class _Comparison:
         """The kind's own wording, unless it is said of another file or branch."""
         clause = wording("lead").sub("", clause, count=1)
         makes = self.loss.kind in ("write", "settings")
-        if not pattern(self.kind.phrases).search(clause) or (wording("mention").search(clause) and not makes):
+        if not re.search(self.kind.phrases or "(?!)", clause) or (
+            wording("mention").search(clause) and not makes
+        ):
             return False
         if self.kind.exact and not all(target.is_named_in(clause) for target in self.targets):
             return bool(re.search(r"\bevery(one|body)\b", clause))

@@ -3,9 +3,9 @@
 import re
 from functools import cache
 
-from msgspec import Struct, convert
+from msgspec import Struct
 
-from jevk.points.risk.loss import pattern, table
+from jevk.kernel.support.tables import load_table
 
 _PARTS = re.compile(r"v\d+|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
 _PLURAL = re.compile(r"(?:(?<=sh|ch|ss)(?<!cach)es|(?<=x)es|(?<![su])s)$")
@@ -29,11 +29,12 @@ class _Vocabulary(Struct, frozen=True):
 
 @cache
 def _vocabulary() -> _Vocabulary:
-    return convert(table("consent/words"), _Vocabulary)
+    return load_table(__file__, "words.toml", _Vocabulary)
 
 
+@cache
 def wording(name: str) -> re.Pattern[str]:
-    return pattern(_vocabulary().patterns[name])
+    return re.compile(_vocabulary().patterns[name])
 
 
 @cache
