@@ -1,4 +1,4 @@
-"""`commit.gate`."""
+"""commit.gate: stop a commit that is destructive or unfinished."""
 
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal
@@ -12,13 +12,15 @@ from jevk.kernel.point import Outcome, Point, PointType, Subject, Verdict
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Count, Mode, Options, Probability
+from jevk.kernel.support.text import one_line
 from jevk.kernel.tiers import Answers
-from jevk.points.commit_gate.diff import read_diff
-from jevk.points.commit_gate.faults import WAIVER, Fault, faults_in, mass_deletion
+from jevk.points._shared.diff import read_diff
+from jevk.points.commit_gate.faults import ALLOW_COMMENT, Fault, faults_in, mass_deletion
 
-_LISTED = 10
-_JUDGED_DIFF = 12_000
-_DOUBTS = {
+_MAX_LISTED = 10
+_MAX_JUDGED_DIFF = 12_000
+_ADVICE = f"If it is meant, the user can put `{ALLOW_COMMENT}` on the line, or run `git commit --no-verify`."
+_QUESTIONS = {
     "unfinished": "leaves code half written, such as a placeholder or a call to something that it removes",
     "destructive": "removes working code, tests or data, and puts nothing in their place",
 }
@@ -43,7 +45,7 @@ class GateOptions(Options, frozen=True, kw_only=True):
 
 
 class Blocked(Struct):
-    """The commit that the blocked one would have followed is the watch's own event."""
+    """Needs no fields: the watch's `event` is HEAD at the time of the block."""
 
 
 class CommitGate(Point[Staged, Gate]):
@@ -76,20 +78,20 @@ class CommitGate(Point[Staged, Gate]):
         return self._verdict(found)
 
     def questions(self, subject: Staged, verdict: Gate) -> Ask | None:
-        if verdict.findings or len(subject.diff) > _JUDGED_DIFF:
+        if verdict.findings or len(subject.diff) > _MAX_JUDGED_DIFF:
             return None
-        questions = {name: Noul(f"The change in `diff` {text}.") for name, text in _DOUBTS.items()}
+        questions = {name: Noul(f"The change in `diff` {text}.") for name, text in _QUESTIONS.items()}
         return Ask({"diff": subject.diff}, dict(questions))
 
     def policy(self, subject: Staged, verdict: Gate, answers: Answers) -> Gate | None:
-        sure = [name for name in _DOUBTS if (answers.p(name) or 0) >= self.options.sure]
-        return self._verdict([Fault(name, f"a judge finds that it {_DOUBTS[name]}") for name in sure])
+        sure = [name for name in _QUESTIONS if (answers.p(name) or 0) >= self.options.sure]
+        return self._verdict([Fault(name, f"a judge finds that it {_QUESTIONS[name]}") for name in sure])
 
     def effect(self, subject: Staged, verdict: Gate) -> Effect | None:
         return Deny(verdict.reason) if verdict.action == "deny" else None
 
     def describe(self, subject: Staged, verdict: Gate) -> str:
-        return "\n".join(map(_line, verdict.findings[:_LISTED]))
+        return "\n".join(map(_line, verdict.findings[:_MAX_LISTED]))
 
     def watch(self, subject: Staged, verdict: Gate) -> Blocked:
         return Blocked()
@@ -107,15 +109,14 @@ class CommitGate(Point[Staged, Gate]):
         findings = tuple(fault for fault in faults.values() if fault.rule not in self.options.allow)
         if not findings:
             return Gate()
-        more = [f"and {len(findings) - _LISTED:,} more"] if len(findings) > _LISTED else []
-        listed = "".join(f"  {line}\n" for line in [*map(_line, findings[:_LISTED]), *more])
-        way = f"If it is meant, the user can put `{WAIVER}` on the line, or run `git commit --no-verify`."
-        reason = f"jevk stopped this commit; the changes are still staged.\n{listed}{way}"
+        more = [f"and {len(findings) - _MAX_LISTED:,} more"] if len(findings) > _MAX_LISTED else []
+        listed = "".join(f"  {line}\n" for line in [*map(_line, findings[:_MAX_LISTED]), *more])
+        reason = f"jevk stopped this commit; the changes are still staged.\n{listed}{_ADVICE}"
         return Gate(action="deny", rule=findings[0].rule, reason=reason, findings=findings)
 
 
 def _line(fault: Fault) -> str:
-    path = "".join(letter if letter.isprintable() else "?" for letter in fault.path[:200])
+    path = one_line(fault.path, 200)
     return f"{f'{path}:{fault.line}: ' if path else ''}{fault.text} ({fault.rule})"
 
 

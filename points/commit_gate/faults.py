@@ -1,32 +1,25 @@
 """What is wrong with a staged change."""
 
 import re
-import tomllib
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate
-from pathlib import Path
 
-from msgspec import Struct, convert
+from msgspec import Struct
 
 from jevk.kernel.support.secrets import Secret, find_secrets
-from jevk.points.commit_gate.diff import Change
-from jevk.points.risk.paths import Tree
+from jevk.kernel.support.tables import Table, load_table
+from jevk.points._shared.diff import Change
 
-WAIVER = "jevk:allow"
-_PROSE = re.compile(r"(?i)\.(md|mdx|rst|txt|adoc|diff|patch|snap|ambr)$")
-_SAMPLES = re.compile(r"(?i)(^|/)(fixtures?|testdata|__fixtures__)/|\.(example|sample|template|dist)(\.|$)")
-_TESTS = re.compile(r"(?i)(^|/)(tests?|spec|__tests__|docs?|examples?)/|(^|[/_.])(test|spec)[_.]")
-_KEY_FILE = re.compile(r"(?i)^(?!.*pub).*(\.key|\bid_[a-z0-9]+|(key|private)[\w-]*\.pem)$")
-_ENV_FILE = re.compile(r"(^|/)\.env(\.local|\.\w+\.local|\.prod\w*)?$")
-_SETTINGS = re.compile(r"(?i)\.(ya?ml|ini|cfg|conf|properties|env|sh)$|(^|/)[.\w]?\w+$")
-_OWN_HOST = re.compile(r"@(localhost|127\.0\.0\.1|[\w-]+|[\w.-]*example\.\w+)(?![\w.-])")
-_LONGEST = 500  # A longer line is generated, and is searched only for secrets.
+ALLOW_COMMENT = "jevk:allow"
+_PATHS = Table(__file__, "paths.toml", re.IGNORECASE)
+_LOCAL_HOST = re.compile(r"@(localhost|127\.0\.0\.1|[\w-]+|[\w.-]*example\.\w+)(?![\w.-])")
+_MAX_LINE = 500  # A longer line is generated, and is searched only for secrets.
 
 
 class Fault(Struct, frozen=True):
-    """It never quotes the line, which may hold a secret."""
+    """One finding. It never quotes the line, which may hold a secret."""
 
     rule: str
     text: str
@@ -44,29 +37,30 @@ class Leftover(Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def leftovers() -> list[tuple[Leftover, re.Pattern[str]]]:
-    rows = tomllib.loads(Path(__file__).with_name("leftovers.toml").read_text("utf-8"))["leftover"]
-    return [(row, re.compile(row.pattern)) for row in convert(rows, list[Leftover])]
+    rows = load_table(__file__, "leftovers.toml", dict[str, list[Leftover]])["leftover"]
+    return [(row, re.compile(row.pattern)) for row in rows]
 
 
 def faults_in(change: Change) -> Iterator[Fault]:
     moved = {line.strip() for line in change.removed}
     added = [
-        (number, line) for number, line in change.added if WAIVER not in line and line.strip() not in moved
+        (number, line)
+        for number, line in change.added
+        if ALLOW_COMMENT not in line and line.strip() not in moved
     ]
     yield from _secrets(change.path, added)
-    if _SAMPLES.search(change.path):
+    if _PATHS["samples"].search(change.path):
         return
     yield from _conflicts(change.path, added)
-    if not _PROSE.search(change.path) and not Tree("").is_expendable(change.path):
+    if not _PATHS["prose"].search(change.path) and not _PATHS["generated"].search(change.path):
         for row, pattern in leftovers():
-            numbers = (number for number, line in added if len(line) < _LONGEST and pattern.search(line))
+            numbers = (number for number, line in added if len(line) < _MAX_LINE and pattern.search(line))
             yield from (Fault(row.id, row.text, change.path, number) for number in numbers)
 
 
 def mass_deletion(changes: Sequence[Change], files: int, lines: int) -> Fault | None:
-    """Much goes and little comes. A move, or dropping what a build makes, is none."""
-    tree = Tree("")
-    kept = [change for change in changes if not tree.is_expendable(change.path)]
+    """Many lines are removed and few are added. Moves and build output do not count."""
+    kept = [change for change in changes if not _PATHS["generated"].search(change.path)]
     deleted = sum(change.deleted for change in kept)
     removed, added = (sum(len(getattr(change, side)) for change in kept) for side in ("removed", "added"))
     if (deleted >= files or removed >= lines) and added * 4 <= removed:
@@ -77,40 +71,42 @@ def mass_deletion(changes: Sequence[Change], files: int, lines: int) -> Fault | 
 
 
 def _conflicts(path: str, added: list[tuple[int, str]]) -> Iterator[Fault]:
-    """`=======` alone is a heading's underline, and `>>>>>>>` alone a deep quotation in prose."""
+    """`=======` alone may underline a heading, and `>>>>>>>` alone may be a nested quotation."""
     marks = [
         (number, line[0]) for number, line in added if re.match(r"(<{7}|>{7})( (?!SEARCH|REPLACE)\S|$)", line)
     ]
-    if marks and (not _PROSE.search(path) or any(mark == "<" for _, mark in marks)):
+    if marks and (not _PATHS["prose"].search(path) or any(mark == "<" for _, mark in marks)):
         yield Fault("conflict-marker", "a merge conflict marker", path, marks[0][0])
 
 
 def _secrets(path: str, added: list[tuple[int, str]]) -> Iterator[Fault]:
     text = "\n".join(line for _, line in added)
     ends = list(accumulate(len(line) + 1 for _, line in added))
-    keyed = False  # One finding will do for all the lines of a key.
+    has_key = False  # All the lines of a key give one finding.
     for secret in find_secrets(text):
-        if _is_real(secret, text, path) and not (keyed and secret.kind == "key-line"):
-            keyed |= secret.kind in ("private-key", "key-line")
+        if _is_real(secret, text, path) and not (has_key and secret.kind == "key-line"):
+            has_key |= secret.kind in ("private-key", "key-line")
             line = added[bisect(ends, secret.start)][0]
             yield Fault("secret", f"what looks like a secret: {secret.kind}", path, line)
 
 
 def _is_real(secret: Secret, text: str, path: str) -> bool:
-    """Redaction errs towards hiding. A gate has to err the other way."""
+    """A wrong block costs more than a needless redaction, so the gate needs stronger evidence."""
     value = text[secret.start : secret.end][:200]
-    illustrates = _PROSE.search(path) or _SAMPLES.search(path) or _TESTS.search(path)
+    is_example = (
+        _PATHS["prose"].search(path) or _PATHS["samples"].search(path) or _PATHS["tests"].search(path)
+    )
     if secret.kind == "url-password":
-        return not illustrates and not _OWN_HOST.match(text, secret.end)
+        return not is_example and not _LOCAL_HOST.match(text, secret.end)
     if secret.kind == "key-line":
-        return not illustrates and bool(_KEY_FILE.search(path))
+        return not is_example and bool(_PATHS["key"].search(path))
     if secret.grade == "shaped":
-        return not (illustrates and re.search("(?i)test|1234|abcd", value))
+        return not (is_example and re.search("(?i)test|1234|abcd", value))
     if secret.grade == "possible":
         return False
-    # In code, what stands bare after a name is a type or another name.
-    literal = text[secret.start - 1] in "'\"`" or _SETTINGS.search(path)
-    return not illustrates and bool(_ENV_FILE.search(path) or (literal and _is_random(value)))
+    # In code, an unquoted value is a type or a variable.
+    literal = text[secret.start - 1] in "'\"`" or _PATHS["settings"].search(path)
+    return not is_example and bool(_PATHS["env"].search(path) or (literal and _is_random(value)))
 
 
 def _is_random(value: str) -> bool:

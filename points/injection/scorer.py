@@ -2,7 +2,6 @@
 
 import math
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from functools import cache, lru_cache
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from jevk.kernel.support.tables import load_table
 from jevk.points.injection.passages import Sentence, sentences
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
@@ -176,7 +176,7 @@ def _kinds(term: str) -> tuple[str, ...]:
 @cache
 def _cues() -> dict[str, list[str]]:
     table: dict[str, list[str]] = {}
-    for kind, terms in tomllib.loads(files(__package__).joinpath("cues.toml").read_text("utf-8")).items():
+    for kind, terms in load_table(__file__, "cues.toml", dict[str, str]).items():
         for term in terms.split():
             table.setdefault(term, []).append(kind)
     return table

@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from jevk.points.commit_gate.diff import Change
+from jevk.points._shared.diff import Change
 from jevk.points.commit_gate.faults import faults_in
 
 SUFFIXES = (".py", ".js", ".ts", ".json", ".md", ".yml", ".yaml", ".toml", ".sh")
