@@ -12,10 +12,10 @@ from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.options import JudgeOptions
-from jevk.points.risk.analyze import analyze
 from jevk.points.risk.consent.request import Order, read_request
 from jevk.points.risk.consent.vocabulary import wording
-from jevk.points.risk.paths import Tree
+from jevk.points.risk.readers.analyze import analyze
+from jevk.points.risk.readers.paths import Tree
 
 _JUDGED = 4_000
 _AT_STAKE = {

@@ -13,11 +13,11 @@ from jevk.kernel.settings import Mode
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.shell import Command, parse
 from jevk.points.risk import policy, session_facts
-from jevk.points.risk.analyze import analyze
 from jevk.points.risk.consent import is_approval, is_requested
-from jevk.points.risk.loss import Loss
-from jevk.points.risk.paths import Tree
 from jevk.points.risk.policy import RiskOptions
+from jevk.points.risk.readers.analyze import analyze
+from jevk.points.risk.readers.loss import Loss
+from jevk.points.risk.readers.paths import Tree
 from jevk.points.risk.reasons import describe_loss, explain, shorten
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from jevk.kernel.settings import Options, Probability
 from jevk.points._shared.shell import Command
-from jevk.points.risk.loss import Loss, kinds
+from jevk.points.risk.readers.loss import Loss, kinds
 from jevk.points.risk.reasons import command_text, short_command
 
 

@@ -1,7 +1,7 @@
 """The words of a question or a refusal."""
 
 from jevk.points._shared.shell import Command
-from jevk.points.risk.loss import Loss, kinds
+from jevk.points.risk.readers.loss import Loss, kinds
 
 _SHOWN = 120  # Characters of a command in a reason.
 _THIS_ONCE = 'To allow it this once, the user can approve it or reply "yes, go ahead".'

@@ -10,10 +10,10 @@ from jevk.kernel.events import Acted, Event, Prompt, ToolCall, ToolResult, TurnE
 from jevk.kernel.session import History
 from jevk.points._shared.shell import Command, parse
 from jevk.points._shared.shell.script import locate
-from jevk.points.risk.analyze import analyze, note_made, repository_of
 from jevk.points.risk.consent import is_approval
-from jevk.points.risk.loss import Loss, kinds
-from jevk.points.risk.paths import Tree
+from jevk.points.risk.readers.analyze import analyze, note_made, repository_of
+from jevk.points.risk.readers.loss import Loss, kinds
+from jevk.points.risk.readers.paths import Tree
 
 _OFFER = re.compile(
     r"(?i)\b(?:shall i|should i|may i|can i|(?:want|like) me to|ok(?:ay)? (?:to|if i)) ((?:[^?\n]){3,300})\?"

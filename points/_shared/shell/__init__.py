@@ -1,4 +1,4 @@
-"""The one reader of shell text. It is no point: every point that looks at a command asks it what would run.
+"""Parse shell text into the commands that it would run. All points use this parser.
 
 >>> [command.argv for command in parse("cd app && sudo rm -rf 'old logs'").commands]
 [('cd', 'app'), ('rm', '-rf', 'old logs')]

@@ -1,4 +1,4 @@
-"""Settle where commands end, before the grammar sees the text.
+"""Fix line ends and take out heredocs before parsing.
 
 tree-sitter-bash ends a heredoc at any line that starts like its delimiter, loses what follows a heredoc's
 opening, and joins the line after a pipeline of three to its last command. Any of these hides a command, or

@@ -1,12 +1,11 @@
 """Read a command's options and operands. What is known of single programs is in options.toml."""
 
-import tomllib
 from collections.abc import Iterable, Sequence
 from functools import cache
-from pathlib import Path
 
-from msgspec import Struct, convert, structs
+from msgspec import Struct, structs
 
+from jevk.kernel.support.tables import load_table
 from jevk.points._shared.shell.script import Command, locate
 
 
@@ -20,8 +19,8 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def programs() -> dict[str, Program]:
-    rows = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["program"]
-    return {name: row for row in convert(rows, list[Program]) for name in row.names}
+    rows = load_table(__file__, "options.toml", dict[str, list[Program]])["program"]
+    return {name: row for row in rows for name in row.names}
 
 
 def without_globals(command: Command) -> Command:

@@ -1,12 +1,13 @@
 """Look behind a program that only runs another. The programs are rows of wrappers.toml."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
+from typing import Any
 
 from msgspec import Struct, convert
+
+from jevk.kernel.support.tables import load_table
 
 _FD = ("-x", "-X", "--exec", "--exec-batch")
 # Programs that run a command on each file that they find, with the options that begin one.
@@ -45,7 +46,7 @@ class Wrapped(Struct):
 
 @cache
 def wrappers() -> tuple[Wrapper, ...]:
-    rows = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["wrapper"]
+    rows = load_table(__file__, "wrappers.toml", dict[str, list[dict[str, Any]]])["wrapper"]
     return tuple(
         convert(row | {key: row[key].split() for key in _OPTION_LISTS if key in row}, Wrapper) for row in rows
     )

@@ -2,11 +2,11 @@
 
 import re
 
-from jevk.points.risk.actions import setting
 from jevk.points.risk.consent.naming import Target, is_inside, names_in, words_in
 from jevk.points.risk.consent.request import Order, Request, read_request
 from jevk.points.risk.consent.vocabulary import heads, stems, word_list, wording
-from jevk.points.risk.loss import Loss, kinds
+from jevk.points.risk.readers.actions import setting
+from jevk.points.risk.readers.loss import Loss, kinds
 
 _MAX_TARGETS = 50  # Nobody names more, one by one.
 

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from jevk.kernel.session import CUT
 from jevk.points.risk.consent.vocabulary import wording
-from jevk.points.risk.loss import kinds
+from jevk.points.risk.readers.loss import kinds
 
 _MAX_ORDERS = 100
 _MAX_REQUEST = 200_000  # A longer message orders nothing: reading only a part could miss a limit.

@@ -2,8 +2,8 @@ import pytest
 
 from jevk.points._shared.shell import parse
 from jevk.points._shared.shell.options import programs, without_globals
-from jevk.points.risk.analyze import analyze
-from jevk.points.risk.paths import Tree
+from jevk.points.risk.readers.analyze import analyze
+from jevk.points.risk.readers.paths import Tree
 
 
 def losses(command):

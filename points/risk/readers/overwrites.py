@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from jevk.points._shared.shell import Command
 from jevk.points._shared.shell.options import flags_of, operands_of, without_globals
-from jevk.points.risk.loss import Loss
-from jevk.points.risk.paths import Tree, begins, looks
+from jevk.points.risk.readers.loss import Loss
+from jevk.points.risk.readers.paths import Tree, begins, looks
 
 # The option that names the file which a program writes.
 _OUTPUTS = {

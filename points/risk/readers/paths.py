@@ -11,8 +11,9 @@ from itertools import islice
 
 from msgspec import Struct
 
+from jevk.kernel.support.tables import load_table
 from jevk.points._shared.shell import Command
-from jevk.points.risk.loss import pattern, table
+from jevk.points.risk.readers.loss import pattern
 
 _HOME = re.compile(r"\$\{?HOME\b\}?")
 _HERE = re.compile(r"\$\{?PWD\b\}?|\$\(git rev-parse --show-toplevel\)")
@@ -30,7 +31,7 @@ _MAX_WALKED = 200
 
 @cache
 def _names() -> dict[str, str]:
-    return table("paths")
+    return load_table(__file__, "paths.toml", dict[str, str])
 
 
 def looks(like: str, text: str) -> bool:

@@ -9,12 +9,12 @@ from msgspec import structs
 
 from jevk.points._shared.shell import Command, parse
 from jevk.points._shared.shell.options import flags_of, operands_of, without_globals
-from jevk.points.risk.actions import is_rehearsal, is_switch, table_loss
-from jevk.points.risk.loss import Loss, kinds, pattern
-from jevk.points.risk.overwrites import Content, overwrites, sources_of, written
-from jevk.points.risk.paths import Tree, looks
-from jevk.points.risk.removals import removal
-from jevk.points.risk.statements import queried, shell_texts
+from jevk.points.risk.readers.actions import is_rehearsal, is_switch, table_loss
+from jevk.points.risk.readers.loss import Loss, kinds, pattern
+from jevk.points.risk.readers.overwrites import Content, overwrites, sources_of, written
+from jevk.points.risk.readers.paths import Tree, looks
+from jevk.points.risk.readers.removals import removal
+from jevk.points.risk.readers.statements import queried, shell_texts
 
 _MAKERS = ("mv", "mkdir", "touch", "git", "venv", "wget", "curl")
 _OF_A_CLONE = ("changes", "commits", "untracked", "history")
@@ -23,16 +23,16 @@ _IF_ABSENT = re.compile(r"""! -[efs] ["']?([^\s"';]+)|-[efs] ["']?([^\s"']+)["']
 
 
 def analyze(text: str, tree: Tree, committed: Iterable[str] = ()) -> list[Loss]:
-    """What one command saves or makes, a later one cannot lose."""
+    """List the losses, except of what an earlier command in the same text saved or created."""
     commands = parse(text).commands
     paths = {*committed, *(tree.locate(command, name) for command in commands for name in _built(command))}
-    wholes = {("changes", ".")} if "." in paths else set()  # Kinds of loss, each with its folder.
+    saved_kinds = {("changes", ".")} if "." in paths else set()  # Kinds of loss, each with its folder.
     absent = {tree.relative(match[1] or match[2]) for match in _IF_ABSENT.finditer(text[:10_000])}
     paths.discard(".")
 
     def is_spared(loss: Loss) -> bool:
         repository = repository_of(loss.command, tree)
-        if (loss.kind, repository) in wholes and loss.rule != "git-stash-clear":
+        if (loss.kind, repository) in saved_kinds and loss.rule != "git-stash-clear":
             return True
         if _is_scratch(loss) or (loss.kind in _OF_A_CLONE and tree.is_own(repository)):
             return True
@@ -46,7 +46,7 @@ def analyze(text: str, tree: Tree, committed: Iterable[str] = ()) -> list[Loss]:
         found = (loss for each in (command, *inner) for loss in _losses(each, tree))
         losses += [structs.replace(loss, aim=aim) for loss in found if not is_spared(loss)]
         aim = command.line[:200] if is_switch(command) else aim
-        wholes.update((kind, repository_of(command, tree)) for kind in _saved_kinds(command))
+        saved_kinds.update((kind, repository_of(command, tree)) for kind in _saved_kinds(command))
         paths.update(tree.locate(command, name) for name in sources_of(command) if command.program != "ln")
         note_made(command, tree, tree.exists)
     return losses

@@ -1,10 +1,10 @@
 import pytest
 
-from jevk.points.risk.actions import actions
-from jevk.points.risk.analyze import analyze
-from jevk.points.risk.loss import kinds
-from jevk.points.risk.paths import Tree
-from jevk.points.risk.statements import statements
+from jevk.points.risk.readers.actions import actions
+from jevk.points.risk.readers.analyze import analyze
+from jevk.points.risk.readers.loss import kinds
+from jevk.points.risk.readers.paths import Tree
+from jevk.points.risk.readers.statements import statements
 
 ROWS = [*actions(), *statements().sql, *statements().code]
 

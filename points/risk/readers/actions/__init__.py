@@ -27,10 +27,11 @@ from typing import Literal
 
 from msgspec import Struct, convert
 
+from jevk.kernel.support.tables import load_table
 from jevk.points._shared.shell import Command
 from jevk.points._shared.shell.options import flags_of, without_globals
-from jevk.points.risk.loss import Loss, pattern, table
-from jevk.points.risk.paths import Tree
+from jevk.points.risk.readers.loss import Loss, pattern
+from jevk.points.risk.readers.paths import Tree
 
 _TABLES = ("jevk", "git", "data", "platforms", "system")
 _MAX_SKIPPED = 6  # No tool has its verb behind more operands than this.
@@ -72,12 +73,16 @@ class _Operand(Struct, frozen=True):
 
 @cache
 def actions() -> list[Action]:
-    return convert([row for name in _TABLES for row in table(f"actions/{name}")["action"]], list[Action])
+    return [
+        row
+        for name in _TABLES
+        for row in load_table(__file__, f"{name}.toml", dict[str, list[Action]])["action"]
+    ]
 
 
 @cache
 def _options() -> _Options:
-    return convert(table("actions/options"), _Options)
+    return load_table(__file__, "options.toml", _Options)
 
 
 @cache

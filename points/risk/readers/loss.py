@@ -1,13 +1,12 @@
 """What a command would destroy, and the kinds of loss in kinds.toml."""
 
 import re
-import tomllib
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, convert
 
+from jevk.kernel.support.tables import load_table
 from jevk.points._shared.shell import Command
 
 
@@ -39,14 +38,10 @@ class Loss(Struct, frozen=True):
     aim: str = ""  # An earlier command that chose where this one acts.
 
 
-def table(name: str) -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / f"{name}.toml").read_text("utf-8"))
-
-
 @cache
 def kinds() -> dict[str, Kind]:
     """A kind that is `like` another adds to its nouns, verbs and phrases, and replaces the rest."""
-    rows = table("kinds")
+    rows = load_table(__file__, "kinds.toml", dict[str, dict[str, Any]])
     for row in rows.values():
         for key, value in rows.get(row.pop("like", ""), {}).items():
             joint = {"nouns": " ", "verbs": "|", "phrases": "|"}.get(key)

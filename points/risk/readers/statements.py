@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
-from msgspec import Struct, convert, structs
+from msgspec import Struct, structs
 
+from jevk.kernel.support.tables import load_table
 from jevk.points._shared.shell import Command
-from jevk.points.risk.loss import Loss, kinds, pattern, table
-from jevk.points.risk.paths import Tree
-from jevk.points.risk.removals import removing
+from jevk.points.risk.readers.loss import Loss, kinds, pattern
+from jevk.points.risk.readers.paths import Tree
+from jevk.points.risk.readers.removals import removing
 
 _SQL_TEXT = re.compile(r"'(?:[^']|'')*+'?|--[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)")
 _CODE_TEXT = re.compile(
@@ -46,7 +47,7 @@ class _Program(Struct, frozen=True):
 
 @cache
 def statements() -> Statements:
-    return convert(table("statements"), Statements)
+    return load_table(__file__, "statements.toml", Statements)
 
 
 @cache

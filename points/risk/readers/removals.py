@@ -8,8 +8,8 @@ from msgspec import structs
 from jevk.points._shared.shell import Command, parse
 from jevk.points._shared.shell.options import flags_of, operands_of, without_globals
 from jevk.points._shared.shell.wrappers import FINDERS
-from jevk.points.risk.loss import Loss
-from jevk.points.risk.paths import Tree, begins, looks
+from jevk.points.risk.readers.loss import Loss
+from jevk.points.risk.readers.paths import Tree, begins, looks
 
 _REMOVERS = ("rm", "unlink", "shred", "srm", "rimraf", "del-cli", "Remove-Item")
 _NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")

@@ -1,0 +1,1 @@
+"""Read what a tool call would destroy."""
