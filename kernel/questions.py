@@ -49,6 +49,8 @@ class Ask(Struct, frozen=True):
     state: dict[str, Any]
     questions: dict[str, Question]
     skill: Skill = Skill.REASON
+    # For a tier that is unfit for `skill`: the questions that it can answer, reworded, under the same ids.
+    simpler: "Ask | None" = None
 
 
 class Answer(Struct, frozen=True):

@@ -9,6 +9,7 @@ Probability = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
 _Threads = Annotated[int, Meta(ge=1, le=64)]
 _Items = Annotated[int, Meta(ge=1, le=20)]
+_Seconds = Annotated[float, Meta(gt=0, le=3600)]
 _Total = Annotated[int, Meta(ge=0)]
 _Amount = Annotated[float, Meta(ge=0, le=1e9)]
 
@@ -43,7 +44,7 @@ class JudgeSettings(Section, frozen=True, kw_only=True):
     keyring: Annotated[bool, Meta(description="The key is in the system's keyring")] = False
     remote: Annotated[bool, Meta(description="Needs consent even on loopback, as a tunnel does")] = False
     on_trial: Annotated[bool | None, Meta(description="Not acted on in hooks until promoted")] = None
-    timeout: Annotated[float, Meta(gt=0, le=3600, description="Seconds for one attempt")] = 30.0
+    timeout: Annotated[_Seconds | None, Meta(description="For one attempt; 30 s for most kinds")] = None
     retries: Annotated[int, Meta(ge=0, le=10, description="Further attempts after a passing fault")] = 2
     concurrency: Annotated[_Threads | None, Meta(description="Requests side by side")] = None
     questions: Annotated[Count | None, Meta(description="Questions in one request")] = None

@@ -32,21 +32,25 @@ class Answers(dict[str, Answer]):
 def consult(judges: Sequence[Judge], ask: Ask, deadline: Deadline) -> Answers:
     answers = Answers()
     for judge in judges:
-        left = {key: question for key, question in ask.questions.items() if key not in answers}
+        # Answers to two wordings are never mixed: the simpler one is used only while there are none.
+        form = ask.simpler if ask.simpler and not answers and ask.skill not in judge.traits.fit else ask
+        left = {key: question for key, question in form.questions.items() if key not in answers}
         if not left:
             break
-        if ask.skill not in judge.traits.fit:
+        if form.skill not in judge.traits.fit:
             answers.fail(Unfit(f"The {judge.traits.name} judge is unfit for {ask.skill} questions."))
             continue
         for batch, reply in _fan_out(
-            judge, _batches(Ask(ask.state, left, ask.skill), judge.traits), deadline
+            judge, _batches(Ask(form.state, left, form.skill), judge.traits), deadline
         ):
             if isinstance(reply, JudgeError):
                 answers.fail(reply)
                 continue
             _add_reply(answers, judge.traits, batch, reply)
             if deadline.progress:
-                deadline.progress(len(answers), len(ask.questions))
+                deadline.progress(len(answers), len(form.questions))
+        if answers:
+            ask = form
     if not judges:
         answers.fail(NoJudge("No judge is available for this question.", "Run `jevk setup`."))
     return answers
