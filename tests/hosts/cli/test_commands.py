@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from jevk.hosts import api
 from jevk.hosts.cli.app import COMMANDS, build
 from jevk.hosts.cli.terminal import plain
@@ -84,3 +86,10 @@ def test_users_text_cannot_drive_the_terminal():
 def test_doctor_warns_when_an_agent_could_not_run_jevk_recall(jevk):
     assert "not on the PATH" in jevk("doctor", env={"PATH": "/nowhere"}).stdout
     assert "not on the PATH" not in jevk("doctor", env={"PATH": str(Path(sys.executable).parent)}).stdout
+
+
+@pytest.mark.parametrize(("command", "status"), [("replay", 1), ("--help", 1), ("hook", 0)])
+def test_on_native_windows_every_command_asks_for_wsl(command, status):
+    code = "import sys; from jevk.hosts.cli import main; sys.platform = 'win32'; main()"
+    done = subprocess.run([sys.executable, "-c", code, command], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1) and "WSL" in done.stderr
