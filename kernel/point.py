@@ -4,7 +4,7 @@ import inspect
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, TypeVar, get_args
+from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar, get_args
 
 from msgspec import Struct
 
@@ -20,9 +20,6 @@ from jevk.kernel.settings import Mode, Options
 from jevk.kernel.store import Store
 from jevk.kernel.tiers import Answers
 from jevk.kernel.workspace import NoDisk, Workspace
-
-if TYPE_CHECKING:
-    from jevk.kernel.core import Kernel
 
 
 class Subject(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -94,7 +91,7 @@ class Point(Generic[S, V]):
 
     options: Options  # Annotate it again with a subclass of Options to take settings.
 
-    def __init__(self, kernel: "Kernel", store: Store, workspace: Workspace | None = None) -> None:
+    def __init__(self, kernel: Services, store: Store, workspace: Workspace | None = None) -> None:
         self.kernel = kernel
         self.workspace = workspace or NoDisk()  # Like the store, it writes nothing in shadow.
         self.verdict_id = os.urandom(6).hex()  # This decision's id in the ledger.
@@ -138,8 +135,7 @@ class Point(Generic[S, V]):
 
     def action(self, verdict: V) -> str:
         """For a tool: the fixed word, such as "review", under which the ledger counts this verdict."""
-        told = getattr(verdict, "action", "") or getattr(verdict, "status", "")
-        return told if told and isinstance(told, str) else "pass"
+        return "pass"
 
     def describe(self, subject: S, verdict: V) -> str:
         """For a person, of a verdict with an effect: one line that can stand alone, then any detail."""
