@@ -1,0 +1,228 @@
+"""The workspace that points are given, on a real disk."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+
+from msgspec import structs
+
+from jevk.kernel.config.site import Site
+from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart, ToolEvent, ToolResult, TurnEnd
+from jevk.kernel.workspace import (
+    Change,
+    Changes,
+    Kind,
+    NoDisk,
+    Ref,
+    Saved,
+    Survey,
+    Target,
+    Unsaved,
+    Version,
+    Workspace,
+)
+from jevk.ledger.workspace import retention, survey
+from jevk.ledger.workspace.compare import same
+from jevk.ledger.workspace.contents import as_text
+from jevk.ledger.workspace.copier import reason
+from jevk.ledger.workspace.git import GitError
+from jevk.ledger.workspace.owners import Owners, Step, owners_of
+from jevk.ledger.workspace.paths import read_file, root_of
+from jevk.ledger.workspace.records import Call, Pending, Record, Records, key, load, names
+from jevk.ledger.workspace.refs import Doomed
+from jevk.ledger.workspace.repository import Repository
+from jevk.ledger.workspace.snapshot import Scope
+from jevk.ledger.workspace.store import SaveStore
+
+_LABEL_CHARS = 300
+
+Schedule = Callable[[Callable[[], object]], None]
+
+
+class DiskWorkspaces:
+    def __init__(self, site: Site, in_background: Schedule) -> None:
+        self._site, self._in_background = site, in_background
+
+    def __call__(self, event: Event, dry_run: bool) -> Workspace:
+        return DiskWorkspace(self._site, event, dry_run, self._in_background)
+
+
+class DiskWorkspace:
+    """Nothing is looked at until it is asked for, so a call that only reads pays nothing."""
+
+    def __init__(self, site: Site, event: Event, dry_run: bool, in_background: Schedule) -> None:
+        self._site, self._event, self._dry_run, self._in_background = site, event, dry_run, in_background
+
+    @cached_property
+    def on_disk(self) -> bool:
+        return os.path.isdir(self._event.cwd)
+
+    def at(self, cwd: str) -> Workspace:
+        event = structs.replace(self._event, cwd=cwd)
+        return DiskWorkspace(self._site, event, self._dry_run, self._in_background)
+
+    def observe(self) -> None:
+        event = self._event
+        with suppress(OSError):
+            if isinstance(event, ToolResult) and not event.running:  # A background command is still at work.
+                self._end(f"{self._session}-{self._call}", event)
+            elif isinstance(event, Prompt | TurnEnd | SessionEnd):
+                # A prompt may also be an aside, typed while a call runs. That call's result will come.
+                for name in names(self._records.pending) if not isinstance(event, Prompt) else ():
+                    if name.startswith(self._session):
+                        self._end(name, None)
+                if isinstance(event, Prompt) and (self._records.sessions / self._session).exists():
+                    self._owners.add(Step(prompt=True))
+            if isinstance(event, SessionStart | Prompt) and self.on_disk:
+                self._in_background(self._warm)
+
+    def survey(self, targets: Sequence[Target]) -> Survey | None:
+        with suppress(OSError):
+            return survey.survey(targets, self._cwd, self._store, self._owners) if self.on_disk else None
+        return None
+
+    def unique_commits(self, refs: Sequence[Ref]) -> int | None:
+        if not self.on_disk:
+            return None
+        try:
+            groups = self._store.by_repository(refs, self._cwd)
+            repositories = {self._store.disk.repository(root): group for root, group in groups.items()}
+            return sum(
+                Doomed(each, group).count(partial(self._is_spare, each))
+                for each, group in repositories.items()
+            )
+        except (GitError, OSError):
+            return None
+
+    def save(
+        self, verdict: str, targets: Sequence[Target] = (), refs: Sequence[Ref] = (), whole: bool = True
+    ) -> Saved:
+        if not self.on_disk:
+            return NoDisk().save(verdict, targets, refs)
+        event = self._event
+        tool, label = (event.tool, self._label(event)) if isinstance(event, ToolEvent) else ("", "")
+        call = Call(id=verdict, at=time.time_ns(), root=self._root, tool=tool, label=label, agent=event.agent)
+        scope = Scope(self._cwd, self._root, tuple(targets), whole)
+        try:
+            saved = self._store.save(f"{self._session}-{self._call or verdict}", call, scope, refs)
+        except OSError as error:
+            named = [*(each.path for each in targets), *(each.name for each in refs)]
+            return Saved(unsaved=tuple(Unsaved(each, reason(error)) for each in named))
+        self._sweep(self._store)
+        return saved
+
+    def changes(self, call: str = "") -> Changes | None:
+        wanted = key(call) if call else self._call
+        step = next((each for each in reversed(list(self._owners.steps)) if each.call == wanted), None)
+        if step is None or not wanted:
+            return None
+        record = self._records.get(step.record) if step.record else None
+        return Changes(
+            save=step.save, files=record.files if record else (), refs=record.refs if record else ()
+        )
+
+    def turn_changes(self) -> tuple[Change, ...] | None:
+        steps: list[Step] = []
+        for step in list(self._owners.steps):
+            if step.prompt:
+                steps = []
+            elif self._event.agent in ("", step.agent):  # The main thread answers for its subagents.
+                steps.append(step)
+        net: dict[str, Change] = {}
+        for record in filter(None, (self._records.get(step.record) for step in steps if step.record)):
+            for change in record.files:
+                first = net.get(change.path, change)
+                net[change.path] = structs.replace(
+                    change, before=first.before, kind=first.kind, lost=first.lost or change.lost
+                )
+        return tuple(each for each in net.values() if not same(each.before, each.after)) if steps else None
+
+    def text(self, version: Version | None) -> str | None:
+        return as_text(self._store.contents.read(version))
+
+    def read(self, path: str) -> str | None:
+        return as_text(read_file(os.path.join(self._cwd, path))) if self.on_disk else None
+
+    def find(self, patterns: Sequence[str]) -> tuple[str, ...] | None:
+        return survey.find(patterns, self._root, self._store) if self.on_disk else None
+
+    def _end(self, name: str, result: ToolResult | None) -> None:
+        """Turn a pending save into a record. With no result, the changes are not taken for the agent's."""
+        path = self._records.pending / name
+        pending = load(path, Pending)
+        if pending is None or (result is None and self._event.agent != pending.call.agent):
+            return
+        if not (result and result.refused):
+            store = SaveStore(self._site)
+            record, step = store.compare(pending, self._owners, finished=result is not None)
+            written = self._add(record)
+            if result:
+                step.call, step.agent, step.save, step.record = (
+                    self._call,
+                    result.agent,
+                    record.call.id,
+                    written,
+                )
+                self._owners.add(step)
+            self._sweep(store)
+        path.unlink(missing_ok=True)
+
+    def _add(self, record: Record) -> str:
+        return self._records.add(record) if record.changes or record.refs else ""
+
+    def _warm(self) -> None:
+        """Copy the user's work while the model thinks, so that the first call need not wait for that."""
+        with suppress(OSError):
+            store = SaveStore(self._site)
+            store.snapshot(Scope(self._cwd, self._root, (), True))
+            self._sweep(store)
+
+    def _sweep(self, store: SaveStore) -> None:
+        with suppress(OSError):
+            if not self._dry_run and retention.is_due(self._site, store.objects.added):
+                self._in_background(partial(retention.sweep, self._site))
+
+    def _is_spare(self, repository: Repository, stash: str) -> bool:
+        """It holds only the agent's own work, or its content is in the files."""
+        works = [self._owners.replaced(version.digest) for _, version in repository.stashed(stash).values()]
+        own = bool(works) and all(work and work.kind is Kind.AGENT for work in works)
+        return own or self._store.stash_is_in_files(repository, stash)
+
+    def _label(self, event: ToolEvent) -> str:
+        words = (event.input.get(name) for name in ("command", "file_path", "notebook_path"))
+        label = next((each for each in words if isinstance(each, str)), "")
+        return label[:_LABEL_CHARS] if self._site.config.store.subjects else ""
+
+    @cached_property
+    def _cwd(self) -> str:
+        return os.path.realpath(self._event.cwd)
+
+    @cached_property
+    def _root(self) -> str:
+        return root_of(self._cwd, self._site.env)
+
+    @cached_property
+    def _session(self) -> str:
+        return key(self._event.host, self._event.session)
+
+    @cached_property
+    def _call(self) -> str:
+        """What ties a result to its call. Not every host gives an id."""
+        event = self._event
+        if not isinstance(event, ToolEvent):
+            return ""
+        return key(event.id) if event.id else key(event.tool, repr(sorted(event.input.items())))
+
+    @cached_property
+    def _records(self) -> Records:
+        return Records(self._site.home)
+
+    @cached_property
+    def _store(self) -> SaveStore:
+        return SaveStore(self._site, self._dry_run)
+
+    @property
+    def _owners(self) -> Owners:
+        return owners_of(self._records.sessions / self._session)

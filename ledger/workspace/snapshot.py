@@ -1,0 +1,85 @@
+"""Scan a call's targets and its workspace, and copy what is found."""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+
+from msgspec import Struct
+
+from jevk.kernel.workspace import Target, Unsaved, Version
+from jevk.ledger.workspace.copier import Copier
+from jevk.ledger.workspace.disk import Disk
+from jevk.ledger.workspace.git import GitError
+from jevk.ledger.workspace.paths import expand, is_wide, upwards
+from jevk.ledger.workspace.scan import MAX_FOLDER_FILES, Place, Scan
+from jevk.ledger.workspace.walk import TOO_MANY, Entry
+
+STAGE_SECONDS = 2.0  # For each stage of a save other than copying the call's targets.
+
+
+class Scope(Struct, frozen=True):
+    """Where a save looks."""
+
+    cwd: str
+    root: str
+    targets: tuple[Target, ...] = ()
+    whole: bool = True
+
+
+class Snapshot(Struct, kw_only=True):
+    entries: dict[str, Entry]
+    heads: dict[str, str]  # By the root of each repository.
+    committed: dict[str, Version | None]  # What HEAD has for the tracked files that differ.
+    places: list[str]  # Every path that was looked at.
+    spare: list[str]  # Repositories whose commits are all elsewhere too: worktrees, and pushed clones.
+    uncopied: list[str]  # Named repositories with too many committed files to copy.
+    unlisted: list[str]  # Patterns with too many matches.
+
+    def unsaved(self, named: bool) -> tuple[Unsaved, ...]:
+        found = [Unsaved(pattern, TOO_MANY) for pattern in self.unlisted if named]
+        for path, entry in self.entries.items():
+            if entry.why and not entry.kind and entry.named == named:
+                found.append(Unsaved(path, entry.why))
+        return tuple(found)
+
+    def covered(self, paths: Iterable[str]) -> list[str]:
+        places = set(self.places)
+        return [path for path in paths if not places.isdisjoint(upwards(path))]
+
+
+def take(scope: Scope, disk: Disk, copier: Copier) -> Snapshot:
+    seconds = STAGE_SECONDS * (100 if disk.patient else 1)
+    named, unlisted = [], []
+    for target in scope.targets:
+        paths, complete = expand(target, scope.cwd, min(disk.deadline, time.monotonic() + seconds))
+        named += [Place(path, target.only) for path in paths]
+        unlisted += [] if complete else [target.path]
+    rest = _workspace(scope.root, disk) if scope.whole else []
+    scan = Scan(disk)
+    scan.add(named, 2 * seconds)
+    copier.copy(scan.entries, disk.deadline)
+    scan.add(rest, seconds)
+    copier.copy(scan.entries, min(disk.deadline, time.monotonic() + seconds))
+    return Snapshot(
+        entries=scan.entries,
+        heads=scan.heads,
+        committed=scan.committed,
+        places=[each.path for each in named + rest],
+        spare=[root for root in scan.heads if scan.unpushed.get(root) == 0 or os.path.isfile(f"{root}/.git")],
+        uncopied=scan.uncopied,
+        unlisted=unlisted,
+    )
+
+
+def _workspace(root: str, disk: Disk) -> list[Place]:
+    if is_wide(root, disk.env):  # Only the files that lie directly in it.
+        with suppress(OSError), os.scandir(root) as listing:
+            files = (each.path for each in islice(listing, MAX_FOLDER_FILES) if not each.is_dir())
+            return [Place(path, named=False) for path in files]
+        return []
+    if os.path.lexists(f"{root}/.git"):
+        with suppress(GitError):  # Asked for first, the whole status serves for the targets too.
+            disk.repository(root).listing([root])
+    return [Place(root, named=False)]

@@ -1,0 +1,161 @@
+"""`jevk undo`, through the installed command."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+
+from jevk.kernel.workspace import Ref
+from tests.conftest import JEVK
+from tests.ledger.workspace.agent import Agent, Project, lines, tree
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project(tmp_path / "project")
+    project.commit({".gitignore": ".env\n", "app.py": "one\n", "db.py": "db\n"})
+    return project.put({"app.py": "one\ntwo\n", ".env": "PORT=8000"})
+
+
+@pytest.fixture
+def agent(project):
+    return Agent(project)
+
+
+def steady(text):
+    return re.sub(r"\b[0-9a-f]{12}\b", "ID", re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", "TIME", text))
+
+
+def test_list_diff_and_undo_as_a_user_reads_them(project, agent, jevk, home, snapshot):
+    project.sh("git branch topic")
+    changes = agent.run(
+        "git checkout -q app.py; rm .env db.py; git branch -qD topic; touch new", refs=[Ref("topic")]
+    )
+    agent.run("echo later > later.txt")
+    runs = [jevk("undo", *arguments) for arguments in (["--list"], ["--diff"], ["--yes"], ["--list"])]
+    assert [run.returncode for run in runs] == [0] * 4
+    assert steady("\n".join(run.stdout for run in runs)) == snapshot
+    assert [project[name] for name in ("app.py", ".env", "db.py", "new")] == [
+        "one\ntwo\n",
+        "PORT=8000",
+        "db\n",
+        "",
+    ]
+    [outcome] = [
+        json.loads(line) for path in home.glob("ledger/*.ndjson") for line in path.read_text().splitlines()
+    ]
+    assert (outcome["kind"], outcome["of"], outcome["result"]) == ("outcome", changes.save, "confirmed")
+
+
+def test_the_json_list(project, agent, jevk):
+    assert json.loads(jevk("undo", "--list", "--json").stdout) == []
+    changes = agent.run("rm .env")
+    [call] = json.loads(jevk("undo", "--list", "--json").stdout)
+    assert (call["id"], call["call"], call["undone"]) == (changes.save, "rm .env", False)
+    path = str(project.root / ".env")
+    assert call["files"] == [
+        {"path": path, "change": "deleted", "held": "user", "lost": True, "restorable": True}
+    ]
+
+
+def test_single_paths_with_and_without_an_id(project, agent, jevk):
+    changes = agent.run("rm .env app.py db.py")
+    agent.run("echo other > .gitignore")
+    assert (
+        jevk("undo", "app.py", "--yes").returncode
+        == jevk("undo", changes.save[:6], ".env", "-y").returncode
+        == 0
+    )
+    assert sorted(path.name for path in project.root.iterdir()) == [".env", ".git", ".gitignore", "app.py"]
+    assert project[".gitignore"] == "other\n"
+    refused = jevk("undo", changes.save, "db.py", "typo.py", "--yes")
+    assert (refused.returncode, "did not change typo.py" in refused.stderr) == (2, True)
+
+
+def test_each_undo_steps_further_back_and_can_be_taken_back(project, agent, jevk):
+    agent.write("app.py", "second\n")
+    agent.write("app.py", "third\n")
+    jevk("undo", "--yes")
+    assert project["app.py"] == "second\n"
+    last = jevk("undo", "--yes").stdout.split()[-1]
+    assert project["app.py"] == "one\ntwo\n"
+    assert (jevk("undo", "--yes").returncode, project["app.py"]) == (1, "one\ntwo\n")
+    jevk("undo", last, "--yes")
+    assert project["app.py"] == "second\n"
+
+
+def test_newer_work_that_an_undo_replaced_is_the_next_thing_to_undo(project, agent, jevk):
+    agent.run("rm .env")
+    project.put({".env": "typed again\n"})
+    assert ".env  (changed since; saved first)" in jevk("undo", "--yes").stdout
+    assert project[".env"] == "PORT=8000"
+    jevk("undo", "--yes")
+    assert project[".env"] == "typed again\n"
+
+
+def test_it_asks_on_a_terminal_and_refuses_without_one(project, agent, jevk):
+    agent.run("rm .env")
+    assert "Add --yes" in jevk("undo").stderr
+    for answer, restored in ((b"n\n", False), (b"y\n", True)):
+        terminal, stdin = pty.openpty()
+        os.write(terminal, answer)
+        subprocess.run([JEVK, "undo"], stdin=stdin, capture_output=True, timeout=60)
+        os.close(terminal), os.close(stdin)
+        assert (project.root / ".env").exists() == restored
+
+
+@pytest.mark.parametrize("remade", [True, False])
+def test_a_workspace_that_was_removed_and_a_shell_that_is_still_in_it(project, agent, jevk, remade):
+    before = tree(project.root)
+    agent.run(f"cd .. && rm -rf project {'&& mkdir project' * remade}", ".")
+    assert jevk("undo", "--yes", env={"PWD": str(project.root)}).returncode == 0
+    assert tree(project.root) == before
+    assert project.sh("git status --porcelain") == "M app.py"
+
+
+def test_another_workspaces_calls_are_not_taken(project, agent, jevk, tmp_path):
+    agent.run("rm .env")
+    other = Project(tmp_path / "other").put({"a": "1"})
+    Agent(other).run("rm a")
+    (project.root / "sub").mkdir()
+    assert jevk("undo", "--yes", cwd=project.root / "sub").returncode == 0
+    assert (project[".env"], (other.root / "a").exists()) == ("PORT=8000", False)
+
+
+def test_a_call_whose_result_never_came_is_undone_with_a_broken_config(project, agent, jevk, configure):
+    agent.begin("make fresh")
+    project.sh("rm .env")
+    configure("undo: [\n")
+    assert "No result came" in jevk("undo", "--yes").stdout
+    assert project[".env"] == "PORT=8000"
+
+
+def test_the_users_edits_after_a_refused_call_are_not_undone_by_default(project, agent, jevk):
+    agent.begin("rm app.py", "app.py")
+    project.put({"app.py": "one\ntwo\nthree\n"})
+    assert (jevk("undo", "--yes").returncode, project["app.py"]) == (1, "one\ntwo\nthree\n")
+
+
+def test_what_has_no_copy_is_named_and_fails_the_command(project, agent, jevk, configure):
+    configure("undo: {file_megabytes: 1}\n")
+    project.put({"big.bin": b"x" * 2_000_000})
+    assert "big.bin (too large)" in jevk("doctor").stdout
+    agent.run("rm big.bin .env")
+    done = jevk("undo", "--yes")
+    assert (done.returncode, "no copy  big.bin" in done.stdout, project[".env"]) == (1, True, "PORT=8000")
+
+
+def test_names_and_commands_cannot_drive_the_terminal(project, agent, jevk):
+    project.put({"a\x1b[2J\nb": lines("text")})
+    agent.run("rm a*b # \x1b]0;title\x07")
+    shown = jevk("undo", "--list").stdout + jevk("undo", "--yes").stdout
+    assert "\x1b" not in shown
+    assert "a\\x1b[2J\\nb" in shown
+
+
+def test_an_unknown_id_is_an_error(project, jevk):
+    done = jevk("undo", "0123456789ab", "--yes")
+    assert (done.returncode, "No changes are saved under 0123456789ab" in done.stderr) == (2, True)
