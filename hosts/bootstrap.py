@@ -10,6 +10,7 @@ from jevk.kernel.config.site import Home, Site, workspace_of
 from jevk.kernel.core import Kernel, Runtime
 from jevk.kernel.plugins import Plugins
 from jevk.ledger.content.store import FileStore
+from jevk.ledger.workspace.service import DiskWorkspaces
 
 
 @cache
@@ -24,8 +25,9 @@ def site_at(cwd: str = "", env: Mapping[str, str] | None = None, plugins: Plugin
 
 def assemble(site: Site, plugins: Plugins | None = None, runtime: Runtime | None = None) -> Kernel:
     plugins = plugins or installed_plugins()
-    store = FileStore.of(site)
-    return Kernel(site, plugins, store, SiteJudges(site, plugins.judges), runtime or Runtime())
+    runtime = runtime or Runtime()
+    workspaces = DiskWorkspaces(site, runtime.in_background)
+    return Kernel(site, plugins, FileStore.of(site), SiteJudges(site, plugins.judges), runtime, workspaces)
 
 
 def open_kernel(

@@ -158,7 +158,7 @@ def _record(
         cost=usage.cost or NO_COST,
         unsupported=bool(event and decision.effect and not supported),
         saved=_saved_bytes(event, supported),
-        subject=_store_description(decision) if event and decision.effect else "",
+        subject=_store_description(decision) if (decision.effect and event) or not point.events else "",
     )
 
 
@@ -181,7 +181,8 @@ def _store_description(decision: Decision[Any, Any]) -> str:
     # A config that cannot be read may be the one that says `subjects: false`.
     if kernel.site.config.store.subjects and not kernel.site.errors:
         with suppress(StoreError):
-            return kernel.store.keep_subject(decision.point.describe(decision.subject, decision.verdict))
+            description = decision.point.describe(decision.subject, decision.verdict)
+            return kernel.store.keep_subject(description) if description else ""
     return ""
 
 

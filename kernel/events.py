@@ -146,13 +146,16 @@ class Acted(Event, frozen=True, kw_only=True):
 def as_messages(events: Iterable[Event]) -> tuple[Message, ...]:
     """Events as the history that a model would hold. A call is known by its result."""
     messages: list[Message] = []
+    ids: set[str] = set()
     for number, event in enumerate(events):
         if isinstance(event, Prompt):
             messages.append(Message("user", event.text))
         elif isinstance(event, TurnEnd):
             messages.append(Message("assistant", event.text))
         elif isinstance(event, ToolResult):
-            call = event.id or f"call-{number}"
+            # A command that runs in the background gives two results under one id.
+            call = f"{event.id or 'call'}-{number}" if not event.id or event.id in ids else event.id
+            ids.add(call)
             failed = event.error or event.refused or bool(event.exit_code)
             asked = event.input | {"run_in_background": True} if event.running else event.input
             messages.append(

@@ -86,6 +86,8 @@ class Point(Generic[S, V]):
     guard: ClassVar[bool] = False  # Never demoted automatically, and never loosened by a project.
     tightened_by: ClassVar[tuple[str, ...]] = ()  # List options that a project may add to.
     profiles: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # Option values by profile name.
+    # For reports: what each rule id means, in a few words. Left out: the id with spaces for dashes.
+    rule_names: ClassVar[Mapping[str, str]] = {}
     regret_limit: ClassVar[float] = 0.05
     clue: ClassVar[type[Struct] | None] = None  # The type that `watch` returns.
 
@@ -138,7 +140,7 @@ class Point(Generic[S, V]):
         return "pass"
 
     def describe(self, subject: S, verdict: V) -> str:
-        """For a person, of a verdict with an effect: one line that can stand alone, then any detail."""
+        """For a person, of a tool's verdict or one with an effect: a line that stands alone, then detail."""
         effect = self.effect(subject, verdict)
         return effect.text if effect else ""
 

@@ -17,6 +17,7 @@ COMMANDS = {
         "replay": "Show what jevk would have done in your past sessions.",
         "install": "Connect jevk to an agent.",
         "uninstall": "Take jevk out of an agent's settings.",
+        "undo": "Put back what an agent's call deleted or overwrote.",
         "doctor": "Check the config, plugins, hooks, judges and ledger.",
     },
     "Evidence": {

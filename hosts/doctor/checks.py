@@ -16,6 +16,7 @@ from jevk.kernel.installation import Finding
 from jevk.kernel.settings import Mode
 from jevk.kernel.support.files import write_atomically
 from jevk.ledger import doctor as ledger
+from jevk.ledger.workspace import doctor as saves
 
 _RECENT_SECONDS = 7 * 86_400
 _FAULTS_SHOWN = 12
@@ -30,6 +31,7 @@ def findings(kernel: Kernel, ping: bool) -> Iterator[Finding]:
         "judges": lambda kernel: judges.findings(kernel, ping),
         "ledger": ledger.findings,
         "store": _store,
+        "undo": saves.findings,
     }
     for topic, part in parts.items():
         try:
