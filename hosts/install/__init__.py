@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from jevk.hosts.install.changes import Installer
 
 
-def installer(host: Host, project: bool = False, env: Mapping[str, str] = os.environ) -> "Installer":
+def installer(
+    host: Host, project: bool = False, env: Mapping[str, str] = os.environ, cwd: str = ""
+) -> "Installer":
     from jevk.hosts.bootstrap import installed_plugins
     from jevk.hosts.install.changes import Installer
     from jevk.hosts.install.receipts import Backups
@@ -26,7 +28,7 @@ def installer(host: Host, project: bool = False, env: Mapping[str, str] = os.env
     target = Target(
         home=Path(env.get("HOME") or Path.home()),
         env=env,
-        project=workspace_of("") if project else None,
+        project=workspace_of(cwd) if project else None,
         launcher=launcher(),
         jevk=_jevk(),
         tools=installed_plugins().tools,

@@ -77,6 +77,10 @@ class Installer:
                     stale.append(piece.keys[-1])
         return stale
 
+    def has_hooks(self) -> bool:
+        """Did `jevk install` put a hook or a bundle here?"""
+        return self._mentions(LAUNCHER_MARK.encode())
+
     def has_plugin(self) -> bool:
         """Is the native plugin enabled, in JSON as Claude Code has it or in TOML as Codex does?"""
         return self._mentions(rb'"jevk@[\w.-]+"(?::|\]\s+enabled *=) *true')

@@ -14,6 +14,7 @@ from jevk.kernel.installation import Setting, Target
 
 # How the launcher starts, in any environment. A hook that the user wrote around `jevk` is the user's.
 LAUNCHER_MARK = "import launcher as jevk"
+NOTICES_FLAG = "--notices"  # The reply is plain text for the user.
 HOOK_SECONDS = 30  # Above the launcher's own limits, so that it is never the host that gives up.
 
 # What `jevk mcp` reads, for hosts that start a server with a bare environment.
@@ -35,6 +36,17 @@ def fail_safe_line(target: Target, *arguments: str, otherwise: str = "") -> str:
     """
     fallback = f"| grep -a . || echo '{otherwise}'" if otherwise else "|| true"
     return f"{{ {shell_line(target, *arguments)} 2>/dev/null {fallback}; }}"
+
+
+def notices_line(command: str) -> str:
+    """The hook line for a session's end. It shows the notices that a headless run did not.
+
+    They go to the host's own stderr, or else to the terminal. Failing both, the line exits 1, for which
+    Claude Code prints a hook's stderr.
+    """
+    show = 'printf "%s\\n" "$m"'
+    attempts = f"{show} 2>/dev/null >>/proc/$PPID/fd/2 || {show} 2>/dev/null >/dev/tty || ! {show} >&2"
+    return f'{{ m=$({command} {NOTICES_FLAG} 2>/dev/null); [ -z "$m" ] || {attempts}; }}'
 
 
 def matcher(patterns: Iterable[str], names: Mapping[str, Iterable[str]] | None = None) -> str:

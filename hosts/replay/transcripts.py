@@ -1,7 +1,7 @@
 """Find transcripts, tell whose they are, and read them as sessions of events."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -12,8 +12,9 @@ from jevk.kernel.events import Event, Message, SessionStart, as_messages
 from jevk.kernel.host import Host, Row
 
 SAMPLE = Path(__file__).with_name("sample.jsonl")
-_SUFFIXES = (".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz", ".jsonl.zstd", ".db")
-_TELLING_ROWS = 200  # A transcript may open with many rows of bookkeeping.
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".gz", ".zstd", ".db")
+_SIDE_FILES = ".meta.json"  # Claude Code keeps one beside each subagent's transcript.
+_ROWS_TO_SNIFF = 200  # A transcript may open with many rows of bookkeeping.
 
 
 class Recording(Struct, frozen=True):
@@ -24,7 +25,7 @@ class Recording(Struct, frozen=True):
     events: list[Event]
 
     def stretches(self) -> Iterator[list[Event]]:
-        """The events between the host's own compactions: each is all that the model had before it."""
+        """The events, split at each of the host's own compactions."""
         stretch: list[Event] = []
         for event in self.events:
             if isinstance(event, SessionStart) and event.source == "compact" and not event.agent:
@@ -60,10 +61,14 @@ class Transcript:
             if not (opened := self._open()):
                 raise InputError(f"{self.path}: holds no session of an agent that jevk knows.")
             host, rows = opened
-            named = (structs.replace(event, host=host.name) for event in host.replay(rows))
-            for session, events in groupby(named, lambda event: event.session):
-                name = session or str(self.path.resolve())
-                yield Recording(host, name, [structs.replace(event, session=name) for event in events])
+            empty = True
+            for session, events in groupby(host.replay(rows), lambda event: event.session):
+                name, empty = session or str(self.path.resolve()), False
+                yield Recording(
+                    host, name, [structs.replace(it, host=host.name, session=name) for it in events]
+                )
+            if empty:
+                raise InputError(f"{self.path}: this {host.title} session has no prompt, call or answer.")
         except OSError as error:
             raise InputError(f"{self.path}: {error.strerror}.") from None
         except InputError:
@@ -75,10 +80,13 @@ class Transcript:
         for host in self._hosts:
             if (rows := host.rows(self.path)) is not None:
                 return host, rows
-        for row in islice(self._lines, _TELLING_ROWS):
+        lines, read = iter(self._lines), []
+        for row in islice(lines, _ROWS_TO_SNIFF):
+            read.append(row)
             for host in self._hosts:
                 if host.recognises(row):
-                    return host, self._lines
+                    return host, chain(read, lines)
+        self._lines.broken.clear()  # The whole file is skipped, and named.
         return None
 
 
@@ -88,11 +96,14 @@ def under(paths: Iterable[Path]) -> list[Path]:
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder.")
-        inside = sorted(
-            file for file in path.rglob("*") if file.name.lower().endswith(_SUFFIXES) and file.is_file()
-        )
+        inside = sorted(file for file in path.rglob("*") if _may_be_transcript(file))
         found |= {file.resolve(): file for file in (inside if path.is_dir() else [path])}
     return list(found.values())
+
+
+def _may_be_transcript(file: Path) -> bool:
+    name = file.name.lower()
+    return name.endswith(_SUFFIXES) and not name.endswith(_SIDE_FILES) and file.is_file()
 
 
 def own(hosts: Iterable[Host], env: Mapping[str, str]) -> list[Path]:

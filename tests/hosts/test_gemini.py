@@ -132,7 +132,7 @@ def test_an_older_chat_is_one_json_object():
     path.write_text(json.dumps({"sessionId": "s", "projectHash": "p", "messages": messages}, indent=2))
     gemini = host("gemini")
     (found,) = gemini.transcripts({"HOME": str(Path.home())})
-    assert [it.text for it in list(gemini.replay(gemini.rows(found)))[1:]] == ["Hi.", "Hello."]
+    assert [it.text for it in list(gemini.replay(Rows(found)))[1:]] == ["Hi.", "Hello."]
 
 
 def test_only_the_hosts_own_nudge_is_not_the_user():

@@ -62,7 +62,10 @@ class BundleHost(Host):
         if request.payload and isinstance(event, Compaction):
             return (Rewrite,)
         limited = self.limited_effects(request.payload, event)
-        return super().honoured(request, event) if limited is None else limited
+        effects = super().honoured(request, event) if limited is None else limited
+        # The bundles of jevk 0.1.0 do not send `notices`, and only OpenCode's terminal shows any.
+        shown = request.payload.get("notices", request.payload.get("headless") is False)
+        return effects if shown or not request.payload else [kind for kind in effects if kind is not Notice]
 
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
         words = {"deny": Deny, "ask": Confirm, "note": Note, "notice": Notice, "again": Continue}

@@ -3,17 +3,25 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+import msgspec
+
+from jevk.hosts.adapters._shared.recent import Recent
 from jevk.hosts.adapters._shared.rows import text
 from jevk.hosts.adapters._shared.translation import effect_text, non_empty, permission, unknown_event
 from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Note, Notice
 from jevk.kernel.events import Compaction, Event, Message, Prompt, SessionEnd, SessionStart, ToolCall, TurnEnd
 from jevk.kernel.host import Host, Request, Row
 
+_MAX_UNSEEN = 20
+
 
 class ClaudeStyleHost(Host):
     """A subclass translates its own tools and results, and overrides whatever else differs."""
 
     renamed_events: ClassVar[Mapping[str, str]] = {}  # The host's name for an event -> Claude Code's.
+
+    def __init__(self) -> None:
+        self._unseen: Recent[str, list[str]] = Recent()  # By session: notices that a headless run hid.
 
     def event(self, request: Request) -> Event | None:
         payload = request.payload
@@ -66,12 +74,22 @@ class ClaudeStyleHost(Host):
         """The history that the host is about to summarise."""
         return ()
 
-    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
-        return self.standard_reply(request, effects) or None
+    def hides_notices(self, request: Request) -> bool:
+        """Is this a headless run that does not print `systemMessage`?"""
+        return False
+
+    def unseen_notices(self, request: Request) -> msgspec.Raw | None:
+        """For the hook at a session's end, which prints them on the host's stderr."""
+        notices = self._unseen.pop(self.origin(request.payload)["session"], None)
+        lines = (it if it.startswith("jevk") else f"jevk: {it}" for it in notices or ())
+        return msgspec.Raw("\n".join(lines).encode()) if notices else None
 
     def standard_reply(self, request: Request, effects: Sequence[Effect], **specific: object) -> Row:
         """The reply for every effect but Replace. `specific` adds fields to `hookSpecificOutput`."""
-        reason = effect_text(effects, Continue)
+        reason, notice = effect_text(effects, Continue), effect_text(effects, Notice)
+        if notice and self.hides_notices(request):
+            session = self.origin(request.payload)["session"]
+            self._unseen[session] = [*self._unseen.get(session, ())[-_MAX_UNSEEN:], notice]
         fields = non_empty(
             permissionDecision=permission(effects),
             permissionDecisionReason=effect_text(effects, Deny, Confirm),
@@ -82,5 +100,5 @@ class ClaudeStyleHost(Host):
             hookSpecificOutput=fields and {"hookEventName": self.event_name(request.payload), **fields},
             decision=reason and "block",
             reason=reason,
-            systemMessage=effect_text(effects, Notice),
+            systemMessage=notice,
         )

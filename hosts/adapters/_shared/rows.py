@@ -2,10 +2,12 @@
 
 import gzip
 import os
+import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +18,16 @@ from jevk.kernel.host import Row
 from jevk.kernel.support.validation import read_json
 
 TAIL_BYTES = 1_000_000
+_CHUNK_BYTES = 1 << 18
 MAX_SAVED_BYTES = 16_000_000
 MAX_LINE_BYTES = 128_000_000
 
 
 class Rows:
-    """A file's JSON objects. A broken line is skipped, and its number is kept in `broken`."""
+    """A file's JSON objects: one on each line, or a `.json` file's only one.
+
+    A broken line is skipped, and its number is kept in `broken`.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -30,15 +36,36 @@ class Rows:
 
     def __iter__(self) -> Iterator[Row]:
         self.line, self.broken = 0, []
-        with (gzip.open if self.path.suffix.lower() == ".gz" else open)(self.path, "rb") as file:
+        name = self.path.name.lower()
+        with gzip.open(self.path) if name.endswith(".gz") else self.path.open("rb") as file:
             try:
-                for self.line, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
+                if name.endswith((".json", ".json.gz")):
+                    if (document := _row(file.read(MAX_LINE_BYTES))) is not None:
+                        yield document
+                        return
+                    file.seek(0)
+                for self.line, line in enumerate(_lines(file), 1):
                     if (row := _row(line)) is not None:
                         yield row
                     elif line.strip():
                         self.broken.append(self.line)
             except (EOFError, gzip.BadGzipFile, zlib.error):
                 self.broken.append(self.line + 1)
+
+
+def _lines(file: BufferedIOBase) -> Iterator[bytes]:
+    """Faster than `readline` on a gzipped file. A line past the limit is cut, and so counts as broken."""
+    start: list[bytes] = []  # Of a line that has not ended yet.
+    size = 0
+    while chunk := file.read1(_CHUNK_BYTES):
+        *lines, rest = chunk.split(b"\n")
+        if lines:
+            lines[0], start = b"".join([*start, lines[0]]), []
+            yield from lines
+            size = 0
+        if (size := size + len(rest)) <= MAX_LINE_BYTES:
+            start.append(rest)
+    yield b"".join(start)
 
 
 def tail(path: object, limit: int = TAIL_BYTES) -> list[Row]:
@@ -49,6 +76,14 @@ def tail(path: object, limit: int = TAIL_BYTES) -> list[Row]:
                 file.seek(max(0, os.fstat(file.fileno()).st_size - limit))
                 return [row for line in file if (row := _row(line)) is not None]
     return []
+
+
+def wait_for_rows(path: object, ready: Callable[[list[Row]], bool], seconds: float) -> list[Row]:
+    """The tail of a transcript once it is `ready`, or once time is up. Hosts write theirs a little late."""
+    end = time.monotonic() + seconds
+    while not ready(rows := tail(path)) and path and time.monotonic() < end:
+        time.sleep(0.02)
+    return rows
 
 
 def saved_output(path: object) -> str | None:
@@ -84,6 +119,10 @@ def mapping(value: object) -> dict[str, Any]:
 
 def blocks(value: object) -> list[Row]:
     return [block for block in value if isinstance(block, dict)] if isinstance(value, list) else []
+
+
+def number(value: object) -> int:
+    return value if isinstance(value, int) else 0
 
 
 def parse_time(value: object) -> float:

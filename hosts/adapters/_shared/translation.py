@@ -1,13 +1,14 @@
 """Translate a host's tools to the kernel's names, and effects to the text of a reply."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from jevk.hosts.adapters._shared.rows import mapping, text
+from jevk.hosts.adapters._shared.patches import patch_input
+from jevk.hosts.adapters._shared.rows import blocks, mapping, text
 from jevk.kernel.effects import Confirm, Deny, Effect
 from jevk.kernel.errors import InputError
 from jevk.kernel.events import ToolCall
@@ -22,8 +23,10 @@ def translate_tool(tools: Tools, name: object, arguments: object) -> Row:
     tool, keys = tools.get(str(name), (str(name), {}))
     given = {keys.get(key, key): value for key, value in json_object(arguments).items()}
     patch = given.get("patch", arguments)
-    if tool == "Edit" and isinstance(patch, str) and patch.lstrip().startswith("*** Begin Patch"):
+    if tool == "Edit" and isinstance(patch, str) and "*** Begin Patch" in patch[:200]:
         given = patch_input(patch)
+    if tool == "AskUserQuestion":
+        given.pop("answers", None)  # Only the user's reply may set them, never the model's call.
     return {"tool": tool, "input": given}
 
 
@@ -39,24 +42,19 @@ def tool_call(origin: Row, call_id: str, tool: Row, folder_key: str = "workdir")
     return ToolCall(**origin, id=call_id, **tool)
 
 
-def patch_input(patch: str) -> Row:
-    """An `apply_patch` envelope as the input of one Edit."""
-    parts = re.split(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", patch)
-    return edit_input(dict(zip(map(str.strip, parts[1::2]), parts[2::2], strict=True)))
+def with_answers(call: ToolCall, answers: Iterable[object]) -> Row:
+    """The `input` of a question's result. There is one answer, or list of answers, for each question."""
+    questions = (text(each.get("question")) for each in blocks(call.input.get("questions")))
+    texts = (", ".join(map(text, each)) if isinstance(each, list) else text(each) for each in answers)
+    return {"input": call.input | {"answers": non_empty(**dict(zip(questions, texts, strict=False)))}}
 
 
-def edit_input(diffs: Mapping[str, str]) -> Row:
-    """Diffs by path. Where there are several, `edits` has one entry for each."""
-
-    def side(diff: str, sign: str) -> str:
-        return "\n".join(line[1:] for line in diff.split("\n") if line.startswith((sign, " ")))
-
-    edits = [
-        {"file_path": path, "old_string": side(diff, "-"), "new_string": side(diff, "+")}
-        for path, diff in diffs.items()
-    ]
-    whole: Row = edits[0] if len(edits) == 1 else {"file_path": next(iter(diffs), ""), "edits": edits}
-    return whole | {"file_paths": list(diffs)}
+def single_question(tool: Row) -> Row:
+    """For a host whose tool takes one `question` and its `choices`."""
+    given = tool["input"]
+    choices = given.get("choices") if isinstance(given.get("choices"), list) else ()
+    question = {"question": text(given.get("question")), "options": [{"label": each} for each in choices]}
+    return tool | {"input": {"questions": [question]}} if "question" in given else tool
 
 
 def json_object(value: object) -> Row:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from jevk.hosts.adapters._shared.recent import Recent
 from jevk.hosts.adapters._shared.rows import mapping, tail, text
 from jevk.hosts.adapters._shared.translation import (
     Tools,
@@ -35,7 +36,7 @@ _TOOLS: Tools = {
 # PreToolUse has no way to abstain: `{}` denies and "allow" grants. This leaves it to the user's approvals.
 _NO_OBJECTION = {"decision": "ask"}
 _DECISIONS = {"deny": "deny", "ask": "force_ask"}
-_CONVERSATIONS = 64
+_ANSWERED = ("NO_TOOL_CALL", "model_stop")  # Both are reported for a turn that ends normally.
 
 
 class Antigravity(Host):
@@ -46,7 +47,7 @@ class Antigravity(Host):
     honours = {Prompt: (Note,), ToolResult: (), TurnEnd: (Continue,)}
 
     def __init__(self) -> None:
-        self._requests: dict[str, object] = {}  # PreInvocation fires before every call to the model.
+        self._requests: Recent[str, object] = Recent()  # PreInvocation fires before every call to the model.
 
     def claims(self, payload: Row) -> bool:
         return "conversationId" in payload and "hook_event_name" not in payload
@@ -63,13 +64,13 @@ class Antigravity(Host):
             case ["PreInvocation"] if body := self._new_request(payload):
                 return Prompt(**origin, text=body)
             case ["PreToolUse"]:
-                return ToolCall(**origin, **tool)
+                return ToolCall(**origin, **tool, replaceable="never")
             case ["PostToolUse"] if call:
                 error = text(payload.get("error"))
                 code = re.search(r"exit (?:status|code) (\d+)", error)
                 exit_code = int(code[1]) if code else None if error or tool["tool"] != "Bash" else 0
                 return ToolResult(**origin, **tool, output=error, error=bool(error), exit_code=exit_code)
-            case ["Stop"] if payload.get("terminationReason") == "NO_TOOL_CALL":
+            case ["Stop"] if payload.get("terminationReason") in _ANSWERED:
                 last = _last_step(payload, "USER_INPUT", "PLANNER_RESPONSE")
                 body = text(last.get("content")) if last.get("type") == "PLANNER_RESPONSE" else ""
                 return TurnEnd(**origin, text=body, background=payload.get("fullyIdle") is False)
@@ -112,8 +113,6 @@ class Antigravity(Host):
         session, request = text(payload.get("conversationId")), (body, step.get("step_index"))
         if is_push_back(body) or self._requests.get(session) == request:
             return ""
-        if len(self._requests) >= _CONVERSATIONS:
-            self._requests.clear()
         self._requests[session] = request
         return body
 
@@ -127,7 +126,9 @@ class Gate(Host):
     honours = {ToolCall: (Deny, Confirm)}
 
     def pieces(self, target: Target) -> Sequence[Piece]:
-        group = {"matcher": "run_command", "hooks": [_handler(target, "PreToolUse", _NO_OBJECTION)]}
+        """Reads are left out: this hook cannot abstain, so it could make the host ask about each one."""
+        writers = [name for name, (tool, _) in _TOOLS.items() if tool in ("Bash", "Write", "Edit")]
+        group = {"matcher": "|".join(writers), "hooks": [_handler(target, "PreToolUse", _NO_OBJECTION)]}
         return [Setting(_hooks_file(target), ("jevk-gate", "PreToolUse"), group, member=True)]
 
 

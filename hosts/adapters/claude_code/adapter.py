@@ -4,12 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import structs
+
 from jevk.hosts.adapters._shared import history, rows
 from jevk.hosts.adapters._shared.claude_style import ClaudeStyleHost
-from jevk.hosts.adapters._shared.rows import blocks, mapping, text
+from jevk.hosts.adapters._shared.rows import blocks, mapping, saved_output, text
 from jevk.hosts.adapters._shared.translation import effect_text
-from jevk.hosts.adapters.claude_code import installation, module, results, transcript, wording
+from jevk.hosts.adapters.claude_code import installation, module, relay, results, transcript, wording
+from jevk.hosts.adapters.claude_code.late_events import late_events
+from jevk.hosts.adapters.claude_code.relay import Relay
 from jevk.hosts.adapters.claude_code.scheduled import is_scheduled
+from jevk.hosts.install.entries import NOTICES_FLAG
 from jevk.kernel.core import Kernel
 from jevk.kernel.effects import (
     Checkpoint,
@@ -32,6 +37,7 @@ from jevk.kernel.events import (
     SessionEnd,
     SessionStart,
     ToolCall,
+    ToolEvent,
     ToolResult,
     TurnEnd,
 )
@@ -40,10 +46,13 @@ from jevk.kernel.installation import Piece, Target
 from jevk.kernel.session import History
 from jevk.kernel.support.validation import read_json
 
+_TASK_LOG_CHARS = 4_000  # Enough for the summary of a test run.
+
 
 class ClaudeCode(ClaudeStyleHost):
     name = "claude-code"
     title = "Claude Code"
+    flags = frozenset({NOTICES_FLAG, relay.FLAG})
     renamed_events = {module.FAILED: "PostToolUseFailure"}
     honours = {
         SessionStart: (Note, Notice),
@@ -55,9 +64,17 @@ class ClaudeCode(ClaudeStyleHost):
         SessionEnd: (),
     }
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._relay = Relay()
+
     def event(self, request: Request) -> Event | None:
         payload = request.payload
+        if self._relay.is_answered(request):
+            return None
         match self.event_name(payload):
+            case "UserPromptSubmit" if tags := wording.task_end(text(payload.get("prompt"))):
+                return _task_end(tags, self.origin(payload))
             case "SubagentStop" if payload.get("agent_type") == "":  # The summariser of a compaction.
                 return None
             case "TaskCompleted":
@@ -66,7 +83,7 @@ class ClaudeCode(ClaudeStyleHost):
             case module.COMPACT:
                 messages = history.messages(payload.get("messages"))
                 return Compaction(**self.origin(payload), messages=messages, focus=text(payload.get("focus")))
-            case module.PRESSURE:
+            case module.PRESSURE | relay.CONNECT:
                 return None
         return super().event(request)
 
@@ -76,13 +93,19 @@ class ClaudeCode(ClaudeStyleHost):
 
     def call(self, request: Request, origin: Row) -> ToolCall:
         payload = request.payload
-        tool, arguments = text(payload.get("tool_name")), mapping(payload.get("tool_input"))
-        return ToolCall(**origin, id=text(payload.get("tool_use_id")), tool=tool, input=arguments)
+        tool = text(payload.get("tool_name"))
+        return ToolCall(
+            **origin,
+            id=text(payload.get("tool_use_id")),
+            tool=tool,
+            input=wording.arguments(tool, payload.get("tool_input")),
+            replaceable="always" if self._relay.has_module(request) else "on-success",
+        )
 
     def result(self, payload: Row, call: ToolCall) -> Row:
         name = self.event_name(payload)
         if name == "PostToolUse":
-            return results.read(call.tool, payload.get("tool_response"))
+            return results.read(call, payload.get("tool_response"))
         return wording.failure(text(payload.get("error"))) | {"redelivered": name == module.FAILED}
 
     def turn_end(self, payload: Row) -> Row:
@@ -107,9 +130,24 @@ class ClaudeCode(ClaudeStyleHost):
     def messages(self, payload: Row) -> tuple[Message, ...]:
         return module.transcript_messages(payload.get("transcript_path"))
 
+    def hides_notices(self, request: Request) -> bool:
+        entry_point = request.env.get("CLAUDE_CODE_ENTRYPOINT")
+        return entry_point == "sdk-cli" or request.env.get("CLAUDE_CODE_SESSION_ATTENDED") == "0"
+
+    def missed(self, request: Request, event: Event, history: History) -> Iterable[Event]:
+        first_step = isinstance(event, ToolEvent | TurnEnd) and not event.agent
+        return late_events(request.payload.get("transcript_path"), history.events) if first_step else ()
+
     def resolve(self, request: Request, event: Event, history: History) -> Event | None:
         if isinstance(event, Prompt) and "source" not in request.payload:
             return None if is_scheduled(event, history.events) else event
+        if isinstance(event, ToolResult) and self.event_name(request.payload) == "UserPromptSubmit":
+            for start in reversed(history.events):
+                if isinstance(start, ToolEvent) and start.id == event.id:
+                    given = wording.foreground(start.input)
+                    return structs.replace(
+                        event, tool=start.tool, input=given, agent=start.agent, cwd=start.cwd
+                    )
         return event
 
     def honoured(self, request: Request, event: Event) -> Honours:
@@ -119,22 +157,33 @@ class ClaudeCode(ClaudeStyleHost):
         if name == "PreCompact":
             return (Checkpoint,)
         if isinstance(event, ToolResult):
-            shaped = results.replaceable(event.tool, request.payload.get("tool_response"))
-            if name == "PostToolUseFailure" or not shaped or event.max_replacement_chars == 0:
+            # In a replay there is no payload, and a background task's end has no room for a replacement.
+            possible = name == "PostToolUse" if name else event.max_replacement_chars != 0
+            if not (possible and results.replaceable(event.tool, request.payload.get("tool_response"))):
                 return (Note, Notice)
         return self.honours[type(event)]
 
-    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
+    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
         if self.event_name(request.payload) in module.HONOURS:
             return module.reply(event, effects)
+        if NOTICES_FLAG in request.args:
+            return self.unseen_notices(request)
+        if relay.FLAG in request.args:
+            return self._relay.hold(request, effects)
+        return self._hook_reply(request, effects)
+
+    def _hook_reply(self, request: Request, effects: Sequence[Effect]) -> Row | None:
         output = effect_text(effects, Replace)
         updated = output and results.with_output(request.payload, output)
         return self.standard_reply(request, effects, updatedToolOutput=updated) or None
 
     def serve(self, request: Request, kernel: Kernel) -> object:
-        if request.payload["hook_event_name"] != module.PRESSURE:
-            return None
-        return {"due": history.compaction_due(kernel, request.payload.get("percent"))}
+        name = self.event_name(request.payload)
+        if name == module.PRESSURE:
+            return {"due": history.compaction_due(kernel, request.payload.get("percent"))}
+        if name == relay.CONNECT:
+            return self._relay.connect(request, self.name)
+        return self._hook_reply(request, self._relay.release(request))
 
     def earlier(self, request: Request) -> Iterable[Event]:
         if request.payload.get("hook_event_name") in ("SessionEnd", *module.HONOURS):
@@ -158,6 +207,16 @@ class ClaudeCode(ClaudeStyleHost):
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         return installation.pieces(target, self.name)
+
+
+def _task_end(tags: Row, origin: Row) -> ToolResult:
+    """`resolve` fills in the call that started the task, if the session knows it."""
+    fields = wording.task_result(tags)
+    if tags["exit_code"] is not None and (log := saved_output(tags["output-file"])):
+        # The model has only the summary so far.
+        fields |= {"output": f"{log[-_TASK_LOG_CHARS:]}\n{fields['output']}", "shown": len(fields["output"])}
+    given = {"task_id": tags["task-id"]}
+    return ToolResult(**origin, id=tags["tool-use-id"], tool="TaskOutput", input=given, **fields)
 
 
 def _tasks_remain(request: Request) -> bool:

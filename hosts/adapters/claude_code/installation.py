@@ -4,32 +4,33 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from jevk.hosts.adapters.claude_code import module, scheduled
-from jevk.hosts.install.entries import HOOK_SECONDS, hook_groups, matcher
+from jevk.hosts.adapters.claude_code import module, relay, scheduled
+from jevk.hosts.install.entries import HOOK_SECONDS, hook_groups, matcher, notices_line
 from jevk.hosts.resident.command import shell_line
 from jevk.kernel.events import ToolCall, ToolResult
+from jevk.kernel.host import Row
 from jevk.kernel.installation import File, Piece, Setting, Target
 
-_SESSION_EVENTS = (
-    "SessionStart",
-    "UserPromptSubmit",
-    "Stop",
-    "SubagentStop",
-    "TaskCompleted",
-    "PreCompact",
-    "SessionEnd",
-)
+_SESSION_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "TaskCompleted", "PreCompact")
+# Results that tell the adapter who said what, whether or not a point listens to them.
+_CONVERSATION_TOOLS = ("AskUserQuestion", "ExitPlanMode", *scheduled.TOOLS)
 
 
-def _events(target: Target) -> dict[str, str]:
-    """Each event, with the matcher for its tools."""
-    results = matcher([*target.tools[ToolResult], *scheduled.TOOLS])
-    tools = {
-        "PreToolUse": matcher(target.tools[ToolCall]),
-        "PostToolUse": results,
-        "PostToolUseFailure": results,
-    }
-    return dict.fromkeys(_SESSION_EVENTS, "") | tools
+def _hooks(target: Target, settings: Path, host: str) -> list[Setting]:
+    def handler(command: str) -> Row:
+        return {"type": "command", "command": command, "timeout": HOOK_SECONDS}
+
+    line = shell_line(target, host)
+    calls, results = (
+        matcher(target.tools[ToolCall]),
+        matcher([*target.tools[ToolResult], *_CONVERSATION_TOOLS]),
+    )
+    tool_events = {"PreToolUse": calls, "PostToolUse": results, "PostToolUseFailure": results}
+    return [
+        *hook_groups(settings, dict.fromkeys(_SESSION_EVENTS, ""), handler(line)),
+        *hook_groups(settings, tool_events, handler(relay.skippable(line))),
+        *hook_groups(settings, {"SessionEnd": ""}, handler(notices_line(line))),
+    ]
 
 
 def folder(env: Mapping[str, str], home: Path | None = None) -> Path:
@@ -40,12 +41,14 @@ def pieces(target: Target, host: str) -> list[Piece]:
     root = target.project / ".claude" if target.project else folder(target.env, target.home)
     # The commands hold this machine's paths, so a project gets them in the file that is not committed.
     settings = root / ("settings.local.json" if target.project else "settings.json")
-    handler = {"type": "command", "command": shell_line(target, host), "timeout": HOOK_SECONDS}
     # Claude Code loads a plugin that lies in its skills folder with no further step.
     plugin = root / "skills" / "jevk-history"
-    manifest = {"name": plugin.name, "description": "Lets jevk thin failed commands and compact history"}
+    manifest = {
+        "name": plugin.name,
+        "description": "Lets jevk answer faster, change failed results and compact",
+    }
     return [
-        *hook_groups(settings, _events(target), handler),
+        *_hooks(target, settings, host),
         Setting(*_server_place(target), target.server(type="stdio")),
         File(plugin / ".claude-plugin" / "plugin.json", json.dumps(manifest) + "\n"),
         File(plugin / "hooks" / "hooks.json", '{"modules": ["./module.js"]}\n'),

@@ -1,19 +1,22 @@
 """OpenAI's Codex CLI."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from jevk.hosts.adapters._shared.claude_style import ClaudeStyleHost
-from jevk.hosts.adapters._shared.rows import tail, text
+from jevk.hosts.adapters._shared.rows import Rows, mapping, tail, text
 from jevk.hosts.adapters._shared.translation import effect_text
 from jevk.hosts.adapters.codex import rollout, settings, tools
-from jevk.hosts.install.entries import is_present
+from jevk.hosts.install.entries import NOTICES_FLAG, is_present
 from jevk.kernel.effects import Checkpoint, Continue, Deny, Effect, Honours, Note, Notice, Replace
 from jevk.kernel.events import (
     Compaction,
     Event,
     Message,
+    ModelCall,
     Prompt,
+    SessionEnd,
     SessionStart,
     ToolCall,
     ToolResult,
@@ -31,14 +34,16 @@ class Codex(ClaudeStyleHost):
     name = "codex"
     title = "Codex"
     lends_hooks = False
+    flags = frozenset({NOTICES_FLAG})
     # No Confirm: Codex takes "ask" for a broken hook, and runs the command.
     honours = {
         SessionStart: (Note, Notice),
         Prompt: (Note, Notice),
-        ToolCall: (Deny, Note),
-        ToolResult: (Replace, Note),
+        ToolCall: (Deny, Note, Notice),
+        ToolResult: (Replace, Note, Notice),
         TurnEnd: (Continue, Notice),
         Compaction: (Checkpoint,),
+        SessionEnd: (),
     }
 
     def event(self, request: Request) -> Event | None:
@@ -52,11 +57,15 @@ class Codex(ClaudeStyleHost):
     def call(self, request: Request, origin: Row) -> ToolCall:
         payload = request.payload
         tool = tools.tool(payload.get("tool_name"), payload.get("tool_input"))
-        return ToolCall(**origin, id=text(payload.get("tool_use_id")), **tool)
+        call_id = text(payload.get("tool_use_id"))
+        return ToolCall(
+            **origin, id=call_id, **tool, replaceable="never" if tools.in_code_mode(call_id) else "always"
+        )
 
     def result(self, payload: Row, call: ToolCall) -> Row:
         code = rollout.exit_code(payload.get("transcript_path"), call.id) if call.tool == "Bash" else None
-        return tools.result(payload.get("tool_response"), code)
+        fields = tools.result(payload.get("tool_response"), code)
+        return fields | tools.answers(call, fields["output"])
 
     def messages(self, payload: Row) -> tuple[Message, ...]:
         reader = rollout.Rollout()
@@ -64,13 +73,22 @@ class Codex(ClaudeStyleHost):
             pass
         return as_messages(reader.context)
 
+    def hides_notices(self, request: Request) -> bool:
+        """`codex exec` does. It names itself in the rollout's first row, or keeps no rollout."""
+        with suppress(OSError):
+            for row in Rows(Path(text(request.payload.get("transcript_path")))):
+                return mapping(row.get("payload")).get("originator") == "codex_exec"
+        return True
+
     def honoured(self, request: Request, event: Event) -> Honours:
         if isinstance(event, ToolResult) and tools.in_code_mode(event.id):
-            return (Note,)
+            return (Note, Notice)
         return super().honoured(request, event)
 
-    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
+    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
         """Codex ignores the whole reply if it has one unexpected key."""
+        if NOTICES_FLAG in request.args:
+            return self.unseen_notices(request)
         reply = self.standard_reply(request, effects)
         if (output := effect_text(effects, Replace)) and isinstance(event, ToolResult):
             status = "" if event.exit_code is None else f"Process exited with code {event.exit_code}\n"
@@ -81,7 +99,7 @@ class Codex(ClaudeStyleHost):
         if request.payload.get("agent_id"):  # Its rollout begins with a brief, not with the user's words.
             return ()
         events = self.replay(tail(request.payload.get("transcript_path")))
-        return [event for event in events if isinstance(event, Prompt | ToolResult)]
+        return [event for event in events if isinstance(event, Prompt | ToolResult | ModelCall)]
 
     def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
         home = Path(env.get("CODEX_HOME") or Path(env.get("HOME", "~"), ".codex"))

@@ -6,19 +6,18 @@ from typing import Any
 
 from msgspec import structs
 
-from jevk.hosts.adapters._shared.rows import mapping, parse_time, tail, text
-from jevk.hosts.adapters._shared.translation import (
-    edit_input,
-    json_object,
-)
+from jevk.hosts.adapters._shared.patches import FileChange, edit_input
+from jevk.hosts.adapters._shared.rows import mapping, number, parse_time, tail, text
+from jevk.hosts.adapters._shared.translation import json_object
 from jevk.hosts.adapters.codex import tools
+from jevk.hosts.adapters.codex.scripts import Scripts
 from jevk.kernel.events import (
     Compaction,
     Event,
+    ModelCall,
     Prompt,
     SessionStart,
     ToolCall,
-    ToolResult,
     TurnEnd,
     as_messages,
 )
@@ -58,19 +57,26 @@ class Rollout:
         self._ended: set[str] = set()
         self._processes: dict[str, str] = {}  # The call that started each one that is still running.
         self._answer: TurnEnd | None = None
-        self._said = ""
+        self._preceding_text = ""
         self._continued = False
+        self._scripts = Scripts()
+        self._model = ""
+        self._usage: object = None  # The running total, which Codex may repeat.
+        self._asked_at = 0.0  # When the first row of the current response was written.
 
     def events(self, rows: Iterable[Row]) -> Iterator[Event]:
         for row in rows:
             for event in self._row(row):
-                self.context.append(event)
+                if not isinstance(event, ModelCall):
+                    self.context.append(event)
                 yield structs.replace(event, **self._origin, at=event.at or parse_time(row.get("timestamp")))
         yield from (structs.replace(event, **self._origin) for event in self._turn_end())
 
     def _row(self, row: Row) -> Iterator[Event]:
         payload = mapping(row.get("payload"))
         item = mapping(payload.get("item"))
+        if not self._asked_at and row.get("type") == "response_item" and _is_from_model(payload):
+            self._asked_at = parse_time(row.get("timestamp"))
         match row.get("type"), item.get("type", payload.get("type")):
             case "session_meta", _ if not self._origin.get("session"):
                 thread = text(payload.get("id"))
@@ -78,6 +84,10 @@ class Rollout:
                 if "subagent" in mapping(payload.get("source")):
                     self._origin["agent"] = thread
                 yield SessionStart()
+            case "turn_context", _:
+                self._model = text(payload.get("model")) or self._model
+            case "event_msg", "token_count":
+                yield from self._model_call(mapping(payload.get("info")))
             case "compacted", _:
                 yield Compaction(messages=as_messages(self.context))
                 self.context = [event for event in self.context if isinstance(event, Prompt)]
@@ -94,14 +104,41 @@ class Rollout:
                 self._answer = None
             case "event_msg", "CommandExecution" | "FileChange" | "McpToolCall":
                 yield from self._item(item)
+            case "event_msg", "patch_apply_end" if tools.in_code_mode(text(payload.get("call_id"))):
+                status = "failed" if payload.get("success") is False else payload.get("status")
+                yield from self._item(
+                    payload | {"type": "FileChange", "id": payload["call_id"], "status": status}
+                )
+            case "event_msg", "mcp_tool_call_end" if tools.in_code_mode(text(payload.get("call_id"))):
+                result = {"id": payload["call_id"], "result": mapping(payload.get("result")).get("Ok")}
+                yield from self._item(mapping(payload.get("invocation")) | result | {"type": "McpToolCall"})
             case "response_item", "function_call" | "custom_tool_call":
-                self._said, self._answer = self._answer.text if self._answer else "", None
-                if payload.get("name") not in _SCRIPT_TOOLS:
+                self._preceding_text, self._answer = self._answer.text if self._answer else "", None
+                call_id, given = text(payload.get("call_id")), payload.get("arguments", payload.get("input"))
+                if payload.get("name") in _SCRIPT_TOOLS:
+                    self._scripts.start(call_id, text(given))
+                else:
                     name = "__".join(text(payload[key]) for key in ("namespace", "name") if payload.get(key))
-                    fields = tools.tool(name, payload.get("arguments", payload.get("input")))
-                    yield from self._call(text(payload.get("call_id")), fields)
+                    yield from self._call(call_id, tools.tool(name, given))
             case "response_item", "function_call_output" | "custom_tool_call_output":
-                yield from self._output(text(payload.get("call_id")), text(payload.get("output")))
+                call_id, body = text(payload.get("call_id")), text(payload.get("output"))
+                for nested_id, tool, output in self._scripts.finish(call_id, body):
+                    yield from self._call(nested_id, tool)
+                    yield from self._result(nested_id, **tools.result(output))
+                yield from self._output(call_id, body)
+
+    def _model_call(self, info: Row) -> Iterator[Event]:
+        usage = mapping(info.get("last_token_usage"))
+        if usage and info.get("total_token_usage") != self._usage:
+            cached = number(usage.get("cached_input_tokens"))
+            yield ModelCall(
+                at=self._asked_at,
+                model=self._model,
+                input=number(usage.get("input_tokens")) - cached,
+                cache_read=cached,
+                output=number(usage.get("output_tokens")),
+            )
+            self._usage, self._asked_at = info.get("total_token_usage"), 0.0
 
     def _prompt(self, body: str) -> Iterator[Event]:
         prompt = Prompt(text=body)
@@ -118,8 +155,8 @@ class Rollout:
 
     def _call(self, call_id: str, fields: Row) -> Iterator[Event]:
         if call_id not in self._calls:
-            call = self._calls[call_id] = ToolCall(id=call_id, preceding_text=self._said, **fields)
-            self._said = ""
+            call = self._calls[call_id] = ToolCall(id=call_id, preceding_text=self._preceding_text, **fields)
+            self._preceding_text = ""
             if call.tool != "write_stdin":
                 yield call
 
@@ -128,23 +165,23 @@ class Rollout:
         if call and call_id not in self._ended and call.tool != "write_stdin":
             if not fields.get("running"):
                 self._ended.add(call_id)
-            yield ToolResult(**structs.asdict(call), **fields)
+            yield call.result(**fields | tools.answers(call, fields["output"]))
 
     def _item(self, item: Row) -> Iterator[Event]:
         call_id, status = text(item.get("id")), item.get("status")
         if item["type"] == "CommandExecution":
+            self._scripts.listed = True
             fields = tools.tool("shell", {"command": item.get("command")})
             result = tools.result(item.get("aggregated_output"), item.get("exit_code"))
         elif item["type"] == "FileChange":
-            changes = mapping(item.get("changes"))
-            fields = {
-                "tool": "Edit",
-                "input": edit_input({path: _diff(change) for path, change in changes.items()}),
-            }
+            changes = [_change(path, mapping(it)) for path, it in mapping(item.get("changes")).items()]
+            fields = {"tool": "Edit", "input": edit_input(changes)}
             result = tools.result(item.get("stdout") or item.get("stderr"))
         else:
             name = re.sub(r"[^\w-]", "_", f"mcp__{item.get('server')}__{item.get('tool')}")
             fields, result = tools.tool(name, item.get("arguments")), tools.result(item.get("result"))
+            if isinstance(hint := item.get("readOnlyHint", item.get("read_only_hint")), bool):
+                fields["annotations"] = {"readOnlyHint": hint}
         result["error"] |= status == "failed"
         yield from self._call(call_id, fields)
         yield from self._result(call_id, **result, refused=status == "declined")
@@ -170,7 +207,11 @@ class Rollout:
         yield from self._result(call_id, **result)
 
 
-def _diff(change: object) -> str:
-    fields = mapping(change)
+def _change(path: str, fields: Row) -> FileChange:
     sign = "+" if fields.get("type") == "add" else "-"
-    return text(fields.get("unified_diff")) or re.sub(r"(?m)^(?=.)", sign, text(fields.get("content")))
+    diff = text(fields.get("unified_diff")) or re.sub(r"(?m)^(?=.)", sign, text(fields.get("content")))
+    return FileChange(text(fields.get("type")), path, diff, text(fields.get("move_path")))
+
+
+def _is_from_model(item: Row) -> bool:
+    return item.get("role", "assistant") == "assistant" and not text(item.get("type")).endswith("_output")

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from jevk.hosts.install.entries import HOOK_SECONDS, SERVER_VARIABLES, hook_groups, matcher
+from jevk.hosts.install.entries import HOOK_SECONDS, SERVER_VARIABLES, hook_groups, matcher, notices_line
 from jevk.hosts.resident.command import shell_line
 from jevk.kernel.events import ToolCall, ToolResult
 from jevk.kernel.installation import Finding, Setting, Target
 
 _SESSION_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "PreCompact")
-_HOOK_NAMES = {"Edit": ["apply_patch"]}
+_HOOK_NAMES = {"Edit": ["apply_patch"], "Write": ["apply_patch"], "AskUserQuestion": ["request_user_input"]}
+_END_SECONDS = 3  # The most that Codex allows a SessionEnd hook.
 _TRUST = "Start codex, run /hooks, and trust jevk's hooks."
 
 
@@ -27,9 +28,11 @@ def pieces(target: Target) -> list[Setting]:
     }
     server = target.server(env_vars=list(SERVER_VARIABLES))
     handler = {"type": "command", "command": shell_line(target, "codex"), "timeout": HOOK_SECONDS}
+    ending = {"command": notices_line(shell_line(target, "codex")), "timeout": _END_SECONDS}
     return [
         Setting(hooks.with_name("config.toml"), ("mcp_servers", "jevk"), server),
         *hook_groups(hooks, events, handler),
+        *hook_groups(hooks, {"SessionEnd": ""}, handler | ending),
     ]
 
 

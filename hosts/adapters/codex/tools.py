@@ -4,11 +4,14 @@ import re
 import shlex
 from pathlib import PurePath
 
-from jevk.hosts.adapters._shared.rows import mapping, text
+from jevk.hosts.adapters._shared.rows import blocks, mapping, text
 from jevk.hosts.adapters._shared.translation import (
     Tools,
+    json_object,
     translate_tool,
+    with_answers,
 )
+from jevk.kernel.events import ToolCall
 from jevk.kernel.host import Row
 from jevk.kernel.support.validation import as_text
 
@@ -17,6 +20,7 @@ _TOOLS: Tools = {
     "shell": ("Bash", {}),
     "shell_command": ("Bash", {}),
     "apply_patch": ("Edit", {"command": "patch", "input": "patch"}),
+    "request_user_input": ("AskUserQuestion", {}),
     "spawn_agent": ("Agent", {"message": "prompt"}),
     "collaborationspawn_agent": ("Agent", {"message": "prompt"}),
 }
@@ -52,6 +56,15 @@ def result(response: object, exit_code: object = None) -> Row:
         "shown": _MCP_BYTES if mcp and size > _MCP_BYTES else None,
         "max_replacement_chars": _REPLACEMENT_BYTES * len(output) // size if size else _REPLACEMENT_BYTES,
     }
+
+
+def answers(call: ToolCall, output: str) -> Row:
+    """The `input` of a question's result. Empty for any other tool."""
+    if call.tool != "AskUserQuestion":
+        return {}
+    by_id = mapping(json_object(output).get("answers"))
+    ids = (text(question.get("id")) for question in blocks(call.input.get("questions")))
+    return with_answers(call, (mapping(by_id.get(each)).get("answers") for each in ids))
 
 
 def split_header(body: str) -> tuple[str, str]:

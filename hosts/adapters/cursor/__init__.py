@@ -1,20 +1,22 @@
-"""Cursor, built to its documented contract."""
+"""Cursor, built to its documentation and to the source of its SDK."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
+from jevk.hosts.adapters._shared.recent import Recent
 from jevk.hosts.adapters._shared.rows import blocks, mapping, text
 from jevk.hosts.adapters._shared.translation import (
-    Tools,
     effect_text,
     first_folder,
+    host_names,
     is_push_back,
     json_object,
     non_empty,
     permission,
-    translate_tool,
+    tool_call,
 )
-from jevk.hosts.install.entries import HOOK_SECONDS, LAUNCHER_MARK, fail_safe_line, is_present
+from jevk.hosts.adapters.cursor import tools
+from jevk.hosts.install.entries import HOOK_SECONDS, LAUNCHER_MARK, fail_safe_line, is_present, matcher
 from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Honours, Note, Replace
 from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Request, Row
@@ -26,21 +28,15 @@ _EVENTS = (
     "sessionStart",
     "beforeSubmitPrompt",
     "beforeShellExecution",
+    "beforeMCPExecution",
     "postToolUse",
     "postToolUseFailure",
     "afterAgentResponse",
     "stop",
     "sessionEnd",
 )
-_TOOLS: Tools = {
-    "Shell": ("Bash", {}),
-    "Read": ("Read", {"path": "file_path"}),
-    "Write": ("Write", {"path": "file_path", "contents": "content"}),
-    "StrReplace": ("Edit", {"path": "file_path"}),
-    "Delete": ("Edit", {"path": "file_path"}),
-    "Task": ("Agent", {}),
-}
-_UNENDED_TURNS = 64
+# These come after `preToolUse` for the same call. Unlike it, they can ask the user.
+_ASKING_EVENTS = {"Bash": "beforeShellExecution", "mcp": "beforeMCPExecution"}
 
 
 class Cursor(Host):
@@ -49,7 +45,7 @@ class Cursor(Host):
     tested = False
     honours = {
         SessionStart: (Note,),
-        Prompt: (),
+        Prompt: (Note,),
         ToolCall: (Deny, Confirm),
         ToolResult: (Replace, Note),
         TurnEnd: (Continue,),
@@ -57,14 +53,15 @@ class Cursor(Host):
     }
 
     def __init__(self) -> None:
-        self._answers: dict[str, str] = {}  # `stop` has no text; the event just before it has.
+        self._answers: Recent[str, str] = Recent()  # `stop` has no text; the event just before it has.
+        self._tools: Recent[str, Row] = Recent()  # By call id. A result says less about its call.
 
     def claims(self, payload: Row) -> bool:
         return "cursor_version" in payload
 
     def event(self, request: Request) -> Event | None:
         payload = request.payload
-        session = text(payload.get("conversation_id"))
+        session, call_id = text(payload.get("conversation_id")), text(payload.get("tool_use_id"))
         root = first_folder(payload.get("workspace_roots"))
         origin: Row = {"session": session, "cwd": text(payload.get("cwd")) or root}
         match payload.get("hook_event_name"):
@@ -73,14 +70,25 @@ class Cursor(Host):
             case "beforeSubmitPrompt" if not is_push_back(body := text(payload.get("prompt"))):
                 return Prompt(**origin, text=body)
             case "beforeShellExecution":
-                return ToolCall(**origin, tool="Bash", input={"command": payload.get("command")})
-            case "preToolUse" if not _has_own_hooks(request.env.get("HOME", ""), root):
-                return ToolCall(**origin, **_tool(payload))
+                tool: Row = {"tool": "Bash", "input": {"command": payload.get("command")}}
+                return ToolCall(**origin, id=call_id, **tool, replaceable="never")
+            case "preToolUse" | "beforeMCPExecution" as name:
+                tool = tools.tool(payload)
+                asking = _ASKING_EVENTS.get(tool["tool"].partition("__")[0])
+                if (
+                    name == "preToolUse"
+                    and asking
+                    and _is_installed(asking, request.env.get("HOME", ""), root)
+                ):
+                    return None
+                tool = tools.as_edit(tool, origin["cwd"]) if tool["tool"] == "Write" else tool
+                self._tools[call_id] = tool
+                replaceable = "on-success" if tool["tool"].startswith("mcp__") else "never"
+                return tool_call(origin, call_id, tool | {"replaceable": replaceable})
             case "postToolUse" | "postToolUseFailure":
-                return ToolResult(**origin, **_tool(payload), **_result(payload))
+                tool = (call_id and self._tools.get(call_id)) or tools.tool(payload)
+                return tool_call(origin, call_id, tool).result(**tools.result(payload, tool["tool"]))
             case "afterAgentResponse":
-                if len(self._answers) >= _UNENDED_TURNS:
-                    self._answers.clear()
                 self._answers[session] = text(payload.get("text"))
             case "stop" if payload.get("status") == "completed":
                 body = self._answers.get(session, "")
@@ -93,14 +101,16 @@ class Cursor(Host):
         name = request.payload.get("hook_event_name")
         if name == "preToolUse":
             return (Deny,)
-        if name == "postToolUseFailure":
-            return ()
-        if isinstance(event, ToolResult) and not event.tool.startswith("mcp__"):
+        if isinstance(event, ToolResult) and (
+            name == "postToolUseFailure" or not event.tool.startswith("mcp__")
+        ):
             return (Note,)
         return super().honoured(request, event)
 
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
-        """Always an object: on a permission event, what is not JSON blocks the call."""
+        """On a permission event, a reply that is not JSON blocks the call."""
+        if isinstance(event, SessionEnd):
+            return None
         reason = effect_text(effects, Deny, Confirm)
         parts = [{"type": "text", "text": effect.text} for effect in effects if isinstance(effect, Replace)]
         return non_empty(
@@ -118,43 +128,25 @@ class Cursor(Host):
     def pieces(self, target: Target) -> Sequence[Piece]:
         hooks = (target.project or target.home) / ".cursor/hooks.json"
         handler = {"command": fail_safe_line(target, self.name, otherwise="{}"), "timeout": HOOK_SECONDS}
+        names = host_names(tools.TOOLS) | {"mcp__*": ["MCP:.*"]}
+        others = [tool for tool in target.tools[ToolCall] if tool.partition("__")[0] not in _ASKING_EVENTS]
+        before = handler | non_empty(matcher=matcher(others, names))
         return [
             Setting(hooks, ("version",), 1, shared=True),
+            Setting(hooks, ("hooks", "preToolUse"), before, member=True),
             *(Setting(hooks, ("hooks", event), handler, member=True) for event in _EVENTS),
             Setting(hooks.with_name("mcp.json"), ("mcpServers", "jevk"), target.server()),
         ]
 
 
-def _tool(payload: Row) -> Row:
-    name, server = text(payload.get("tool_name")), text(payload.get("mcp_server_name"))
-    if server or name.startswith("MCP:"):
-        name = f"mcp__{server or 'cursor'}__{name.removeprefix('MCP:')}"
-    return translate_tool(_TOOLS, name, payload.get("tool_input")) | {"id": text(payload.get("tool_use_id"))}
-
-
-def _result(payload: Row) -> Row:
-    if payload.get("hook_event_name") == "postToolUseFailure":
-        refused = payload.get("failure_type") == "permission_denied"
-        return {"output": text(payload.get("error_message")), "error": True, "refused": refused}
-    output = json_object(payload.get("tool_output"))
-    code = output.get("exitCode")
-    if isinstance(code, int):
-        body = "\n".join(filter(None, (text(output.get(key)) for key in ("stdout", "stderr", "output"))))
-        return {"output": body, "exit_code": code, "error": bool(code)}
-    return {
-        "output": text(output.get("content")) or text(payload.get("tool_output")),
-        "error": bool(output.get("isError")),
-    }
-
-
-def _has_own_hooks(*roots: str) -> bool:
-    """Will `beforeShellExecution` reach jevk? It can ask the user, which `preToolUse` cannot.
+def _is_installed(event: str, *roots: str) -> bool:
+    """Will this event reach jevk through Cursor's own hooks?
 
     A line without braces, as jevk 0.1.0 wrote it, may never get its payload, so it does not count.
     """
     for file in (Path(root, ".cursor/hooks.json") for root in roots):
         hooks = mapping(json_object(file.read_bytes()).get("hooks")) if file.is_file() else {}
-        lines = (text(hook.get("command")) for hook in blocks(hooks.get("beforeShellExecution")))
+        lines = (text(hook.get("command")) for hook in blocks(hooks.get(event)))
         if any(line.startswith("{ ") and LAUNCHER_MARK in line for line in lines):
             return True
     return False

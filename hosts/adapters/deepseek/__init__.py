@@ -9,7 +9,7 @@ from jevk.hosts.adapters._shared.rows import blocks, mapping, text
 from jevk.hosts.adapters._shared.translation import tool_call
 from jevk.hosts.adapters.deepseek import log, tools
 from jevk.hosts.install.entries import is_present
-from jevk.kernel.effects import Checkpoint, Confirm, Continue, Deny, Honours, Note, Replace, Rewrite
+from jevk.kernel.effects import Checkpoint, Confirm, Continue, Deny, Honours, Note, Notice, Replace, Rewrite
 from jevk.kernel.events import (
     Compaction,
     Event,
@@ -30,11 +30,11 @@ class DeepSeek(BundleHost):
     title = "DeepSeek Harness"
     hooks = ("agent/pre-step", "tools/pre-execute", "tools/post-execute", "agent/turn-stopping")
     honours = {
-        SessionStart: (Note,),
-        Prompt: (Note,),
-        ToolCall: (Deny, Confirm),
-        ToolResult: (Replace, Note),
-        TurnEnd: (Continue,),
+        SessionStart: (Note, Notice),
+        Prompt: (Note, Notice),
+        ToolCall: (Deny, Confirm, Notice),
+        ToolResult: (Replace, Note, Notice),
+        TurnEnd: (Continue, Notice),
         Compaction: (Rewrite, Checkpoint),
         SessionEnd: (),
     }
@@ -48,12 +48,12 @@ class DeepSeek(BundleHost):
         call = tool_call(origin, text(payload.get("tool_use_id")), tool)
         if hook == "tools/pre-execute":
             return call
-        return call.result(**tools.result(call.tool, mapping(payload.get("result"))))
+        return call.result(**tools.result(call, mapping(payload.get("result"))))
 
     def limited_effects(self, payload: Row, event: Event) -> Honours | None:
         if payload.get("approval") == "never":  # The host would say that the user had refused.
-            return (Deny,)
-        return (Note,) if payload.get("nested") else None  # A program reads that result.
+            return (Deny, Notice)
+        return (Note, Notice) if payload.get("nested") else None  # A program reads that result.
 
     def rewrap(self, payload: Row, call: str, output: str) -> str:
         earlier = (log.message(event) for event in blocks(payload.get("history")))

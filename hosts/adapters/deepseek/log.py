@@ -57,7 +57,7 @@ def events(rows: Iterable[Row]) -> Iterator[Event]:
                     yield event
             # A second result for a call is a shortened copy of the first.
             case "tool/result" if call := calls.pop(text(said.get("toolCallId")), None):
-                yield call.result(at=origin["at"], **tools.result(call.tool, said))
+                yield call.result(at=origin["at"], **tools.result(call, said))
             case "compaction/summary":
                 yield SessionStart(**origin, source="compact")
 

@@ -2,12 +2,15 @@
 
 import re
 
-from jevk.hosts.adapters._shared.rows import mapping, saved_output, text
-from jevk.hosts.adapters._shared.translation import Tools, translate_tool
+from jevk.hosts.adapters._shared.rows import blocks, mapping, saved_output, text
+from jevk.hosts.adapters._shared.translation import Tools, json_object, translate_tool, with_answers
+from jevk.kernel.events import ToolCall
 from jevk.kernel.host import Row
 
 _TOOLS: Tools = {
     "bash": ("Bash", {}),
+    "pwsh": ("PowerShell", {}),
+    "job_output": ("BashOutput", {}),
     "read": ("Read", {}),
     "write": ("Write", {}),
     "edit": ("Edit", {}),
@@ -21,6 +24,11 @@ _TOOLS: Tools = {
     "exit_plan_mode": ("ExitPlanMode", {}),
     "todo_write": ("TodoWrite", {}),
 }
+_EDITOR_KEYS = {"path": "file_path", "file_text": "content", "old_str": "old_string", "new_str": "new_string"}
+_EDITOR: Tools = {  # By the `command` of `str_replace_editor`.
+    command: (tool, _EDITOR_KEYS)
+    for command, tool in {"view": "Read", "create": "Write", "str_replace": "Edit", "insert": "Edit"}.items()
+}
 _SHOWN, _MAX_REPLACEMENT = 50_000, 48_000  # After the hook, the host cuts a text at 12,500 estimated tokens.
 _MARKERS = ("[exit code: ", "[killed by signal: ", "[timed out after ", "[stopped: ", "[sandbox")
 _REFUSED = (
@@ -30,16 +38,23 @@ _RUNNING = r"\Astarted background job |\[still running after \d+ms; moved to bac
 
 
 def tool(name: object, arguments: object) -> Row:
+    if name == "str_replace_editor":
+        return translate_tool(_EDITOR, json_object(arguments).get("command"), arguments)
     return translate_tool(_TOOLS, name, arguments)
 
 
-def result(tool: str, given: Row) -> Row:
+def result(call: ToolCall, given: Row) -> Row:
     """The fields of a ToolResult. A stored one lacks `value`, so its exit code comes from the text."""
     whole, value = text(given.get("content")), mapping(given.get("value"))
     fields: Row = {"output": whole, "max_replacement_chars": _MAX_REPLACEMENT}
     if given.get("isError"):
-        return fields | {"error": True, "refused": tool == "Bash" and bool(re.match(_REFUSED, whole))}
-    if tool != "Bash":
+        own_error = not call.tool.startswith("mcp__")  # A server may write anything.
+        return fields | {"error": True, "refused": own_error and bool(re.match(_REFUSED, whole))}
+    if call.tool == "AskUserQuestion":
+        return fields | _answers(call, whole)
+    if call.tool == "ExitPlanMode":
+        return fields | {"refused": not whole.startswith("Plan approved")}
+    if call.tool not in ("Bash", "PowerShell"):
         return fields
     if value.get("kind") != "foreground" and re.search(_RUNNING, whole[-600:]):
         return fields | {"running": True}
@@ -54,6 +69,12 @@ def result(tool: str, given: Row) -> Row:
         "exit_code": code if isinstance(code, int) else None,
         "error": code != 0,
     }
+
+
+def _answers(call: ToolCall, output: str) -> Row:
+    by_id = {text(each.get("id")): each for each in blocks(json_object(output).get("answers"))}
+    found = (by_id.get(text(question.get("id")), {}) for question in blocks(call.input.get("questions")))
+    return with_answers(call, (each.get("custom") or each.get("selected") for each in found))
 
 
 def split(whole: str) -> tuple[str, str]:

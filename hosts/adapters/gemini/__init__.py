@@ -5,10 +5,10 @@ from pathlib import Path
 
 from jevk.hosts.adapters._shared.claude_style import ClaudeStyleHost
 from jevk.hosts.adapters._shared.rows import blocks, mapping, tail, text
+from jevk.hosts.adapters._shared.text_fields import read_text
 from jevk.hosts.adapters._shared.translation import (
     effect_text,
     host_names,
-    json_object,
     non_empty,
     tool_call,
 )
@@ -22,7 +22,16 @@ from jevk.hosts.install.entries import (
     matcher,
 )
 from jevk.kernel.effects import Continue, Deny, Effect, Honours, Note, Notice, Replace
-from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart, ToolCall, ToolResult, TurnEnd
+from jevk.kernel.events import (
+    Event,
+    ModelCall,
+    Prompt,
+    SessionEnd,
+    SessionStart,
+    ToolCall,
+    ToolResult,
+    TurnEnd,
+)
 from jevk.kernel.host import Host, Request, Row
 from jevk.kernel.installation import Piece, Setting, Target
 from jevk.kernel.plugins import hookimpl
@@ -44,8 +53,8 @@ class Gemini(ClaudeStyleHost):
     honours = {
         SessionStart: (Note, Notice),
         Prompt: (Note, Notice),
-        ToolCall: (Deny,),
-        ToolResult: (Replace, Note),
+        ToolCall: (Deny, Notice),
+        ToolResult: (Replace, Note, Notice),
         TurnEnd: (Continue, Notice),
         SessionEnd: (),
     }
@@ -68,7 +77,7 @@ class Gemini(ClaudeStyleHost):
         return tool_call(origin, "", tool, "dir_path")
 
     def result(self, payload: Row, call: ToolCall) -> Row:
-        return tools.result(call.tool, *_response(payload))
+        return tools.result(call, *_response(payload))
 
     def turn_end(self, payload: Row) -> Row:
         whole, last = text(payload.get("prompt_response")), chat.final_answer(payload.get("transcript_path"))
@@ -83,7 +92,7 @@ class Gemini(ClaudeStyleHost):
             if isinstance(parts, list)
             else isinstance(parts, str)
         )
-        return (Note,) if response.get("error") or not only_text else super().honoured(request, event)
+        return (Note, Notice) if response.get("error") or not only_text else super().honoured(request, event)
 
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
         payload, note, reason = (
@@ -106,7 +115,7 @@ class Gemini(ClaudeStyleHost):
 
     def earlier(self, request: Request) -> Iterable[Event]:
         events = self.replay(tail(request.payload.get("transcript_path")))
-        return [event for event in events if isinstance(event, Prompt | ToolResult)]
+        return [event for event in events if isinstance(event, Prompt | ToolResult | ModelCall)]
 
     def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
         home = Path(env.get("GEMINI_CLI_HOME") or env.get("HOME", "~"))
@@ -116,10 +125,6 @@ class Gemini(ClaudeStyleHost):
 
     def recognises(self, row: Row) -> bool:
         return "projectHash" in row and "sessionId" in row
-
-    def rows(self, path: Path) -> Iterable[Row] | None:
-        session = json_object(path.read_bytes()) if path.match("session-*.json") else {}
-        return [session] if self.recognises(session) else None
 
     def replay(self, rows: Iterable[Row]) -> Iterator[Event]:
         return chat.events(rows)
@@ -147,7 +152,7 @@ class Gemini(ClaudeStyleHost):
 
 def _response(payload: Row) -> tuple[str, bool]:
     response = mapping(payload.get("tool_response"))
-    return text(response.get("llmContent")), bool(response.get("error"))
+    return read_text(response.get("llmContent"), {"text"}), bool(response.get("error"))
 
 
 @hookimpl

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from jevk.hosts.adapters._shared.rows import mapping, parse_time, tail, text
+from jevk.hosts.adapters._shared.rows import mapping, number, parse_time, tail, text
 from jevk.hosts.adapters._shared.translation import (
     is_push_back,
 )
 from jevk.hosts.adapters.gemini import tools
-from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
+from jevk.kernel.events import Event, ModelCall, Prompt, SessionStart, ToolCall, TurnEnd
 from jevk.kernel.host import Row
 
 _PREAMBLES = ("<session_context>", "<state_snapshot>", "System: ")
@@ -39,13 +39,15 @@ def events(rows: Iterable[Row]) -> Iterator[Event]:
     for message, following in zip(messages, [*messages[1:], {}], strict=False):
         body, calls = text(message.get("content")), message.get("toolCalls")
         origin["at"] = parse_time(message.get("timestamp"))
+        if tokens := mapping(message.get("tokens")):
+            yield _model_call(text(message.get("model")), tokens, origin)
         if message["type"] == "user":
             continued = is_push_back(body) if body else continued
             if (words := user_text(body)) and "agent" not in origin:
                 yield Prompt(**origin, text=words)
         elif isinstance(calls, list) and calls:
-            for number, call in enumerate(calls):
-                yield from _call(mapping(call), origin | {"preceding_text": "" if number else body})
+            for index, call in enumerate(calls):
+                yield from _call(mapping(call), origin | {"preceding_text": "" if index else body})
         elif body and following.get("type") != "gemini":
             yield TurnEnd(**origin, text=body, continued=continued)
 
@@ -68,12 +70,19 @@ def _final_messages(rows: Iterable[Row]) -> tuple[Row, list[Row]]:
     return header, list(messages.values())
 
 
+def _model_call(model: str, tokens: Row, origin: Row) -> ModelCall:
+    sent, cached, output, thoughts = (
+        number(tokens.get(it)) for it in ("input", "cached", "output", "thoughts")
+    )
+    return ModelCall(**origin, model=model, input=sent - cached, cache_read=cached, output=output + thoughts)
+
+
 def _call(call: Row, origin: Row) -> Iterator[Event]:
     fields: Row = origin | tools.tool(call.get("name"), call.get("args")) | {"id": text(call.get("id"))}
-    yield ToolCall(**fields)
+    yield (made := ToolCall(**fields))
     if isinstance(parts := call.get("result"), list) and parts:
         response = mapping(mapping(mapping(parts[0]).get("functionResponse")).get("response"))
         body = text(response.get("output", response.get("error")))
         failed = "error" in response
         refused = failed and body.startswith(_BLOCKED)
-        yield ToolResult(**fields, **tools.result(fields["tool"], body, failed), refused=refused)
+        yield made.result(**tools.result(made, body, failed), refused=refused)

@@ -1,12 +1,16 @@
 """Gemini CLI's tools and their results, in the kernel's words."""
 
 import re
+from itertools import count
 
 from jevk.hosts.adapters._shared.rows import mapping
 from jevk.hosts.adapters._shared.translation import (
     Tools,
+    json_object,
     translate_tool,
+    with_answers,
 )
+from jevk.kernel.events import ToolCall
 from jevk.kernel.host import Row
 
 TOOLS: Tools = {
@@ -22,6 +26,7 @@ TOOLS: Tools = {
     "web_fetch": ("WebFetch", {}),
     "google_web_search": ("WebSearch", {}),
     "write_todos": ("TodoWrite", {}),
+    "ask_user": ("AskUserQuestion", {}),
     "invoke_agent": ("Agent", {}),
 }
 
@@ -39,12 +44,16 @@ def tool(name: object, arguments: object, mcp_context: object = None) -> Row:
     return translate_tool(TOOLS, name, arguments)
 
 
-def result(tool: str, text: str, error: bool) -> Row:
+def result(call: ToolCall, text: str, error: bool) -> Row:
     """The fields of a ToolResult, from what the model would be told."""
+    tool = call.tool
     _, output, after = split_wrapper(tool, text)
     cut = len(output) > _SHOWN and (tool == "Bash" or tool.startswith("mcp__"))
     fields = {"output": output, "error": error, "max_replacement_chars": _MAX_REPLACEMENT}
     fields["shown"] = len(output[-_SHOWN:].encode()) if cut else None
+    if tool == "AskUserQuestion":
+        answers = mapping(json_object(output).get("answers"))
+        return fields | with_answers(call, (answers.get(str(index)) for index in count()))
     if tool != "Bash" or error:
         return fields
     if code := re.search(r"Exit Code: (-?[1-9]\d*)", after):

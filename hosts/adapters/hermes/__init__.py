@@ -6,10 +6,10 @@ from pathlib import Path
 from jevk.hosts.adapters._shared.bundle_files import bundle_files
 from jevk.hosts.adapters._shared.bundle_host import BundleHost
 from jevk.hosts.adapters._shared.rows import blocks, mapping, text
-from jevk.hosts.adapters._shared.translation import tool_call
+from jevk.hosts.adapters._shared.translation import non_empty, tool_call
 from jevk.hosts.adapters.hermes import messages, tools
 from jevk.hosts.install.entries import is_present
-from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Honours, Note, Replace, Rewrite
+from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Honours, Note, Notice, Replace, Rewrite
 from jevk.kernel.events import (
     Compaction,
     Event,
@@ -36,11 +36,11 @@ class Hermes(BundleHost):
         *("transform_tool_result", "transform_terminal_output", "transform_llm_output"),
     )
     honours = {
-        SessionStart: (Note,),
-        Prompt: (Note,),
-        ToolCall: (Deny, Confirm),
-        ToolResult: (Replace, Note),
-        TurnEnd: (Continue,),
+        SessionStart: (Note, Notice),
+        Prompt: (Note, Notice),
+        ToolCall: (Deny, Confirm, Notice),
+        ToolResult: (Replace, Note, Notice),
+        TurnEnd: (Continue, Notice),
         Compaction: (Rewrite,),
         SessionEnd: (),
     }
@@ -58,7 +58,7 @@ class Hermes(BundleHost):
                 return call
             # A shell hook may get both for one call.
             case "post_tool_call" | "transform_tool_result" if plugin or hook == "post_tool_call":
-                return call.result(**tools.result(call.tool, text(extra.get("result"))))
+                return call.result(**tools.result(call, text(extra.get("result"))))
             case "pre_verify":
                 return TurnEnd(
                     **origin, text=text(extra.get("final_response")), continued=bool(extra.get("attempt"))
@@ -73,23 +73,24 @@ class Hermes(BundleHost):
         can = mapping(payload.get("plugin"))
         match payload.get("hook_event_name"):
             case "pre_tool_call" if event.agent or not can.get("ask"):
-                return (Deny,)
+                return (Deny, Notice)
             case "post_llm_call" if event.agent or not can.get("inject"):
-                return ()
+                return (Notice,)
             case "post_tool_call":
-                return ()
+                return (Notice,)
             case "transform_tool_result" if not event.id:  # A program made this call, and reads its result.
                 return ()
-            case "transform_tool_result" if not tools.replaceable(_result(payload, event.id)):
-                return (Note,)
         return None
 
     def rewrap(self, payload: Row, call: str, output: str) -> str:
         return tools.rewrap(_result(payload, call), output)
 
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
-        """In Hermes's own words, which serve the plugin and a shell hook alike."""
         reply = super().reply(request, event, effects) or {}
+        return non_empty(notice=reply.pop("notice", "")) | self._hermes_reply(request, event, reply) or None
+
+    def _hermes_reply(self, request: Request, event: Event, reply: Row) -> Row:
+        """Hermes's own reply format serves the plugin and a shell hook alike."""
         if reason := reply.get("deny"):
             return {"action": "block", "message": reason, "decision": "block", "reason": reason}
         for word, action in (("ask", "approve"), ("again", "continue")):  # "approve" asks for approval.
@@ -99,7 +100,7 @@ class Hermes(BundleHost):
             return {
                 "text": tools.add_note(reply.get("text") or _result(request.payload, event.id), reply["note"])
             }
-        return {"context": reply["note"]} if "note" in reply else reply or None
+        return {"context": reply["note"]} if "note" in reply else reply
 
     def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
         home = Path(env.get("HERMES_HOME") or Path(env.get("HOME", "~"), ".hermes"))

@@ -77,7 +77,7 @@ def events(rows: Iterable[Row]) -> Iterator[Event]:
         wanted = blocks(row.get("tool_calls"))
         if row.get("role") == "tool":
             if call := calls.pop(text(row.get("tool_call_id")), None):
-                yield call.result(**tools.result(call.tool, words))
+                yield call.result(**tools.result(call, words))
         elif words.startswith(_SUMMARIES) and not wanted:
             yield SessionStart(**origin, source="compact")
         elif row.get("role") == "user" and (request := prompt(words, origin)):

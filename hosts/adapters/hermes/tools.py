@@ -1,10 +1,17 @@
 """Hermes's tools, and the JSON text in which they answer, in the kernel's words."""
 
 import json
-from collections.abc import Iterator
 
 from jevk.hosts.adapters._shared.rows import text
-from jevk.hosts.adapters._shared.translation import Tools, json_object, translate_tool
+from jevk.hosts.adapters._shared.text_fields import read_text, replace_text
+from jevk.hosts.adapters._shared.translation import (
+    Tools,
+    json_object,
+    single_question,
+    translate_tool,
+    with_answers,
+)
+from jevk.kernel.events import ToolCall
 from jevk.kernel.host import Row
 
 _PATH = {"path": "file_path"}
@@ -22,26 +29,31 @@ _TOOLS: Tools = {
     "todo": ("TodoWrite", {}),
 }
 _BODIES = ("output", "content", "result", "snapshot")  # The key under which a tool puts its text.
+_NO_ANSWER = ("[", "The user did not provide a response")  # What Hermes says when nobody replies.
 _MAX_REPLACEMENT = 50_000
 _SAVED, _PREVIEW = 100_000, 1_500  # After the hook, a longer result goes to a file and leaves a preview.
 
 
 def tool(name: object, arguments: object) -> Row:
-    return translate_tool(_TOOLS, name, arguments)
+    fields = translate_tool(_TOOLS, name, arguments)
+    return single_question(fields) if name == "clarify" else fields
 
 
-def result(tool: str, raw: str) -> Row:
+def result(call: ToolCall, raw: str) -> Row:
     """The fields of a ToolResult."""
     before, data, after = _split_wrapper(raw)
     error, code = text(data.get("error")), data.get("exit_code")
     if key := _body(data):
         output = data[key]
     else:
-        output = error or "\n".join(_texts(data or raw.removeprefix(before).removesuffix(after)))
+        output = read_text(data or raw.removeprefix(before).removesuffix(after))
     fields = {"output": output, "error": bool(error), "max_replacement_chars": _MAX_REPLACEMENT}
     fields["shown"] = _PREVIEW if len(raw) > _SAVED else None
-    if tool != "Bash":
-        return fields
+    if call.tool == "AskUserQuestion":
+        answer = text(data.get("user_response"))
+        return fields | with_answers(call, [] if answer.startswith(_NO_ANSWER) else [answer])
+    if call.tool != "Bash":
+        return fields | {"refused": list(data) == ["error"] and error.startswith("jevk")}
     # A call that a plugin blocked has an error and nothing else.
     if data.get("status") in ("blocked", "pending_approval") or list(data) == ["error"]:
         return fields | {"error": True, "refused": True}
@@ -50,17 +62,14 @@ def result(tool: str, raw: str) -> Row:
     return fields | {"exit_code": code, "error": code != 0} if isinstance(code, int) else fields
 
 
-def replaceable(raw: str) -> bool:
-    data = _split_wrapper(raw)[1]
-    return not data or bool(_body(data))
-
-
 def rewrap(raw: str, output: str) -> str:
     before, data, after = _split_wrapper(raw)
     if not data:
         return f"{before}{output}{after}"
-    key = _body(data)
-    return before + _to_json(data | {key: output} if key else {"output": output}) + after
+    if key := _body(data):
+        return before + _to_json(data | {key: output}) + after
+    same_lines = output.count("\n") == read_text(data).count("\n")
+    return before + _to_json(replace_text(data, output) if same_lines else {"output": output}) + after
 
 
 def add_note(raw: str, note: str) -> str:
@@ -87,14 +96,5 @@ def _body(data: Row) -> str:
     return next((key for key in keys if isinstance(data.get(key), str) and data[key]), "")
 
 
-def _texts(value: object, depth: int = 8) -> Iterator[str]:
-    """Unescaped, so that points see a page's own lines."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list) and depth:
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _texts(inner, depth - 1)
-
-
-def _to_json(data: Row) -> str:
+def _to_json(data: object) -> str:
     return json.dumps(data, ensure_ascii=False)

@@ -33,7 +33,8 @@ class Client(Host):
             paths = [target.project / self.shape.project] if self.shape.project else []
         else:
             known = self._candidates(target)
-            paths = sorted(known, key=lambda path: (not path.exists(), not path.parent.is_dir()))[:1]
+            likeliest = min(known, key=lambda path: not path.parent.is_dir())
+            paths = [path for path in known if path.exists()] or [likeliest]
         keys = (self.shape.key, "jevk")
         return [Setting(path, keys, target.server(), trailing_commas=self.shape.jsonc) for path in paths]
 

@@ -1,16 +1,19 @@
-"""mini-swe-agent. jevk has no hooks there; it reads trajectories, one a line."""
+"""mini-swe-agent. jevk has no hooks there; it reads `.traj.json` files, or trajectories one a line."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 from jevk.hosts.adapters._shared.recorded import RecordedHost
-from jevk.hosts.adapters._shared.rows import blocks, text
-from jevk.kernel.events import Event, Prompt, ToolCall, ToolResult, TurnEnd
+from jevk.hosts.adapters._shared.rows import blocks, mapping, text
+from jevk.kernel.events import Event, Prompt, ToolCall, TurnEnd
 from jevk.kernel.host import Host, Row
 from jevk.kernel.plugins import hookimpl
 
 _SUBMIT = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
+_FENCE = re.compile(r"```(?:bash|mswea_bash_command)\n")
+# The harness adds its own standing instructions to the task.
+_INSTRUCTIONS = re.compile(r"<instructions>|You can execute bash commands and edit files")
 _RETURNCODE = re.compile(r"<returncode>(-?\d{1,3})</returncode>\n")
 
 
@@ -18,41 +21,64 @@ class MiniSweAgent(RecordedHost):
     name = "mini-swe-agent"
     title = "mini-swe-agent"
 
+    def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
+        home = Path(env.get("HOME", "~"))
+        roots = (Path(env.get("XDG_CONFIG_HOME") or home / ".config"), home / "Library/Application Support")
+        folders = [env.get("MSWEA_GLOBAL_CONFIG_DIR") or root / "mini-swe-agent" for root in roots]
+        return [Path(folder, "last_mini_run.traj.json") for folder in folders]
+
     def recognises(self, row: Row) -> bool:
         return text(row.get("trajectory_format")).startswith("mini-swe-agent")
 
     def replay(self, rows: Iterable[Row]) -> Iterator[Event]:
-        for number, row in enumerate(rows):
-            yield from _run(text(row.get("instance_id")) or str(number), blocks(row.get("messages")))
+        for index, row in enumerate(rows):
+            # A session with no name is known by its file.
+            yield from _run(text(row.get("instance_id")) or str(index or ""), blocks(row.get("messages")))
 
 
 def _run(session: str, messages: list[Row]) -> Iterator[Event]:
-    call: dict[str, Any] = {}
+    waiting: list[ToolCall] = []
+    started = False
     for index, message in enumerate(messages):
-        words = text(message.get("content"))
-        if message.get("role") == "assistant":
-            said, _, rest = words.partition("```bash\n")
-            command = rest.rpartition("\n```")[0]
-            call = {
-                "id": f"step-{index}",
-                "tool": "Bash",
-                "input": {"command": command},
-                "preceding_text": said,
-            }
-            if "```bash\n" in rest:
-                continue  # The harness refuses a reply with several commands, and runs none.
-            if _SUBMIT in command:
-                yield TurnEnd(session=session, text=said)
-            elif command:
-                yield ToolCall(session=session, **call)
-        elif call and (code := _RETURNCODE.match(words)):
-            output = words[code.end() :].removeprefix("<output>\n").removesuffix("</output>")
-            yield ToolResult(
-                session=session, **call, output=output, exit_code=int(code[1]), error=code[1] != "0"
-            )
-        elif message.get("role") == "user" and not call:
-            # The harness appends its own standing instructions to the task.
-            yield Prompt(session=session, text=words.partition("<instructions>")[0].strip())
+        words, extra = text(message.get("content")), mapping(message.get("extra"))
+        if message.get("role") == "assistant" or "actions" in extra:
+            started, waiting = True, []
+            for item in blocks(message.get("output")):  # A reply from OpenAI's Responses API.
+                words += text(item.get("content")) if item.get("type") == "message" else ""
+            said, commands = _commands(words, extra)
+            for number, command in enumerate(commands):
+                if _SUBMIT in command:
+                    yield TurnEnd(session=session, text=said)
+                    break
+                name = f"step-{index}" + f"-{number}" * bool(number)
+                given = {"command": command}
+                waiting.append(
+                    ToolCall(session=session, id=name, tool="Bash", input=given, preceding_text=said)
+                )
+                yield waiting[-1]
+                said = ""
+        elif waiting and (result := _result(words, extra)):
+            yield waiting.pop(0).result(output=result[0], exit_code=result[1], error=bool(result[1]))
+        elif message.get("role") == "user" and not started:
+            yield Prompt(session=session, text=_INSTRUCTIONS.split(words)[0].strip())
+
+
+def _commands(words: str, extra: Row) -> tuple[str, list[str]]:
+    """The model's text and its commands. From version 2, a trajectory lists the commands."""
+    said, *fenced = _FENCE.split(words)
+    if "actions" in extra:
+        return said, [text(action.get("command")) for action in blocks(extra["actions"])]
+    # Version 1 refuses a reply with several commands, and runs none.
+    command = fenced[0].rpartition("\n```")[0] if len(fenced) == 1 else ""
+    return said, [command] if command else []
+
+
+def _result(words: str, extra: Row) -> tuple[str, int] | None:
+    if isinstance(code := extra.get("returncode"), int):
+        return text(extra.get("raw_output")), code
+    if tag := _RETURNCODE.match(words):
+        return words[tag.end() :].removeprefix("<output>\n").removesuffix("</output>"), int(tag[1])
+    return None
 
 
 @hookimpl

@@ -46,8 +46,8 @@ class OpenCode(BundleHost):
     honours = {
         SessionStart: (Note, Notice),
         Prompt: (Note, Notice),
-        ToolCall: (Deny,),
-        ToolResult: (Replace, Note),
+        ToolCall: (Deny, Notice),
+        ToolResult: (Replace, Note, Notice),
         TurnEnd: (Continue, Notice),
         Compaction: (Rewrite, Checkpoint),
         SessionEnd: (),
@@ -60,7 +60,7 @@ class OpenCode(BundleHost):
             case "tool.execute.before":
                 return call
             case "tool.execute.after" | "tool.failed":
-                return call.result(**parts.result(part))
+                return call.result(**parts.result(call, part))
             case "text.complete":
                 words = text(payload.get("text")).strip()
                 doubtful = payload.get("sdk") != _ENDS_LAST and re.search(_LEAD_IN, words[-200:])
@@ -69,10 +69,8 @@ class OpenCode(BundleHost):
         return next((event for event in spoken if isinstance(event, Prompt | TurnEnd)), None)
 
     def limited_effects(self, payload: Row, event: Event) -> Honours | None:
-        if payload.get("hook_event_name") == "tool.failed":  # The host only reports these.
-            return ()
-        if payload.get("headless"):
-            return [kind for kind in self.honours[type(event)] if kind is not Notice]
+        if payload.get("hook_event_name") == "tool.failed":  # The bundle of jevk 0.1.0 only reports these.
+            return (Replace, Notice) if "notices" in payload else ()
         return None
 
     def rewrap(self, payload: Row, call: str, output: str) -> str:
@@ -87,9 +85,13 @@ class OpenCode(BundleHost):
     def rows(self, path: Path) -> Iterable[Row] | None:
         return messages.read_database(path)
 
+    def recognises(self, row: Row) -> bool:
+        return "directory" in mapping(row.get("info")) and isinstance(row.get("messages"), list)
+
     def replay(self, rows: Iterable[Row]) -> Iterator[Event]:
         for row in rows:
-            yield from messages.events(row, mapping(row.get("origin")))
+            for message in messages.exported(row) if self.recognises(row) else [row]:
+                yield from messages.events(message, mapping(message.get("origin")))
 
     def present(self, target: Target) -> bool:
         return is_present(target, "opencode", _settings(target))

@@ -1,7 +1,8 @@
 """A tool's part of an OpenCode message, in the kernel's words."""
 
 from jevk.hosts.adapters._shared.rows import mapping, saved_output, text
-from jevk.hosts.adapters._shared.translation import Tools, translate_tool
+from jevk.hosts.adapters._shared.translation import Tools, translate_tool, with_answers
+from jevk.kernel.events import ToolCall
 from jevk.kernel.host import Row
 
 _PATH = {"filePath": "file_path"}
@@ -11,6 +12,8 @@ _TOOLS: Tools = {
     "write": ("Write", _PATH),
     "edit": ("Edit", _PATH | {"oldString": "old_string", "newString": "new_string"}),
     "apply_patch": ("Edit", {"patchText": "patch"}),
+    "patch": ("Edit", {"patchText": "patch"}),
+    "multiedit": ("MultiEdit", _PATH),
     "grep": ("Grep", {}),
     "glob": ("Glob", {}),
     "webfetch": ("WebFetch", {}),
@@ -19,7 +22,7 @@ _TOOLS: Tools = {
     "task": ("Agent", {}),
     "skill": ("Skill", {}),
     "question": ("AskUserQuestion", {}),
-    "plan_exit": ("ExitPlanMode", {}),
+    "plan_exit": ("ExitPlanMode", {"plan": "unseen_text"}),  # The user approves a file, not an argument.
     "todowrite": ("TodoWrite", {}),
 }
 _MAX_REPLACEMENT = 50_000  # OpenCode's default limit on a result is 51,200 bytes.
@@ -35,16 +38,18 @@ def tool(part: Row) -> Row:
     return translate_tool(_TOOLS, name, mapping(part.get("state")).get("input"))
 
 
-def result(part: Row) -> Row:
+def result(call: ToolCall, part: Row) -> Row:
     """The fields of a ToolResult."""
     state, (output, _) = mapping(part.get("state")), split(part)
     if state.get("status") == "error":
         refused = output.startswith(_REFUSALS)
         return {"output": output, "error": True, "refused": refused}
     fields: Row = {"output": output, "max_replacement_chars": _MAX_REPLACEMENT}
-    if part.get("tool") != "bash":
-        return fields
     metadata = mapping(state.get("metadata"))
+    if call.tool == "AskUserQuestion" and isinstance(answers := metadata.get("answers"), list):
+        return fields | with_answers(call, answers)
+    if call.tool != "Bash":
+        return fields
     if (whole := saved_output(metadata.get("outputPath"))) is not None:
         fields |= {"output": whole, "shown": len(output.encode())}
     code = metadata.get("exit")  # It is null after a timeout.

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from jevk.hosts.adapters._shared.recorded import RecordedHost
-from jevk.hosts.adapters._shared.rows import blocks, mapping, parse_time, text
-from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
+from jevk.hosts.adapters._shared.rows import blocks, mapping, number, parse_time, text
+from jevk.kernel.events import Event, ModelCall, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Row
 from jevk.kernel.plugins import hookimpl
 
 _KEYS = {"path": "file_path", "oldText": "old_string", "newText": "new_string"}
+_TOKENS = {"input": "input", "cache_read": "cacheRead", "cache_write": "cacheWrite", "output": "output"}
 _EXIT = re.compile(r"Command exited with code (\d{1,3})\s*$")
 
 
@@ -28,6 +29,9 @@ class Pi(RecordedHost):
             origin["at"] = parse_time(row.get("timestamp"))
             message = mapping(row.get("message"))
             words = text(message.get("content"))
+            if usage := mapping(message.get("usage")):
+                tokens: Row = {field: number(usage.get(key)) for field, key in _TOKENS.items()}
+                yield ModelCall(**origin | tokens, model=text(message.get("model")))
             if self.recognises(row):
                 origin |= {"session": text(row["id"]), "cwd": text(row["cwd"])}
             elif row.get("type") == "compaction":

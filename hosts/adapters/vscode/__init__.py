@@ -1,112 +1,137 @@
-"""VS Code's Local and Copilot harnesses, and so Copilot CLI, built to their documented contracts.
+"""VS Code's Local and Copilot harnesses, and Copilot CLI, which is the second one's engine.
 
-One file reaches both. They read different parts of a reply, so each reply says it both ways.
+One file of hooks reaches them all. They read different parts of a reply, so each reply has both forms.
 """
 
 import json
-import re
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
 
 from jevk.hosts.adapters._shared.claude_style import ClaudeStyleHost
-from jevk.hosts.adapters._shared.rows import blocks, mapping, tail, text
+from jevk.hosts.adapters._shared.recent import Recent
+from jevk.hosts.adapters._shared.rows import mapping, tail, text
 from jevk.hosts.adapters._shared.translation import (
-    Tools,
     effect_text,
-    is_push_back,
     json_object,
-    translate_tool,
+    tool_call,
 )
+from jevk.hosts.adapters.vscode import log, tasks, tools
 from jevk.hosts.install.entries import HOOK_SECONDS, application_folder, fail_safe_line, is_present
-from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Honours, Note, Replace
-from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
+from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Honours, Note, Notice, Replace
+from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Request, Row
 from jevk.kernel.installation import File, Piece, Setting, Target
 from jevk.kernel.plugins import hookimpl
 
-# Gemini CLI has a SessionStart of the same shape, so that one proves nothing about who sent it.
-_TELLING = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop")
-_FILE = {"filePath": "file_path", "path": "file_path"}
-_EDIT = _FILE | {"oldString": "old_string", "newString": "new_string", "input": "patch"}
-_EDIT |= {"old_str": "old_string", "new_str": "new_string"}
-_TOOLS: Tools = {
-    **dict.fromkeys(("run_in_terminal", "bash"), ("Bash", {"isBackground": "run_in_background"})),
-    **dict.fromkeys(("read_file", "view", "Read"), ("Read", _FILE)),
-    **dict.fromkeys(("create_file", "create", "Write"), ("Write", _FILE | {"file_text": "content"})),
-    **dict.fromkeys(("replace_string_in_file", "insert_edit_into_file", "apply_patch"), ("Edit", _EDIT)),
-    **dict.fromkeys(("edit", "Edit"), ("Edit", _EDIT)),
-    **dict.fromkeys(("fetch_webpage", "web_fetch"), ("WebFetch", {})),
-    **dict.fromkeys(("grep_search", "grep"), ("Grep", {"query": "pattern"})),
-}
-_EXIT = r"\n?(?:Command exited with code -?\d+|<.* with exit code -?\d+>)\s*\Z"
+# Gemini CLI sends the session's events in the same shape, so only the turn's show who is calling.
+_SESSION_EVENTS = ("SessionStart", "SessionEnd")
+_TURN_EVENTS = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop")
 
 
 class VsCode(ClaudeStyleHost):
     name = "vscode"
-    title = "VS Code"
-    tested = False
+    title = "Copilot and VS Code"
     honours = {
-        SessionStart: (Note,),
-        Prompt: (),
-        ToolCall: (Deny, Confirm),
-        ToolResult: (Replace, Note),
-        TurnEnd: (Continue,),
+        SessionStart: (Note, Notice),
+        Prompt: (Note, Notice),
+        ToolCall: (Deny, Confirm, Note, Notice),
+        ToolResult: (Replace, Note, Notice),
+        TurnEnd: (Continue, Notice),
+        SessionEnd: (),
     }
 
     def __init__(self) -> None:
+        super().__init__()
         # The Local harness submits a subagent's brief as a prompt, with nothing to mark it.
-        self._briefs: deque[str] = deque(maxlen=64)
+        self._briefs: Recent[str, bool] = Recent()
+        self._sessions: Recent[str, str] = Recent()  # The user's session, for each subagent.
+
+    def claims(self, payload: Row) -> bool:
+        return (
+            "timestamp" in payload
+            and "permission_mode" not in payload
+            and self.event_name(payload) in _TURN_EVENTS
+        )
+
+    def event(self, request: Request) -> Event | None:
+        # For a subagent, Copilot CLI sends Stop and then SubagentStop, which has its answer.
+        repeated = self.event_name(request.payload) == "Stop" and request.payload.get("agent_id")
+        return None if repeated else super().event(request)
+
+    def event_name(self, payload: Row) -> str:
+        """A hook that was registered in camelCase gets a payload that does not name its event."""
+        implied = "PostToolUse" if "toolResult" in payload else "PreToolUse" if "toolName" in payload else ""
+        return text(payload.get("hook_event_name", payload.get("hookEventName"))) or implied
 
     def origin(self, payload: Row) -> Row:
         """In Copilot CLI a subagent has its own session id. It belongs to its parent's session."""
-        session = payload.get("parent_agent_id") or payload.get("session_id", payload.get("sessionId"))
-        return {
-            "session": text(session),
-            "agent": text(payload.get("agent_id")),
-            "cwd": text(payload.get("cwd")),
-        }
-
-    def claims(self, payload: Row) -> bool:
-        return "timestamp" in payload and "permission_mode" not in payload and _name(payload) in _TELLING
-
-    def event_name(self, payload: Row) -> str:
-        return _name(payload)
+        origin = super().origin(payload)
+        origin["session"] = origin["session"] or text(payload.get("sessionId"))
+        if origin["agent"] and (parent := text(payload.get("parent_agent_id"))):
+            origin["session"] = self._sessions[origin["agent"]] = self._sessions.get(parent, parent)
+        return origin
 
     def user_text(self, payload: Row) -> str:
         prompt = text(payload.get("prompt"))
-        by_host = prompt.startswith("<system_notification>") or is_push_back(prompt)
-        return "" if by_host or prompt.strip() in self._briefs else prompt
+        return prompt if log.is_from_user(prompt) and prompt.strip() not in self._briefs else ""
 
     def call(self, request: Request, origin: Row) -> ToolCall:
-        call = ToolCall(**origin, **_tool(request.payload))
-        if call.tool.lower().endswith("subagent"):
-            self._briefs.append(text(call.input.get("prompt", call.input.get("query"))).strip())
-        return call
+        payload = request.payload
+        name = text(payload.get("tool_name", payload.get("toolName")))
+        given = payload.get("tool_input", payload.get("toolArgs"))
+        tool = (
+            tasks.tool(json_object(given), origin["cwd"]) if name in tasks.TOOLS else tools.tool(name, given)
+        )
+        if tool["tool"] == "Agent" and not _is_copilot(request):
+            self._briefs[text(tool["input"].get("prompt")).strip()] = True
+        tool["replaceable"] = "always" if _is_copilot(request) else "never"
+        return tool_call(origin, text(payload.get("tool_use_id")), tool)
 
     def result(self, payload: Row, call: ToolCall) -> Row:
-        return _result(payload)
+        if self.event_name(payload) == "PostToolUseFailure":
+            return {"output": text(payload.get("error")), "error": True}
+        return tools.result(call, _result_text(payload))
 
     def turn_end(self, payload: Row) -> Row:
-        return {"text": _answer(payload)}
+        return super().turn_end(payload) if payload.get("agent_id") else {"text": log.closing_text(payload)}
 
     def honoured(self, request: Request, event: Event) -> Honours:
-        """Only the Copilot harness, which calls it `tool_result`, lets a result be replaced."""
-        if _name(request.payload) == "PostToolUseFailure":
-            return ()
-        if isinstance(event, ToolResult) and not {"tool_result", "toolResult"} & request.payload.keys():
-            return (Note,)
+        """Only Copilot CLI's engine, which sends `tool_result`, lets a result be replaced."""
+        payload = request.payload
+        if isinstance(event, ToolResult) and payload and not {"tool_result", "toolResult"} & payload.keys():
+            return (Note, Notice)
         return super().honoured(request, event)
 
-    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
+    def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
         reason = effect_text(effects, Continue)
         reply = self.standard_reply(request, effects, decision=reason and "block", reason=reason)
         reply |= reply.get("hookSpecificOutput", {})
         reply.pop("hookEventName", None)
-        for effect in effects:
-            if isinstance(effect, Replace):
-                thinned = effect.text + _ending(request.payload)[1]
-                reply["modifiedResult"] = {"resultType": "success", "textResultForLlm": thinned}
+        if (output := effect_text(effects, Replace)) and isinstance(event, ToolResult):
+            exit_line = _result_text(request.payload).removeprefix(event.output)
+            reply["modifiedResult"] = {"resultType": "success", "textResultForLlm": output + exit_line}
+        if _is_copilot(request) and (notice := reply.pop("systemMessage", "")):
+            # Copilot CLI ignores `systemMessage`, but shows a progress line that comes before the reply.
+            lines = [{"type": "progress", "message": notice}, reply]
+            return msgspec.Raw(msgspec.json.Encoder().encode_lines(lines))
         return reply or None
+
+    def earlier(self, request: Request) -> Iterable[Event]:
+        if not _is_copilot(request) or not (session := self.origin(request.payload)["session"]):
+            return ()
+        events = log.events(tail(str(_home(request.env) / "session-state" / session / "events.jsonl")))
+        return [event for event in events if isinstance(event, Prompt | ToolResult)]
+
+    def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
+        return _home(env).glob("session-state/*/events.jsonl")
+
+    def recognises(self, row: Row) -> bool:
+        return row.get("type") == "session.start" and "sessionId" in mapping(row.get("data"))
+
+    def replay(self, rows: Iterable[Row]) -> Iterator[Event]:
+        return log.events(rows)
 
     def present(self, target: Target) -> bool:
         return is_present(
@@ -117,7 +142,7 @@ class VsCode(ClaudeStyleHost):
         line = fail_safe_line(target, self.name)
         handler = {"type": "command", "command": line, "timeout": HOOK_SECONDS}
         handler |= {"bash": line, "timeoutSec": HOOK_SECONDS}
-        hooks = {event: [handler] for event in ("SessionStart", *_TELLING)}
+        hooks = {event: [handler] for event in (*_SESSION_EVENTS, *_TURN_EVENTS)}
         body = json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False) + "\n"
         project, copilot = target.project, target.folder("COPILOT_HOME", ".copilot")
         servers = (
@@ -133,49 +158,18 @@ class VsCode(ClaudeStyleHost):
         return pieces
 
 
-def _name(payload: Row) -> str:
-    """A hook that was registered in camelCase gets a camelCase payload, which does not name its event."""
-    implied = "PostToolUse" if "toolResult" in payload else "PreToolUse" if "toolName" in payload else ""
-    return text(payload.get("hook_event_name", payload.get("hookEventName"))) or implied
+def _is_copilot(request: Request) -> bool:
+    return "COPILOT_CLI" in request.env
 
 
-def _tool(payload: Row) -> Row:
-    name = text(payload.get("tool_name", payload.get("toolName")))
-    arguments = json_object(payload.get("tool_input", payload.get("toolArgs")))
-    if name == "multi_replace_string_in_file" and (parts := blocks(arguments.get("replacements"))):
-        edits = [translate_tool(_TOOLS, "Edit", part)["input"] for part in parts]
-        paths = [edit.get("file_path") for edit in edits]
-        name, arguments = "Edit", {"file_path": paths[0], "file_paths": paths, "edits": edits}
-    name = re.sub(r"\Amcp_([^_]+)_", r"mcp__\1__", name)
-    return translate_tool(_TOOLS, name, arguments) | {"id": text(payload.get("tool_use_id"))}
+def _home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("COPILOT_HOME") or Path(env.get("HOME", "~"), ".copilot"))
 
 
-def _result(payload: Row) -> Row:
-    if _name(payload) == "PostToolUseFailure":
-        return {"output": text(payload.get("error")), "error": True}
-    output, ending = _ending(payload)
-    code = int(re.findall(r"-?\d+", ending)[-1]) if ending else None
-    return {"output": output, "exit_code": code, "error": bool(code)}
-
-
-def _ending(payload: Row) -> tuple[str, str]:
-    """A result, and the line below it that gives a command's exit code."""
+def _result_text(payload: Row) -> str:
     result = mapping(payload.get("tool_result", payload.get("toolResult")))
-    whole = text(
+    return text(
         result.get("text_result_for_llm", result.get("textResultForLlm", payload.get("tool_response")))
-    )
-    last = re.search(_EXIT, whole[-100:])
-    return (whole.removesuffix(last[0]), last[0]) if last else (whole, "")
-
-
-def _answer(payload: Row) -> str:
-    """Stop has no text, and the transcript's format is declared unstable: finding none is no error."""
-    rows = tail(payload.get("transcript_path"), 200_000)
-    messages = [row for row in rows if row.get("type") in ("user.message", "assistant.message")]
-    return (
-        text(mapping(messages[-1].get("data")).get("content"))
-        if messages and messages[-1]["type"] == "assistant.message"
-        else ""
     )
 
 

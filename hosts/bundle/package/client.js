@@ -84,9 +84,14 @@ export function run([program, ...words], stdin, { end, signal }) {
 export class Thread {
   #tried = -Infinity;
 
-  constructor(host, place) {
+  // `show` tells the user a notice. Without it, jevk keeps them for `jevk ledger`.
+  constructor(host, place, show) {
     this.place = place;
-    this.ask = (hook_event_name, fields) => ask(host, { hook_event_name, ...place, ...fields });
+    this.ask = async (hook_event_name, fields) => {
+      const reply = await ask(host, { hook_event_name, notices: Boolean(show), ...place, ...fields });
+      if (reply.notice) safely(show)(reply.notice);
+      return reply;
+    };
   }
 
   // New texts by call id, once the window is full enough. Rewriting any sooner would waste the prompt cache.
@@ -113,6 +118,8 @@ export function claim(name) {
   const taken = (globalThis[Symbol.for("jevk")] ??= new Set());
   return !taken.has(name) && taken.add(name) && (() => taken.delete(name));
 }
+
+export const toStderr = (text) => process.stderr.write(`${text}\n`);
 
 export const joined = (...texts) => texts.filter(Boolean).join("\n\n");
 

@@ -1,12 +1,14 @@
 // jevk's plugin for DeepSeek Harness. It only forwards: every verdict is the resident's.
 
 import { randomUUID } from "node:crypto";
-import { ask, claim, installation, joined, run, safely, textBlocks, Thread, withText } from "./client.js";
+import { ask, claim, installation, joined, run, safely, textBlocks, Thread, toStderr, withText } from "./client.js";
 
 export const name = "jevk";
 export const inject = ["tools"];
 
 const HOST = "deepseek";
+// Elsewhere, a line on stderr would go unread or spoil the screen.
+const headless = process.argv.some((word) => /^(--profile=)?headless$/.test(word));
 const message = (text) => ({
   id: randomUUID(),
   role: "user",
@@ -45,7 +47,7 @@ export async function apply(ctx) {
     if (!threads.has(id)) {
       const root = threads.get(parentSession)?.place.session_id ?? parentSession;
       const place = origin === "subagent" ? { session_id: root, agent_id: id, cwd } : { session_id: id, cwd };
-      threads.set(id, new Thread(HOST, place));
+      threads.set(id, new Thread(HOST, place, headless && toStderr));
     }
     return threads.get(id);
   }
@@ -70,7 +72,7 @@ export async function apply(ctx) {
   on("agent/created", ({ agent, source }) => void (thread(agent.session).starting = source));
 
   amend("tools/pre-execute", async (decision, exec) => {
-    if (exec.name !== "bash" || !["allow", "ask"].includes(decision.kind)) return;
+    if (!["allow", "ask"].includes(decision.kind)) return;
     const { session } = exec.agent;
     const approval = ctx.get("approval")?.effectivePolicy?.(session);
     const reply = await thread(session).ask("tools/pre-execute", { ...call(exec), approval });
@@ -89,7 +91,7 @@ export async function apply(ctx) {
       result: {
         isError: result.isError,
         content: textBlocks(blocks),
-        value: exec.name === "bash" ? result.value : null,
+        value: ["bash", "pwsh"].includes(exec.name) ? result.value : null,
       },
     });
     const told = joined(result.isError && asked.get(exec), note);

@@ -1,6 +1,6 @@
 // jevk's plugin for OpenCode. It only forwards: every verdict is the resident's.
 
-import { claim, installation, joined, safely, textBlocks, Thread, withText } from "./client.js";
+import { claim, installation, joined, safely, textBlocks, Thread, toStderr, withText } from "./client.js";
 
 const HOST = "opencode";
 const CHARACTERS_A_TOKEN = 4;
@@ -17,7 +17,7 @@ function bare({ info: { role, summary, finish }, parts }) {
       type,
       tool,
       callID,
-      state: { status, input, output, error, metadata: { exit: metadata?.exit } },
+      state: { status, input, output, error, metadata: { exit: metadata?.exit, answers: metadata?.answers } },
     };
   });
   return { info: { role, finish, summary: summary === true }, parts: kept };
@@ -36,6 +36,7 @@ async function server({ client, directory }) {
   if (!release) return {};
   const loaded = Date.now();
   const threads = new Map();
+  const show = headless ? toStderr : (message) => client.tui.showToast({ body: { message, variant: "info" } });
   let providers;
 
   async function open(id) {
@@ -44,7 +45,7 @@ async function server({ client, directory }) {
     const place = { session_id: root ?? id, agent_id: root && id, cwd: directory, headless };
     const starting = time?.created < loaded ? "resume" : "startup";
     // The host does not store edits to the history, so `shortened` is applied to every request.
-    return Object.assign(new Thread(HOST, place), { starting, shortened: new Map() });
+    return Object.assign(new Thread(HOST, place, show), { starting, shortened: new Map(), failures: new Map() });
   }
 
   const thread = (id) => threads.get(id) ?? threads.set(id, open(id)).get(id);
@@ -55,11 +56,16 @@ async function server({ client, directory }) {
     return providers.find(({ id }) => id === providerID)?.models[modelID];
   }
 
-  async function ask(id, name, fields) {
-    const reply = await (await thread(id)).ask(name, fields);
-    if (reply.notice)
-      safely(() => client.tui.showToast({ body: { message: reply.notice, variant: "info" } }))();
-    return reply;
+  const ask = async (id, name, fields) => (await thread(id)).ask(name, fields);
+
+  // No hook sees a failed call. It is reported once, and any new text goes into each later request.
+  function reportFailure(here, part) {
+    if (part.state?.status !== "error" || part.state.time?.end < loaded) return;
+    const report = async () => {
+      const { text } = await here.ask("tool.failed", { part: bare({ info: {}, parts: [part] }).parts[0] });
+      if (text) here.shortened.set(part.id, text);
+    };
+    return here.failures.get(part.id) ?? here.failures.set(part.id, report()).get(part.id);
   }
 
   // Without its agent, a message would move a `plan` session to `build`, which may edit files.
@@ -109,11 +115,11 @@ async function server({ client, directory }) {
     },
 
     async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
-      const { content, output, metadata: { exit, outputPath } = {} } = result;
+      const { content, output, metadata: { exit, outputPath, answers } = {} } = result;
       const state = {
         input: args,
         output: content ? textBlocks(content) : output,
-        metadata: { exit, outputPath },
+        metadata: { exit, outputPath, answers },
       };
       const { text, note } = await ask(sessionID, "tool.execute.after", { part: { tool, callID, state } });
       if (!text && !note) return;
@@ -149,6 +155,7 @@ async function server({ client, directory }) {
     async "experimental.chat.messages.transform"(_, { messages }) {
       const here = await thread(messages[0].info.sessionID);
       const history = () => messages.map(bare);
+      await Promise.all(messages.flatMap(({ parts }) => parts).map((part) => reportFailure(here, part)));
       shorten(messages, here.shortened);
       if (here.summarising)
         return void (await here.ask("jevk.compact", { history: history(), summarising: true }));
@@ -172,7 +179,7 @@ async function server({ client, directory }) {
         (await thread(sessionID)).summarising = false; // A summary that failed has no text to end it.
         await idle(sessionID);
       } else if (type === "message.part.updated" && part.state?.status === "error") {
-        await ask(part.sessionID, "tool.failed", { part: bare({ info: {}, parts: [part] }).parts[0] });
+        await reportFailure(await thread(part.sessionID), part);
       }
     },
 
@@ -189,7 +196,7 @@ async function server({ client, directory }) {
     // Throwing is the only way to stop a call.
     async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
       const part = { tool, callID, state: { input: args } };
-      const reply = tool === "bash" && (await safely(ask)(sessionID, "tool.execute.before", { part }));
+      const reply = await safely(ask)(sessionID, "tool.execute.before", { part });
       if (reply?.deny) throw new Error(reply.deny);
     },
   };

@@ -67,7 +67,7 @@ def test_a_stop_is_blocked_once_and_never_while_continued_or_waiting(hook):
     assert hook(prompt("Fix it."), edited(), waiting) == {}
     assert hook(stop(stop_hook_active=True)).keys() == {"systemMessage"}
     assert hook(stop())["decision"] == "block"
-    assert hook(stop()) == {}
+    assert "decision" not in hook(stop())
 
 
 def test_a_subagent_has_its_own_evidence_and_the_summariser_is_left_alone(hook):

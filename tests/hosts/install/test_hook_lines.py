@@ -45,6 +45,7 @@ def test_every_line_gets_its_payload_by_both_transports():
     for name in ("claude-code", "codex"):
         native = json.loads((ROOT / f"hosts/native/hooks/{name}.json").read_text())
         cases += [(name, line) for line in set(lines(native))]
+    cases = [(name, line) for name, line in cases if "--notices" not in line]  # It gives no verdicts.
     assert {name for name, _ in cases} == set(PAYLOADS)
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     for name, line in cases:

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 import threading
 from contextlib import suppress
 from functools import partial
@@ -67,7 +68,11 @@ class Plugin:
         root = self._roots.get(session)
         place = {"session_id": root or session, "agent_id": session if root else ""}
         cwd = Path(os.environ.get("TERMINAL_CWD", ""))
-        return client.ask({"hook_event_name": hook, **place, "cwd": str(cwd) * cwd.is_absolute(), **fields})
+        fields |= {"cwd": str(cwd) * cwd.is_absolute(), "notices": True}
+        reply = client.ask({"hook_event_name": hook, **place, **fields})
+        if notice := reply.pop("notice", ""):
+            print(notice, file=sys.stderr, flush=True)
+        return reply
 
     def _forward(self, hook: str, given: Row, **can: bool) -> Row:
         owners = (name for name, task in self._tasks.copy().items() if task == given.get("task_id"))
@@ -93,12 +98,11 @@ class Plugin:
         return {"context": context} if context else {}
 
     def _pre_tool_call(self, given: Row) -> Row:
-        if given["tool_name"] != "terminal":
-            return {}
         return self._forward("pre_tool_call", given, ask=self._can_ask())
 
     def _post_tool_call(self, given: Row) -> None:
-        if given["status"] == "blocked":  # Other results also reach `transform_tool_result`.
+        """Every other result also reaches `transform_tool_result`."""
+        if given["status"] == "blocked" or given["tool_name"] in ("clarify", "delegate_task"):
             self._forward("post_tool_call", given)
 
     def _transform_tool_result(self, given: Row) -> Any:

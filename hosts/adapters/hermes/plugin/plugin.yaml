@@ -1,3 +1,3 @@
 name: jevk
-version: "0.1.0"
+version: "0.2.0"
 description: Connects Hermes to jevk
