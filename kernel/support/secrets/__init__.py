@@ -11,31 +11,22 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, convert
 
-from jevk.kernel.support.secrets import values
-from jevk.kernel.support.tables import Table
+from jevk.kernel.support.secrets import unnamed, values
+from jevk.kernel.support.secrets.values import EXAMINED, PLACES, Grade, Secret
 
 if TYPE_CHECKING:
     from ahocorasick_rs import BytesAhoCorasick
 
-_PLACES = Table(__file__, "places.toml", re.ASCII)
-_EXAMINED = 200  # Characters of a value that are enough to judge it.
-_NAME_BEFORE = re.compile(r"[\w.-]{0,60}", re.ASCII)  # Matched against reversed text.
+__all__ = [
+    "Secret", "find_secrets", "is_credentials_file", "is_named_secret", "is_secret_source", "prints_secret",
+    "redact", "replace_secrets",
+]  # fmt: skip
+
+_NAME_BEFORE = re.compile(r"[\w./-]{0,60}", re.ASCII)  # Matched against reversed text.
 # A word also begins after `\n` written out, a colour code or a URL escape.
 _WORD_START = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt]|\dm|\[K)|(?<=%\w\w)")
 _TO_END_OF_LINE = re.compile(r"""[^\s"'`\\]*+(?=[ \t]*(?:\r?\n|\Z| #))""")
-_BASE64_AS_X = bytes(120 if re.match(rb"[A-Za-z0-9+/]", bytes([byte])) else 32 for byte in range(256))
-
-# shaped: it has a provider's shape. random: it looks generated. chosen: it could be a person's password.
-# possible: random, but with a name that is often harmless. sample: it says that it is made up.
-Grade = Literal["shaped", "random", "chosen", "possible", "sample"]
-
-
-class Secret(Struct, frozen=True):
-    kind: str
-    start: int
-    end: int
-    grade: Grade
-    name: str = ""
+_KUBERNETES_SECRET = re.compile(r'kind"?: "?Secret\b')
 
 
 class _Row(Struct, frozen=True, forbid_unknown_fields=True):
@@ -57,13 +48,14 @@ def find_secrets(text: str, source: str = "") -> Iterator[Secret]:
         if (match := pattern.match(text, after)) and (secret := _examine(kind, row, match, at)):
             covered[kind] = secret.end
             yield secret
-    if b"x" * 64 in data.translate(_BASE64_AS_X):
-        # A line of a PEM block, which a passage or a diff may hold without its heading.
-        for line in _PLACES["anywhere.key-line"].finditer(text):
-            if not line[0].islower() and not line[0].isupper() and values.is_random(line[0]):
-                yield Secret("key-line", *line.span(), "possible")
-    if source and is_secret_source(source):
-        yield from _unnamed(text)
+    yield from unnamed.key_lines(text, data)
+    yield from unnamed.table_cells(text)
+    if "@tcp(" in text:
+        for match in PLACES["anywhere.dsn-password"].finditer(text):
+            if secret := _graded("url-password", match[1], *match.span(1), "anything", literal=False):
+                yield secret
+    if (source and is_secret_source(source)) or _KUBERNETES_SECRET.search(text):
+        yield from unnamed.random_values(text)
 
 
 def is_credentials_file(path: str) -> bool:
@@ -74,14 +66,18 @@ def is_credentials_file(path: str) -> bool:
 
 def is_secret_source(source: str) -> bool:
     """Is this a credentials file, or a command that prints one or asks a secret store?"""
-    source = source[:2000].lower()
-    return is_credentials_file(source) or bool(values.TABLE["sources.reveals"].search(source))
+    return is_credentials_file(source[:2000]) or prints_secret(source)
+
+
+def prints_secret(command: str) -> bool:
+    """Such as `gh auth token` or `printenv API_KEY`."""
+    return bool(values.TABLE["sources.reveals"].search(command[:2000].lower()))
 
 
 def is_named_secret(name: object, value: str) -> bool:
     """Some values are secret by their name alone, as in {"password": "..."}."""
     lead = f'{name}: "'
-    return len(value) <= _EXAMINED and any(
+    return len(value) <= EXAMINED and any(
         secret.start == len(lead) for secret in find_secrets(f'{lead}{value}"')
     )
 
@@ -115,7 +111,7 @@ def _examine(kind: str, row: _Row, match: re.Match[str], at: int) -> Secret | No
     start, end = match.span(match.lastindex) if match.lastindex else (at, match.end())
     if row.needs == "name":
         return _named(match, at, start, end)
-    value = text[start:end][:_EXAMINED]
+    value = text[start:end][:EXAMINED]
     if row.needs != "shape":
         return _graded(kind, value, start, end, row.needs, literal=text[start - 1] in "'\"")
     if kind == "private-key" or values.is_random(value):
@@ -131,13 +127,15 @@ def _named(match: re.Match[str], at: int, start: int, end: int) -> Secret | None
     before = _NAME_BEFORE.findall(text[max(at - 60, 0) : at][::-1])[0]
     name = text[at - len(before) : match.end("rest")]
     kind = values.name_kind(name)
-    if kind in (None, "harmless"):
+    in_address = text[at - len(before) - 1 : start] == f":{name}:"  # As in an ARN.
+    if kind in (None, "harmless") or in_address:
         return None
+    name = name.rpartition("/")[2]
     quoted = text[start - 1] in "'\"`"
     is_variable = name.isupper() and text[match.end("rest") : start] == "="
     if not quoted and kind == "password":
         # In a settings file an unquoted value may hold any punctuation.
-        rest = _TO_END_OF_LINE.match(text, end, end + _EXAMINED)
+        rest = _TO_END_OF_LINE.match(text, end, end + EXAMINED)
         if (
             rest
             and "=" not in rest[0]
@@ -145,7 +143,7 @@ def _named(match: re.Match[str], at: int, start: int, end: int) -> Secret | None
             and values.is_random(text[start : rest.end()])
         ):
             end = rest.end()
-    value = text[start:end][:_EXAMINED]
+    value = text[start:end][:EXAMINED]
     if values.is_public(value):
         return None
     is_literal = is_variable or (quoted and (name.isupper() or kind == "password"))
@@ -173,31 +171,14 @@ def _graded(
     return Secret(kind, start, end, "sample" if values.is_sample(value) else grade, name)
 
 
-def _unnamed(text: str) -> Iterator[Secret]:
-    """In a source of credentials, a random value is a secret under any name, or with none."""
-    for match in _PLACES["anywhere.setting"].finditer(text):
-        if values.name_kind(match[1]) != "harmless" and _is_token(match[2]):
-            yield Secret("setting", *match.span(2), "random", match[1])
-    for match in _PLACES["anywhere.bare-value"].finditer(text):
-        if not re.match(r"[\w.-]+=[^=]", match[1]) and _is_token(match[1]):
-            yield Secret("bare-value", *match.span(1), "random")
-
-
-def _is_token(value: str) -> bool:
-    value = value[:_EXAMINED]
-    is_address = re.search(r"^[~.]*/[\w.-]+/|\.[a-z]{2,9}(?::\d+)?$", value)
-    harmless = (values.is_public, values.is_placeholder, values.is_sample)
-    return values.is_random(value) and not is_address and not any(test(value) for test in harmless)
-
-
 @cache
 def _scanner() -> tuple["BytesAhoCorasick", list[tuple[str, str, _Row, re.Pattern[str]]]]:
     """One automaton finds every row's starts in a single pass over the text."""
     from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-    rows = convert(_PLACES.data["rows"], dict[str, _Row])
+    rows = convert(PLACES.data["rows"], dict[str, _Row])
     starts = [
-        (start, kind, row, _PLACES[f"rows.{kind}.then"]) for kind, row in rows.items() for start in row.starts
+        (start, kind, row, PLACES[f"rows.{kind}.then"]) for kind, row in rows.items() for start in row.starts
     ]
     needles = [start.lower().encode() for start, *_ in starts]
     return BytesAhoCorasick(needles, implementation=Implementation.DFA), starts

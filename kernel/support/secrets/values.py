@@ -1,14 +1,33 @@
 """Tell a secret value from a placeholder, a word or a piece of code."""
 
 import re
+import string
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
+from typing import Literal
+
+from msgspec import Struct
 
 from jevk.kernel.support.tables import Table
 
 TABLE = Table(__file__, "names.toml", re.ASCII)
+PLACES = Table(__file__, "places.toml", re.ASCII)
+EXAMINED = 200  # Characters of a value that are enough to judge it.
 # The share of unusual character pairs: about 0.7 in a random token, and under 0.25 in an identifier.
 _RANDOM_SHARE = 0.4
+_SCORED = 80  # Characters.
+
+# shaped: it has a provider's shape. random: it looks generated. chosen: it could be a person's password.
+# possible: random, but with a name that is often harmless. sample: it says that it is made up.
+Grade = Literal["shaped", "random", "chosen", "possible", "sample"]
+
+
+class Secret(Struct, frozen=True):
+    kind: str
+    start: int
+    end: int
+    grade: Grade
+    name: str = ""
 
 
 @lru_cache(maxsize=4096)
@@ -29,8 +48,9 @@ def is_public(value: str) -> bool:
 
 
 def is_sample(value: str) -> bool:
-    is_default = TABLE["values.default"].search(value) and not is_random(value)
-    return bool(is_default or TABLE["values.sample"].search(value))
+    if TABLE["values.sample"].search(value.lower()):
+        return True
+    return bool(TABLE["values.default"].search(value.lower())) and not is_random(value)
 
 
 def is_random(value: str) -> bool:
@@ -39,10 +59,10 @@ def is_random(value: str) -> bool:
         return False
     if TABLE["values.hex"].fullmatch(value):
         return len(set(value)) > 6 and "456789" not in value
-    pairs = [pair for part in re.findall(r"[A-Za-z\d]+", value) for pair in pairwise(part)]
-    unusual = sum(not _is_usual(*pair) for pair in pairs)
-    # A number is no evidence either way, and a short value needs a larger share.
-    counted = sum(not (first.isdigit() and second.isdigit()) for first, second in pairs)
+    scores = list(map(_pair_scores().get, pairwise(value[:_SCORED])))
+    unusual = scores.count(True)
+    counted = unusual + scores.count(False)
+    # A short value needs a larger share, and a long one may be part words and part noise.
     return unusual >= 1 + max(3, counted * _RANDOM_SHARE) or unusual >= 12 + counted / 4
 
 
@@ -55,15 +75,16 @@ def is_chosen(value: str, literal: bool) -> bool:
     return not (is_words and re.search(r"(?i)[./]|pass|^\D+$", value)) and not value.rstrip(".:!?").isalpha()
 
 
-def _is_usual(first: str, second: str) -> bool:
-    if ord(second) - ord(first) in (0, 1):  # A run such as "abcdef" or "xxxx".
-        return True
-    if first.isdigit() or second.isdigit():
-        return first.isdigit() and second.isdigit()
-    return not (first.islower() and second.isupper()) and (first + second).lower() in _usual_pairs()
-
-
 @cache
-def _usual_pairs() -> frozenset[str]:
-    entries = TABLE.data["letters"]["follow"].split()
-    return frozenset(entry[0] + second for entry in entries for second in entry[2:])
+def _pair_scores() -> dict[tuple[str, str], bool]:
+    """Is this pair of characters unusual in words? Two digits, and punctuation, say nothing."""
+    usual = {entry[0] + second for entry in TABLE.data["letters"]["follow"].split() for second in entry[2:]}
+
+    def is_unusual(first: str, second: str) -> bool:
+        if ord(second) - ord(first) in (0, 1):  # A run such as "abcdef" or "xxxx".
+            return False
+        return (first.islower() and second.isupper()) or (first + second).lower() not in usual
+
+    alphabet = string.ascii_letters + string.digits
+    pairs = product(alphabet, alphabet)
+    return {pair: is_unusual(*pair) for pair in pairs if not "".join(pair).isdigit()}
