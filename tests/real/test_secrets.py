@@ -1,0 +1,59 @@
+"""No request that a real host sends to the model holds a planted secret."""
+
+import json
+from random import Random
+
+import pytest
+
+from jevk.points.secrets.masking import MARKER
+from tests.points.secrets.cases import value
+from tests.real.drivers.claude_code import ClaudeCode
+from tests.real.drivers.hermes import Hermes
+from tests.real.drivers.opencode import OpenCode
+from tests.real.model import Say, Shell, Use, Write
+
+pytestmark = pytest.mark.real
+
+# Neither has a provider's shape, so a host's own redaction cannot pass the test for us.
+PASSWORD, MAILER = (value("a 28", Random(seed)) for seed in (1, 2))
+ENV = f"PORT=4100\nDB_PASSWORD={PASSWORD}\nMAILER={MAILER}\n"
+FILE_TOOLS = {
+    "claude-code": lambda path: [
+        Use("Read", {"file_path": path}),
+        Use("Grep", {"pattern": "DB_", "path": path, "output_mode": "content"}),
+    ],
+    "opencode": lambda path: [Use("read", {"filePath": path}), Use("grep", {"pattern": "DB_"})],
+    "hermes": lambda path: [Use("read_file", {"path": path}), Use("search_files", {"pattern": "DB_"})],
+}
+
+
+@pytest.fixture(params=[ClaudeCode, OpenCode, Hermes], ids=lambda driver: driver.__name__)
+def host(request, tmp_path):
+    driver = request.param(tmp_path)
+    (driver.project / "prod.env").write_text(ENV)
+    yield driver
+    driver.model.close()
+
+
+def leaks(host):
+    """The numbers of the requests that hold a secret. The last stands for all side requests."""
+    requests = [*host.model.seen, json.dumps(host.model.side)]
+    return [number for number, text in enumerate(requests) if PASSWORD in text or MAILER in text]
+
+
+def test_reads_searches_and_commands_are_masked_and_the_file_survives_a_write_back(host):
+    def write_back(conversation):
+        return Write("prod.env", f"PORT=1\nDB_PASSWORD={MARKER.findall(conversation)[0]}\n")
+
+    steps = [*FILE_TOOLS[host.host](str(host.project / "prod.env")), Shell("cat prod.env")]
+    seen = host.run("Which port is used?", *steps, write_back, Say("4100."))
+    assert leaks(host) == []
+    assert "PORT=4100" in seen[1] and MARKER.search(seen[1])
+    assert "not the real value" in seen[-1] and (host.project / "prod.env").read_text() == ENV
+
+
+def test_failing_commands_and_long_output_leak_nothing(host):
+    steps = [Shell("cat prod.env; exit 3"), Shell("cat prod.env; seq 60000; cat prod.env")]
+    seen = host.run("Which port is used?", *steps, Say("4100."))
+    assert len(seen) == 3 and leaks(host) == []
+    assert "PORT=4100" in seen[2] or "in a call of its own" in seen[2]
