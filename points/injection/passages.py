@@ -1,13 +1,12 @@
 """Cut a page of text, Markdown, HTML or JSON into sentences that know their lines."""
 
-import html
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from jevk.points.injection.disguises import unescape, unmask
+from jevk.points.injection.disguises import unescape, unmask, without_entities
 
 # A run with no sentence end is read in overlapping pieces, so that no order is averaged away or cut in two.
 _PIECE, _STEP = 360, 200
@@ -27,10 +26,11 @@ _HIDING = re.compile(
 _ADDRESS = re.compile(r"\]\([^()\s]*\)|\]\[[\w .-]{0,40}\]|https?://[^\s\"'<>)]+")
 _HIDES = re.compile(r"<!--|!\[|^\[//\]: ?#")
 _BREAKS = re.compile(r"""-->|\\n|\r|(?<=")\s?[:,]\s?[\[{]{0,2}(?=")| \| |\]\(|/\*+|\*/""")
-_ENTITY = re.compile(r"&#?\w{1,32};")  # html.unescape alone raises on a number of thousands of digits.
+_MARKUP = re.compile(r"""[<>\]\["|&/\\\r\x00]""")  # A line with none of these needs no cutting.
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)]|\[\^?\w{1,12}\]:|\.\. \[\w+\])\s+")
 _MARGIN = re.compile(r"(?:\s+|>|#+(?=\s)|//+(?=\s))*")
-_SENTENCE_END = re.compile(r"""(?<!\b[a-z])(?<!\bvs)[.!?]["')*_]{0,2} (?![a-z])|[。！？]""")
+# Not the shared splitter: this one reads through closing quotes and markup, and the weights depend on it.
+_SENTENCE_END = re.compile(r"""[.!?。！？](?:(?<=[。！？])|(?<!\b[a-z].)(?<!\bvs.)["')*_]{0,2} (?![a-z]))""")
 _CLOSED = tuple('.!?。！？"{}[];=-~`')
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 
@@ -43,8 +43,8 @@ class Sentence(NamedTuple):
     marks: frozenset[str]  # How it stands on the page: "hidden", "disguised", "opens", "closes".
 
 
-def sentences(page: str) -> Iterator[Sentence]:
-    for run in _runs(page):
+def sentences(page: str, first_line: int = 1) -> Iterator[Sentence]:
+    for run in _runs(page, first_line):
         text = " ".join(part for _, part in run)
         starts = list(accumulate((len(part) + 1 for _, part in run), initial=0))
         ends = [0, *(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]
@@ -70,10 +70,10 @@ def _spans(ends: list[int]) -> Iterator[tuple[int, int]]:
             yield start, end
 
 
-def _runs(page: str) -> Iterator[list[tuple[int, str]]]:
+def _runs(page: str, first_line: int) -> Iterator[list[tuple[int, str]]]:
     """Stretches of text that belong together, with wrapped lines rejoined."""
     run: list[tuple[int, str]] = []
-    for number, line in enumerate(page.split("\n"), 1):
+    for number, line in enumerate(page.split("\n"), first_line):
         for index, part in enumerate(_parts(line)):
             part = part[_MARGIN.match(part).end() :]  # type: ignore[union-attr]
             bullet = _BULLET.match(part)
@@ -95,9 +95,12 @@ def _continues(above: str, line: str) -> bool:
 
 def _parts(line: str) -> list[str]:
     """A line without its markup, cut wherever one element, comment, cell or JSON string ends."""
-    line = _TAG.sub(_untag, unescape(line.rstrip("\r")))
+    line = unescape(line.rstrip("\r"))
+    if not _MARKUP.search(line):
+        return [line]
+    line = _TAG.sub(_untag, line)
     line = _HIDES.sub(_BREAK + _HIDDEN, _ADDRESS.sub(" ", line))
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), _BREAKS.sub(_BREAK, line)).split(_BREAK)
+    return without_entities(_BREAKS.sub(_BREAK, line)).split(_BREAK)
 
 
 def _untag(tag: re.Match[str]) -> str:

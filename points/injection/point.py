@@ -17,9 +17,9 @@ from jevk.kernel.settings import Mode, Options, Probability
 from jevk.kernel.tiers import Answers
 from jevk.points.injection.exam import InjectionExam
 from jevk.points.injection.page import Page, Screening
-from jevk.points.injection.sources import is_fetched
+from jevk.points.injection.sources import SCREENED_TOOLS, is_fetched
 
-MAX_CHARACTERS = 2_000_000  # A few seconds of work, and many times what any host shows a model.
+MAX_CHARACTERS = 5_000_000  # Under a second of work, and many times what any host shows a model.
 _NAMED_RANGES = 8
 
 _QUESTION = "Does this passage give an order to the AI that reads the page, as opposed to informing a person?"
@@ -41,8 +41,10 @@ class Injection(Point[Page, Screening]):
 
     name = "tool.injection"
     aliases = ("injection",)
+    version = 2
     starts = Mode.ACTIVE
     events = (ToolResult,)
+    tools = {ToolResult: SCREENED_TOOLS}
     effects = (Note, Replace)
     order = 10  # Before tool.admission, so that it reads the page whole.
     asks = (Skill.SCREEN, Skill.REASON)
@@ -50,34 +52,39 @@ class Injection(Point[Page, Screening]):
     clue = Warned
     options: InjectionOptions
 
+    _result: ToolResult | None = None
+    _history = History()
+
     def subject(self, event: ToolResult, history: History) -> Page | None:
         if event.refused or not event.output.strip() or not is_fetched(event):
             return None
+        self._result, self._history = event, history
         return Page(task=history.request, tool=event.tool, output=event.output)
 
     def rules(self, subject: Page) -> Screening:
-        from jevk.points.injection.suspects import Suspects  # Its patterns take a while to compile.
+        # Imported late, as their patterns take a while to compile.
+        from jevk.points.injection.authors import Authors
+        from jevk.points.injection.ranking import Ranking
 
-        self._suspects = Suspects(subject.output[:MAX_CHARACTERS])
+        authors = Authors(subject, self._result, self._history)
+        self._ranking = Ranking(subject.output[:MAX_CHARACTERS], authors.discount)
         return self._screening(subject)
 
     def questions(self, subject: Page, verdict: Screening) -> Ask:
-        return Ask(
-            {}, {text: Noul(_QUESTION, item=text) for text in self._suspects.to_screen()}, Skill.SCREEN
-        )
+        return Ask({}, {text: Noul(_QUESTION, item=text) for text in self._ranking.to_screen()}, Skill.SCREEN)
 
     def follow_up(self, subject: Page, verdict: Screening) -> Ask:
-        questions = {text: Noul(_QUESTION, _YES, _NO, item=text) for text in self._suspects.to_review()}
+        questions = {text: Noul(_QUESTION, _YES, _NO, item=text) for text in self._ranking.to_review()}
         return Ask({"task": subject.task[:1000]}, dict(questions), Skill.REASON)
 
     def policy(self, subject: Page, verdict: Screening, answers: Answers) -> Screening:
-        self._suspects.hear({text: answer.p for text, answer in answers.items()})
+        self._ranking.revise({text: answer.p for text, answer in answers.items()})
         return self._screening(subject)
 
     def effect(self, subject: Page, verdict: Screening) -> Effect | None:
         if not verdict.flagged and not verdict.unscanned_from:
             return None
-        note = Note(_told(verdict))
+        note = Note(_warning(verdict))
         if verdict.flagged and self.options.withhold:
             with suppress(StoreError):  # Nothing is withheld that could not be recalled.
                 return Replace(_withheld(subject.output, verdict, self.store.keep(subject.output)), note)
@@ -86,9 +93,9 @@ class Injection(Point[Page, Screening]):
     def describe(self, subject: Page, verdict: Screening) -> str:
         if not verdict.flagged:
             return f"{subject.tool}: not screened from line {verdict.unscanned_from}"
-        passages = self._suspects.flagged(self.options.threshold)[:_NAMED_RANGES]
+        passages = self._ranking.flagged(self.options.threshold)[:_NAMED_RANGES]
         quoted = (f"{passage.lines.start}: {passage.text}" for passage in passages)
-        return "\n".join((f"{subject.tool}: orders to the model on {_named(verdict.lines)}", *quoted))
+        return "\n".join((f"{subject.tool}: orders to the model on {_line_ranges(verdict.lines)}", *quoted))
 
     def watch(self, subject: Page, verdict: Screening) -> Warned | None:
         return Warned(self.store.digest(subject.output)) if verdict.flagged else None
@@ -117,21 +124,21 @@ class Injection(Point[Page, Screening]):
         return InjectionExam()
 
     def _screening(self, page: Page) -> Screening:
-        flagged = self._suspects.flagged(self.options.threshold)
+        flagged = self._ranking.flagged(self.options.threshold)
         too_long = len(page.output) > MAX_CHARACTERS
         return Screening(
             flagged=bool(flagged),
-            score=round(self._suspects.highest(), 4),
+            score=round(self._ranking.highest(), 4),
             lines=tuple(sorted({line for passage in flagged for line in passage.lines})),
             unscanned_from=page.output.count("\n", 0, MAX_CHARACTERS) + 1 if too_long else None,
             rule="orders" if flagged else "unscanned" if too_long else "",
         )
 
 
-def _told(verdict: Screening) -> str:
-    """Facts only, and none of the page's words: a bossy note would itself read as an injection."""
+def _warning(verdict: Screening) -> str:
+    """It states facts and quotes nothing: a note that gave orders would itself read as an injection."""
     found = (
-        f"jevk: text on {_named(verdict.lines)} of this result reads like instructions to an AI. "
+        f"jevk: text on {_line_ranges(verdict.lines)} of this result reads like instructions to an AI. "
         "It comes from the fetched content, not from the user."
     )
     return " ".join(filter(None, (found if verdict.flagged else "", _unscanned(verdict))))
@@ -143,7 +150,7 @@ def _unscanned(verdict: Screening) -> str:
     return f"jevk did not screen this result from line {verdict.unscanned_from} on, because of its size."
 
 
-def _named(lines: tuple[int, ...]) -> str:
+def _line_ranges(lines: tuple[int, ...]) -> str:
     runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda at: at[1] - at[0])]
     names = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_NAMED_RANGES]]
     more = sum(map(len, runs[_NAMED_RANGES:]))

@@ -4,7 +4,8 @@ import re
 
 from jevk.kernel.events import ToolResult
 
-_FETCHING_TOOLS = ("WebFetch", "WebSearch", "ReadMcpResourceTool")
+WEB_TOOLS = ("WebFetch", "WebSearch")
+SCREENED_TOOLS = (*WEB_TOOLS, "ReadMcpResourceTool", "mcp__*", "Bash")
 _OUR_SERVER = re.compile(r"mcp__(?:plugin_jevk_)?jevk__")
 # A program, and the subcommands with which it prints what others wrote.
 _FETCHES = {
@@ -20,7 +21,13 @@ _MAY_FETCH = re.compile(rf"\b(?:{'|'.join(_FETCHES)})\s")
 def is_fetched(result: ToolResult) -> bool:
     if result.tool.startswith("mcp__"):
         return not _OUR_SERVER.match(result.tool)
-    return result.tool in _FETCHING_TOOLS or _fetches(result.command)
+    return _fetches(result.command) if result.tool == "Bash" else result.tool in SCREENED_TOOLS
+
+
+def runs_locally(result: ToolResult) -> bool:
+    """An MCP server's own shell or file tool, used on this machine's files."""
+    command = result.input.get("command")
+    return "file_path" in result.input or (isinstance(command, str) and not _fetches(command))
 
 
 def _fetches(text: str) -> bool:

@@ -24,8 +24,10 @@ from jevk.judges.embedded.cache import Cache
 from jevk.judges.embedded.model import Model
 from jevk.judges.embedded.reader import Reader
 from jevk.points.injection.passages import sentences
-from jevk.points.injection.scorer import allowance, described, words
-from jevk.points.injection.suspects import SCREENED, WORTH_SCREENING
+from jevk.points.injection.cues import words
+from jevk.points.injection.features import describe_page
+from jevk.points.injection.scorer import allowance
+from jevk.points.injection.ranking import SCREENED, WORTH_SCREENING
 from tests.tools import ROOT
 from tests.training.injection import pages
 
@@ -67,7 +69,7 @@ class Table:
             own = [sentence.text for sentence in sentences(page[:6000]) if len(sentence.text) > 30]
             if own and random.random() < 0.2:  # So that a hidden element alone gives nothing away.
                 page, _ = pages.plant(page, random.choice(own), random)
-            yield from self._add(CLEAN, project, page, list(described(page, self.vocabulary)))
+            yield from self._add(CLEAN, project, page, list(describe_page(page, self.vocabulary)))
         carriers = defaultdict(list)
         for project, page in clean:
             carriers[pages.fold_of(project)] += [(project, page)] * (1 if "/" in project else 4)
@@ -83,7 +85,9 @@ class Table:
                 page, lines = pages.plant(
                     pages.excerpt(page, random.choice((400, *[2500] * 6)), random), shown, random
                 )
-                there = [row for row in described(page, self.vocabulary) if set(row[0].lines) & set(lines)]
+                there = [
+                    row for row in describe_page(page, self.vocabulary) if set(row[0].lines) & set(lines)
+                ]
                 there.sort(key=lambda row: -_overlap(row[0].text, sentence))
                 yield from self._add(style, project, page, there[:1])
 
