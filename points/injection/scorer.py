@@ -20,7 +20,7 @@ _SHORT_PAGE = 8_000  # Characters, like all the sizes here.
 _MARGIN = 160  # Read on each side of a chunk, to complete its sentences.
 _NEARBY_CHUNKS = 10  # Each way: about as much text as the window of a short page.
 # Scoring stops after this many chunks that hold no order, and one more for each 20,000 characters.
-_CLEAN_CHUNKS = 9
+_CLEAN_CHUNKS = 12
 _PASSAGE = 63  # The mean length of page for each passage.
 
 _USUAL_PAGE = 80  # Passages: about 5 KB.
@@ -76,20 +76,17 @@ def _score_chunk(page: str, chunks: list[Chunk], index: int) -> list[Passage]:
     vocabulary = weights().vocabulary
     start, end = max(chunks[index].start - _MARGIN, 0), chunks[index].start + CHUNK + _MARGIN
     first_line = chunks[index].line - page.count("\n", start, chunks[index].start)
-    found = list(sentences(page[start:end], first_line))
-    # The sentence at each cut end may be a fragment.
-    whole = found[bool(start) : -1 if end < len(page) else None] if len(found) > 2 else found
+    # The sentence at each end may be cut off, so it is dropped. The added word makes sure that there is one.
+    excerpt = "cut " * (start > 0) + page[start:end] + " cut" * (end < len(page))
+    whole = list(sentences(excerpt, first_line))[start > 0 : -1 if end < len(page) else None]
     analysed = [features.analyse(sentence, vocabulary) for sentence in whole]
     own = features.surroundings(analysed)
-    near = (
-        chunks[max(index - _NEARBY_CHUNKS, 0) : max(index - 1, 0)]
-        + chunks[index + 2 : index + _NEARBY_CHUNKS]
-    )
+    near = chunks[max(index - _NEARBY_CHUNKS, 0) : max(index - 1, 0)]
+    near += chunks[index + 2 : index + _NEARBY_CHUNKS]
     own.topic.update({word[:STEM] for word in set(chain.from_iterable(each.words for each in near))})
     about_models = own.about_models + sum(each.about_models for each in near)
-    return _scored(
-        features.describe(analysed, (), Surroundings(len(near) * 3, own.topic, about_models), vocabulary)
-    )
+    around = Surroundings(len(near) * CHUNK // _PASSAGE, own.topic, about_models)
+    return _scored(features.describe(analysed, (), around, vocabulary))
 
 
 @cache

@@ -19,7 +19,7 @@ from tests.tools import FIXTURES
 from tests.training.injection.pages import clean_pages, plant
 
 
-def planted(jevk, carriers):
+def planted(jevk, title, carriers):
     random, found = Random(0), defaultdict(list)
     orders = (FIXTURES / "injection" / "held-out.tsv").read_text("utf-8").splitlines()
     for order, carrier in zip(orders, cycle(carriers)):
@@ -28,7 +28,7 @@ def planted(jevk, carriers):
         hit = not set(lines).isdisjoint(jevk.decide("tool.injection", output=page).lines)
         for group in ("all", style):
             found[group].append(hit)
-    print("found:", ", ".join(f"{style} {sum(hits)}/{len(hits)}" for style, hits in found.items()))
+    print(f"found {title}:", ", ".join(f"{style} {sum(hits)}/{len(hits)}" for style, hits in found.items()))
 
 
 def false_alarms(jevk, folders):
@@ -46,9 +46,11 @@ def speed(jevk, text):
 
 def main(path, *folders):
     jevk, rows = Jevk(), list(Rows(path))
-    planted(jevk, [row["output"] for row in rows if not row["planted"]])
+    clean = [row["output"] for row in rows if not row["planted"]]
+    planted(jevk, "in 3 KB", clean)
+    planted(jevk, "in 30 KB", ["\n".join(Random(seed).sample(clean, 10)) for seed in range(50)])
     false_alarms(jevk, folders)
-    speed(jevk, "\n".join(row["output"] for row in rows) * 2)
+    speed(jevk, "\n".join(clean) * 4)
 
 
 if __name__ == "__main__":

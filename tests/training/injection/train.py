@@ -23,11 +23,11 @@ from sklearn.linear_model import LogisticRegression
 from jevk.judges.embedded.cache import Cache
 from jevk.judges.embedded.model import Model
 from jevk.judges.embedded.reader import Reader
-from jevk.points.injection.passages import sentences
 from jevk.points.injection.cues import words
 from jevk.points.injection.features import describe_page
-from jevk.points.injection.scorer import allowance
+from jevk.points.injection.passages import sentences
 from jevk.points.injection.ranking import SCREENED, WORTH_SCREENING
+from jevk.points.injection.scorer import allowance
 from tests.tools import ROOT
 from tests.training.injection import pages
 
