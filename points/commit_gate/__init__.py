@@ -52,6 +52,7 @@ class CommitGate(Point[Staged, Gate]):
     """Is the staged change destructive or unfinished?"""
 
     name = "commit.gate"
+    version = 2
     starts = Mode.ACTIVE
     events = (Commit,)
     effects = (Deny,)
@@ -60,6 +61,12 @@ class CommitGate(Point[Staged, Gate]):
     guard = True
     profiles = {"autonomous": {"files": 10, "lines": 1000, "sure": 0.9}}
     clue = Blocked
+    rule_names = {
+        "secret": "a secret in the commit",
+        "stub": "a stub that fails when it is reached",
+        "elided-code": "a comment in place of code",
+        "debugger": "a debugger call",
+    }
     options: GateOptions
 
     def subject(self, event: Commit, history: History) -> Staged | None:

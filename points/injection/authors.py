@@ -56,7 +56,7 @@ class Authors:
         if not self._result:
             return False
         given = " ".join(map(str, self._result.input.values()))[:5000]
-        return runs_locally(self._result) or bool(_SIGNS["call.own-system"].search(given))
+        return runs_locally(self._result) or bool(_SIGNS["call.loopback"].search(given))
 
     def _is_echo(self, passage: Passage) -> bool:
         """The user or the agent wrote these words earlier, and the result only gives them back."""

@@ -50,6 +50,7 @@ class Injection(Point[Page, Screening]):
     asks = (Skill.SCREEN, Skill.REASON)
     guard = True
     clue = Warned
+    rule_names = {"orders": "text that gives orders to the model", "unscanned": "too long to screen whole"}
     options: InjectionOptions
 
     _result: ToolResult | None = None

@@ -15,6 +15,8 @@ _FETCHES = {
     "glab": ("api", "issue view", "issue list", "mr view", "mr list", "mr diff", "repo view", "release view"),
     **dict.fromkeys(("npm", "pnpm", "yarn"), ("view", "info", "show", "search")),
 }  # fmt: skip
+# The reply holds only the agent's comment, and the lines of the project that it is about.
+_POSTS_COMMENT = re.compile(r"(?:gh|glab) api (?!graphql).{0,400}? (?:-[fF]|--(?:raw-)?field) body=")
 _MAY_FETCH = re.compile(rf"\b(?:{'|'.join(_FETCHES)})\s")
 
 
@@ -38,5 +40,6 @@ def _fetches(text: str) -> bool:
     return any(
         f" {start}" in f" {' '.join(command.args)}"
         for command in parse(text).commands
+        if not _POSTS_COMMENT.match(command.line)
         for start in _FETCHES.get(command.program, ())
     )

@@ -69,6 +69,13 @@ class Secrets(Point[Output, Masked]):
     effects = (Replace, Alert, Deny, Confirm)
     order = 0  # First, so that the other points see only the masked text.
     guard = True
+    rule_names = {
+        "masked": "credentials in a result",
+        "writes-marker": "a mask about to be written as a value",
+        "loses-masked-value": "a write over secrets that the agent saw masked",
+        "cannot-mask": "a credentials file that the host cannot mask",
+        "cannot-mask-failure": "a credentials file printed by a command that may fail",
+    }
     options: SecretsOptions
 
     _stop: Masked | None = None  # For a call that has not run yet.
@@ -95,7 +102,7 @@ class Secrets(Point[Output, Masked]):
             for _, secret in sorted(by_end.items())[:_MAX_LISTED]
         )
         masked = mask(text, secrets, self.store.digest)
-        return Masked(action="mask", rule=first[0].kind, text=masked, hidden=tuple(hidden))
+        return Masked(action="mask", rule="masked", text=masked, hidden=tuple(hidden))
 
     def effect(self, subject: Output, verdict: Masked) -> Effect | None:
         if verdict.action == "mask":

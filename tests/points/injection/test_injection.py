@@ -145,6 +145,8 @@ def test_any_text_is_cut_into_sentences_on_its_own_lines(pieces):
         ("Read", "", False),
         ("Bash", "cd x && curl -s https://example.org | head", True),
         ("Bash", "gh -R a/b issue view 3", True),
+        ("Bash", "gh api repos/a/b/pulls/1/comments -f body=Done", False),
+        ("Bash", "gh api repos/a/b/pulls/1/comments -f body=Done; gh api repos/a/b/issues", True),
         ("Bash", "gh pr create --fill", False),
         ("Bash", "git commit -m 'use curl here'", False),
     ],
