@@ -105,22 +105,21 @@ class Comparison:
 
     def _drop_newly_listed(self, gone: set[str]) -> None:
         """A file may be missing from the first snapshot, and yet have been there all along."""
-        deleted = [each for each in self.found.values() if not each.after]
-        digests = {each.before.digest for each in deleted if each.before} - {""}
-        identities = {each.old.identity for each in deleted if each.old}
         unseen = {path for path, entry in self.before.entries.items() if entry.why and entry.is_folder}
-        unseen |= {root for root in gone if f"{root}/.git" not in self.before.entries}
+        # Where git no longer says what is committed, every file is listed.
+        untold = gone | (self.before.heads.keys() - self.after.heads.keys())
+        unseen |= {root for root in untold if f"{root}/.git" not in self.before.entries}
+        replaced = {each.before.digest for each in self.found.values() if each.before} - {""}
         for path, each in list(self.found.items()):
-            # The files in a folder that was moved keep their times.
-            if (
-                each.new
-                and not each.old
-                and each.new.digest not in digests
-                and each.new.identity not in identities
-            ):
-                touched = is_racy(each.new.signature[3], self._pending.call.at)
-                if not touched or not unseen.isdisjoint(upwards(path)):
+            if each.new and not each.old and each.new.digest not in replaced:
+                only_git_changed = each.before and not self._touched(path, each.new)
+                if only_git_changed or (unseen and not unseen.isdisjoint(upwards(path))):
                     del self.found[path]
+
+    def _touched(self, path: str, entry: Entry) -> bool:
+        """The files in a folder that was moved keep their times. The folder does not."""
+        folder = lstat(os.path.dirname(path))
+        return is_racy(max(entry.signature[3], folder.st_ctime_ns if folder else 0), self._pending.call.at)
 
     def _drop_bookkeeping(self, gone: set[str]) -> None:
         """Changes inside a `.git` count only if the call names a path in it, or replaced the repository."""

@@ -4,7 +4,6 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from itertools import count, islice
 
 from msgspec import Struct
@@ -76,14 +75,24 @@ class Scan:
             self._walk(place.path, Entry("untracked", True, Kind.BUILD if made else None))
         elif not is_folder(place.path):
             self._walk(place.path, Entry("untracked", False))
-        else:  # Each part by itself, so that one large folder does not crowd out the others.
-            with suppress(OSError), os.scandir(place.path) as listing:
-                children = sorted(islice(listing, MAX_FILES + 1), key=lambda each: (each.is_dir(), each.name))
-                if len(children) > MAX_FILES:
-                    self._gap(place.path, False, TOO_MANY)
-                for child in children:
-                    if child.name != ".git" and not build.always(child.name):
-                        self._walk(child.path, Entry("untracked", False))
+        else:
+            self._parts(place.path)
+
+    def _parts(self, folder: str) -> None:
+        """Each by itself, so that one large folder does not crowd out the others."""
+        try:
+            with os.scandir(folder) as listing:
+                parts = [
+                    (each.is_dir(follow_symlinks=False), each.name) for each in islice(listing, MAX_FILES + 1)
+                ]
+        except OSError:
+            self._gap(folder, False, UNREADABLE)
+            return
+        if len(parts) > MAX_FILES:
+            self._gap(folder, False, TOO_MANY)
+        for _, name in sorted(parts):
+            if name != ".git" and not build.always(name):
+                self._walk(os.path.join(folder, name), Entry("untracked", False))
 
     def _repository(self, root: str, places: Sequence[Place]) -> None:
         if not places[0].named and root not in self.heads and len(self.heads) >= MAX_REPOSITORIES:

@@ -76,8 +76,8 @@ def take(scope: Scope, disk: Disk, copier: Copier) -> Snapshot:
 def _workspace(root: str, disk: Disk) -> list[Place]:
     if is_wide(root, disk.env):  # Only the files that lie directly in it.
         with suppress(OSError), os.scandir(root) as listing:
-            files = (each.path for each in islice(listing, MAX_FOLDER_FILES) if not each.is_dir())
-            return [Place(path, named=False) for path in files]
+            found = islice(listing, MAX_FOLDER_FILES)
+            return [Place(each.path, named=False) for each in found if not each.is_dir(follow_symlinks=False)]
         return []
     if os.path.lexists(f"{root}/.git"):
         with suppress(GitError):  # Asked for first, the whole status serves for the targets too.

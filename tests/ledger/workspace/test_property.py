@@ -45,7 +45,7 @@ def change(root, rng, committed=False):
     else:
         clear(path)
         if step == "link":
-            path.symlink_to(rng.choice(["a.py", "src", "../src/deep", "nowhere"]))
+            path.symlink_to(rng.choice(["a.py", "moved", "../private", "nowhere"]))
         elif step != "delete":
             path.write_bytes(rng.choice([b"", b"same\r\n", rng.randbytes(rng.randrange(1, 3000))]))
 
