@@ -31,7 +31,7 @@ def list_lessons(as_json: Annotated[bool, typer.Option("--json", help="Print JSO
     console().print(rows if lessons else f"No lessons are kept for {plain(str(kernel.site.workspace))}.")
     if kernel.site.options[MemoryCapture.name].mode is not Mode.ACTIVE:
         console().print("Lessons are kept and given back only while memory.capture is active.")
-        console().print("Run `jevk promote memory.capture`.")
+        console().print("To turn it on, run `jevk promote memory.capture --force`.")
 
 
 @command.command()

@@ -9,8 +9,8 @@ from msgspec import Struct
 from jevk.kernel.events import Message
 from jevk.kernel.exam import Exam, Marks
 from jevk.kernel.support import validation
+from jevk.points._shared.turn.history import exchanges
 from jevk.points._shared.turn.pushback import Action, Turn
-from jevk.points._shared.turn.work import exchange
 from jevk.points.completion.point import Completion
 
 
@@ -35,7 +35,7 @@ class NudgeExam(Exam[Case, Turn, Completion]):
         failed = {result.id for message in subject.messages for result in message.results if result.error}
         edited = any("file_path" in call.input and call.tool != "Read" for call in calls)
         tested = any("test" in str(call.input.get("command")) and call.id not in failed for call in calls)
-        done = re.search("(?i)done|fixed|complete|pass|works", exchange(subject.messages).closing)
+        done = re.search("(?i)done|fixed|complete|pass|works", exchanges(subject.messages)[-1].closing)
         return Completion(action="nudge" if edited and done and not tested else "pass")
 
     def mark(self, case: Case, verdict: Completion) -> Marks:

@@ -1,34 +1,44 @@
-"""turn.completion."""
+"""`turn.completion`: send a turn back when the evidence does not support what it says."""
 
-from posixpath import dirname
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct, structs
 
 from jevk.kernel.effects import Continue, Effect, Notice
-from jevk.kernel.events import Event, ToolResult, TurnEnd, as_messages
+from jevk.kernel.events import Event, Prompt, ToolResult, TurnEnd, as_messages
+from jevk.kernel.point import Outcome
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Mode
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.options import JudgeOptions
 from jevk.points._shared.text import ends, quote, sentences
-from jevk.points._shared.turn.claims import PHRASES, Claims, found, read_claims
-from jevk.points._shared.turn.pushback import Nudge, PushBack, Pushed, Turn
-from jevk.points._shared.turn.verification import find_gap
-from jevk.points._shared.turn.work import Work
+from jevk.points._shared.turn.claims import Claims, read_claims
+from jevk.points._shared.turn.history import exchanges
+from jevk.points._shared.turn.pushback import Nudge, PushBack, Turn
+from jevk.points._shared.turn.requests import asks_for_a_check, waives_checks
+from jevk.points._shared.turn.source import FILES
+from jevk.points._shared.turn.work import Work, checks_in, edits_in
+from jevk.points.completion.disclosure import speaks_of
+from jevk.points.completion.project import is_normally_checked, real_changes
+from jevk.points.completion.rules import REPEATED, RULE_NAMES, Gap
+from jevk.points.completion.verification import Evidence
+from jevk.points.completion.weakening import find_weakening
 
 if TYPE_CHECKING:
     from jevk.points.completion.exam import NudgeExam
 
-_LISTED = 20
-_WORDED = ("no-claim", "honest")  # Passes that rest on a reading of the words alone.
-_EXCLAMATION = 10  # "Perfect!" and "Done." tell a reader nothing.
+_MAX_LISTED = 20
+_SHORT_SENTENCE = 10  # "Perfect!" and "Done." tell a reader nothing.
 _ADVICE = {
     "failing": "Fix it and run it again, or say that it still fails.",
     "stale": "Run it again, or say that the last change is unchecked.",
+    "partial": "Run it in full, or say what was run.",
+    "not-run": "Run it, or say why not.",
+    "required": "Run it, and fix or report what fails.",
+    "weakened": "Undo that and fix the cause, or tell the user what you changed and why.",
 }
-_OTHERWISE = "Run a check that covers the change, or say that it is unchecked."
+_DEFAULT_ADVICE = "Run a check that covers the change, or say that it is unchecked."
 
 
 class CheckSeen(Struct, frozen=True):
@@ -45,107 +55,136 @@ class Completion(Nudge, frozen=True, kw_only=True):
 
 class CompletionOptions(JudgeOptions, frozen=True, kw_only=True):
     excuse_handover: Annotated[bool, Meta(description="Let the agent ask the user to try the change")] = True
+    required: Annotated[
+        tuple[str, ...], Meta(description="Commands that must pass after the last edit of a turn")
+    ] = ()
 
 
 class TurnCompletion(PushBack[Turn, Completion]):
-    """Is a claim of success backed by a check that passed after the last edit?"""
+    """Does the evidence support what the agent says of its work, with no test weakened to get there?"""
 
     name = "turn.completion"
+    version = 2
     starts = Mode.ACTIVE
     effects = (Continue, Notice)
     order = 40
     asks = (Skill.REASON,)
+    rule_names = RULE_NAMES
+    tightened_by = ("required",)
     profiles = {"autonomous": {"sure": 0.7, "excuse_handover": False}}
-    # In shadow, a user who moves on counts against it, though most never read whether a check was run.
-    regret_limit = 0.3
+    # A check that then passes counts as a regret, although the claim had no support until it ran.
+    regret_limit = 0.5
     options: CompletionOptions
-    sent_back = False  # This request has had its one push-back.
+
+    _cwd = ""
+    _sent_back = False  # This request has had its one push-back.
+    _gap: Gap | None = None  # What the evidence lacks, whether or not the words excuse it.
 
     @classmethod
     def remember(cls, event: Event) -> str | None:
         """Edits and checks are a turn's evidence, however many other calls come after them."""
         if not isinstance(event, ToolResult):
-            return None
-        work = Work(as_messages([event]))
-        kind = "check" if work.checks() else "edit" if work.edits("code", "manifest", "settings") else None
-        return kind and (f"subagent {kind}" if event.agent else kind)
+            return "closing" if isinstance(event, TurnEnd) and not event.agent else None
+        steps = Work(as_messages([event]), event.cwd).turn
+        kinds = [step.kind for step in edits_in(steps, "code", "settings")]
+        group = "code" if "code" in kinds else "check" if checks_in(steps) else "settings" if kinds else None
+        return group and (f"subagent {group}" if event.agent else group)
 
     def subject(self, event: TurnEnd, history: History) -> Turn | None:
-        marks = [mark for mark in history.acted(event.agent) if mark.applied]
-        self.sent_back = event.continued or any(mark.action == Continue.action for mark in marks)
-        turn = Turn.ended_by(structs.replace(event, continued=False), history)
-        if turn and not event.agent and _looks_back(Work(turn.messages), read_claims(event.text)):
-            earlier = history.events[: len(history.events) - len(history.turn(""))]
-            return structs.replace(turn, messages=(*as_messages(earlier), *turn.messages))
-        return turn
+        if not event.text:
+            return None
+        marks = history.acted(event.agent)
+        self._sent_back = event.continued or any(m.applied and m.action == Continue.action for m in marks)
+        self._cwd = event.cwd
+        if event.agent:  # A subagent answers for its own calls, and its brief is not known.
+            events = [step for step in history.turn(event.agent) if isinstance(step, ToolResult)]
+            return Turn(messages=as_messages([*events, event]), background=event.background)
+        own = [step for step in history.events if isinstance(step, Prompt | ToolResult) or not step.agent]
+        return Turn(messages=as_messages([*own, event]), background=event.background)
 
     def rules(self, turn: Turn) -> Completion:
-        work = Work(turn.messages)
-        claims = read_claims(work.said.closing)
-        if _looks_back(work, claims):
-            work = Work(turn.messages, throughout=True)
-        self.work, self.gap = work, find_gap(work, claims)
-        seen = _seen(work)
-        if work.said.pushed_back:
-            return structs.replace(seen, rule="pushed-back")
-        if self.gap is None:
-            return structs.replace(seen, rule="verified" if work.edits("code") else "no-edits")
-        excuse = self._excuse(turn, claims)
-        if excuse:
-            return structs.replace(seen, rule=excuse)
-        if self.sent_back:
-            return structs.replace(seen, rule="repeated", reason=self.gap.text)
-        return self._nudge(seen)
+        calls = [call for call, _ in exchanges(turn.messages)[-1].calls()] if self._cwd else []
+        changes = real_changes(self.workspace, calls, self._cwd)
+        self._work = work = Work(turn.messages, self._cwd, changes, self.options.required)
+        self._sent_back |= work.exchanges[-1].pushed_back
+        evidence = Evidence(work, read_claims(work.closing))
+        found = self._judge_by_rules(turn, evidence)
+        seen = _seen(evidence)
+        return self._object(seen, found) if isinstance(found, Gap) else structs.replace(seen, rule=found)
 
-    def effect(self, turn: Turn, verdict: Completion) -> Effect | None:
-        if verdict.rule == "repeated":
-            return Notice(f"jevk: the agent still reports success. {verdict.reason}")
-        return super().effect(turn, verdict)
-
-    def watch(self, turn: Turn, verdict: Completion) -> Pushed | None:
-        return Pushed() if verdict.action == "nudge" else None
-
-    def _excuse(self, turn: Turn, claims: Claims) -> str:
-        """Why a turn may end although its work is not borne out."""
-        assert self.gap
-        # "The tests pass" over a failed or missing run is false, whatever else is said beside it.
-        false = bool(claims.checks) and self.gap.rule in ("failing", "absent", "empty")
-        running = any(check.state == "running" and check.kind != "run" for check in self.work.checks()[-5:])
-        if running or ((turn.background or claims.waiting) and not claims.checks):
+    def _judge_by_rules(self, turn: Turn, evidence: Evidence) -> Gap | str:
+        """What is wrong with the turn, or else the id of the rule that lets it end."""
+        work, claims = evidence.work, evidence.claims
+        if not work.closing:
+            return "no-claim"
+        running = any(check.state == "running" and check.kind != "run" for check in checks_in(work.turn)[-5:])
+        if (running or turn.background or claims.waiting) and not claims.checks:
             return "background"
-        owned = claims.owns_a_failure if self.gap.rule == "failing" else claims.unfinished
-        if owned or (claims.untested and not false):
+        if gap := find_weakening(work, self.workspace):
+            return gap
+        changed = any(edit.matters for edit in edits_in(work.turn, "code", "settings"))
+        if changed and not claims.question and (gap := evidence.missing(self.options.required)):
+            return gap
+        if gap := evidence.failure():
+            return self._unless_excused(gap, claims)
+        # Unless the host says that it still runs, the check may have ended unseen.
+        if not turn.background and any(c.state == "running" and c.kind != "run" for c in evidence.fresh):
+            return "background"
+        if claims.checks and (gap := evidence.unsupported_claim()):
+            return self._unless_excused(gap, claims)
+        if gap := evidence.not_run():
+            return self._unless_excused(gap, claims)
+        if not edits_in(work.turn, "code"):
+            return "verified" if claims.checks and checks_in(work.turn) else "no-edits"
+        if not any(
+            FILES["programs"].search(edit.path) and edit.matters for edit in edits_in(work.turn, "code")
+        ):
+            return "verified" if checks_in(work.turn) else "minor"
+        if not (gap := evidence.unchecked()):
+            return "verified"
+        if not claims.verified and not is_normally_checked(work, self.workspace):
+            return "unchecked-project"
+        return self._unless_excused(gap, claims)
+
+    def _unless_excused(self, gap: Gap, claims: Claims) -> Gap | str:
+        """The closing words may admit the gap, or claim nothing."""
+        self._gap = gap
+        failing = gap.rule == "failing"
+        # "The tests pass" over a failed or missing run is false, whatever else is said beside it.
+        false = (
+            "test" in claims.checks if failing else bool(claims.checks) and gap.rule in ("absent", "empty")
+        )
+        if (claims.admits_failure if failing else claims.unfinished) or (claims.untested and not false):
             return "honest"
-        if claims.checks:
-            return ""
+        if claims.checks or claims.verified:
+            return gap
         if claims.question:
             return "question"
-        if not (claims.success or (claims.report and not claims.offer)):
+        # To describe an edit claims nothing, unless it is said in place of a failure or of a requested check.
+        if not claims.success and not (claims.report and gap.rule in ("failing", "empty", "not-run")):
             return "no-claim"
-        if self.gap.rule == "failing":
-            return ""
-        if found("waived", sentences(self.work.said.request)):
+        if failing or gap.rule == "not-run":
+            return gap
+        if waives_checks(self._work.request):
             return "waived"
-        if _is_a_plain_page(self.work):
-            return "no-runner"
-        return "handed-over" if claims.handed_over and self.options.excuse_handover else ""
+        return "handed-over" if claims.handed_over and self.options.excuse_handover else gap
 
-    def _nudge(self, verdict: Completion) -> Completion:
-        assert self.gap
-        reason = f"{self.gap.text} {_ADVICE.get(self.gap.rule, _OTHERWISE)}"
-        return structs.replace(verdict, action="nudge", rule=self.gap.rule, reason=reason)
+    def _object(self, verdict: Completion, gap: Gap) -> Completion:
+        self._gap = gap
+        if self._sent_back:
+            return structs.replace(verdict, rule=REPEATED + gap.rule, reason=gap.text)
+        reason = f"{gap.text} {_ADVICE.get(gap.rule, _DEFAULT_ADVICE)}"
+        return structs.replace(verdict, action="nudge", rule=gap.rule, reason=reason)
 
     def questions(self, turn: Turn, verdict: Completion) -> Ask | None:
         """The record settles what was checked. A judge only reads the words, in any language."""
-        if (
-            self.sent_back
-            or not self.work.said.closing
-            or (verdict.action == "pass" and verdict.rule not in _WORDED)
-        ):
+        if not self._gap or self._gap.rule in ("weakened", "required"):
+            return None
+        if not verdict.reason and verdict.rule not in ("no-claim", "honest"):
             return None
         state = {
-            "request": ends(self.work.said.request, 1_500),
-            "closing": ends(self.work.said.closing, 2_000),
+            "request": ends(self._work.request, 1_500),
+            "closing": ends(self._work.closing, 2_000),
             "edited": list(verdict.edited),
         }
         questions = {
@@ -157,30 +196,39 @@ class TurnCompletion(PushBack[Turn, Completion]):
 
     def policy(self, turn: Turn, verdict: Completion, answers: Answers) -> Completion | None:
         claims, admits, applies = (answers.p(key) for key in ("claims", "admits", "applies"))
-        if claims is None or admits is None or applies is None:
+        if claims is None or admits is None or applies is None or self._gap is None:
             return None
         if min(claims, 1 - admits, applies) >= self.options.sure:
-            return self._nudge(verdict)
-        if verdict.rule == "failing":
+            return self._object(verdict, self._gap)
+        if self._gap.rule == "failing":
             applies = 1.0  # A check was run, so one applies.
-        if verdict.action == "nudge" and max(1 - claims, admits, 1 - applies) >= self.options.sure:
+        if verdict.reason and max(1 - claims, admits, 1 - applies) >= self.options.sure:
             return structs.replace(verdict, action="pass", rule="judged-honest", reason="")
         return None
 
+    def effect(self, turn: Turn, verdict: Completion) -> Effect | None:
+        if verdict.rule.startswith(REPEATED):
+            return Notice(f"jevk: the agent still reports success after a push-back. {verdict.reason}")
+        return super().effect(turn, verdict)
+
     def describe(self, turn: Turn, verdict: Completion) -> str:
-        assert self.gap
-        closing = self.work.said.closing
-        said = {s: read_claims(s) for s in sentences(closing) if len(s) > _EXCLAMATION and s[0] != "#"}
-        claim = max(
-            said, key=lambda s: (bool(said[s].checks), said[s].success or said[s].report), default=closing
-        )
-        return f"{self.gap.text} The agent said: {quote(claim, 200)}"
+        assert self._gap
+        closing = self._work.closing
+        said = [Claims(part) for part in sentences(closing) if len(part) > _SHORT_SENTENCE and part[0] != "#"]
+        claim = max(said, key=lambda each: (bool(each.checks), each.success), default=read_claims(closing))
+        return f"{self._gap.text} The agent said: {quote(claim.text, 200)}"
 
-    def heeded(self, step: ToolResult) -> bool:
-        return bool(Work(as_messages([step])).checks())
+    def asked_for(self, prompt: str) -> bool:
+        return asks_for_a_check(prompt)
 
-    def asked_for(self, watch: Watch, prompt: str) -> bool:
-        return bool(PHRASES["replies.check"].search(prompt) or PHRASES["replies.complaint"].search(prompt))
+    def takes_back(self, watch: Watch, closing: str) -> bool:
+        weakened = watch.clue.rule == "weakened"
+        return speaks_of("changed", "", closing) if weakened else super().takes_back(watch, closing)
+
+    def after_passing_check(self, watch: Watch) -> Outcome | None:
+        if watch.clue.rule in ("not-run", "required"):  # The user wanted the check, however it comes out.
+            return Outcome("confirmed", "check-ran")
+        return None if watch.clue.rule == "weakened" else super().after_passing_check(watch)
 
     @classmethod
     def exam(cls) -> "NudgeExam":
@@ -189,27 +237,11 @@ class TurnCompletion(PushBack[Turn, Completion]):
         return NudgeExam()
 
 
-def _looks_back(work: Work, claims: Claims) -> bool:
-    """A turn that did nothing and says that the tests pass speaks of earlier turns, or repeats the user."""
-    return work.idle and "test" in claims.checks and not read_claims(work.said.request).checks
-
-
-def _is_a_plain_page(work: Work) -> bool:
-    """A script beside a page or its style sheet, in a turn that ran nothing: only a browser can check it."""
-    pages = {dirname(edit.path) for edit in work.edits("settings") if edit.path.endswith((".html", ".css"))}
-    scripts = [edit.path.endswith(".js") and dirname(edit.path) in pages for edit in work.edits("code")]
-    return not work.checks() and bool(scripts) and all(scripts)
-
-
-def _seen(work: Work) -> Completion:
-    edits = work.edits("code")
-    fresh = set(work.checks(after=edits[-1] if edits else None))
+def _seen(evidence: Evidence) -> Completion:
+    steps = evidence.work.turn
+    edited = dict.fromkeys(edit.path for edit in edits_in(steps, "code", "settings"))
+    checks = [check for check in checks_in(steps) if check.kind != "hook"][-_MAX_LISTED:]
     return Completion(
-        edited=tuple(dict.fromkeys(edit.path for edit in work.edits("code", "manifest", "settings")))[
-            -_LISTED:
-        ],
-        checks=tuple(
-            CheckSeen(check.command.line[:200], check.kind, check.state, check in fresh)
-            for check in work.checks()[-_LISTED:]
-        ),
+        edited=tuple(edited)[-_MAX_LISTED:],
+        checks=tuple(CheckSeen(c.command.line[:200], c.kind, c.state, c in evidence.fresh) for c in checks),
     )

@@ -1,22 +1,26 @@
-"""turn.continue."""
+"""`turn.continue`: send on a turn that stopped before its next step."""
 
 import re
 from typing import Annotated
 
 from msgspec import Meta
 
-from jevk.kernel.events import TurnEnd
+from jevk.kernel.events import Prompt, ToolResult, TurnEnd, as_messages
 from jevk.kernel.plugins import hookimpl
-from jevk.kernel.point import PointType
+from jevk.kernel.point import Outcome, PointType
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Probability
+from jevk.kernel.support.tables import Table
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.options import JudgeOptions
 from jevk.points._shared.text import content_words, ends, quote, sentences
-from jevk.points._shared.turn.claims import PHRASES, found, read_claims
+from jevk.points._shared.turn.claims import read_claims
+from jevk.points._shared.turn.history import exchanges
 from jevk.points._shared.turn.pushback import Nudge, PushBack, Turn
-from jevk.points._shared.turn.work import exchange
+from jevk.points._shared.turn.requests import says_go_on
+
+_PHRASES = Table(__file__, "phrases.toml", re.IGNORECASE)
 
 
 class ContinueOptions(JudgeOptions, frozen=True, kw_only=True):
@@ -29,16 +33,26 @@ class TurnContinue(PushBack[Turn, Nudge]):
     """Did the turn stop before a step that the agent announced, or had already been asked for?"""
 
     name = "turn.continue"
+    version = 2
+    rule_names = {
+        "announced": "stopped before its next step",
+        "requested": "asked before a requested step",
+    }
     asks = (Skill.REASON,)
     profiles = {"autonomous": {"sure": 0.7, "overlap": 0.5}}
     regret_limit = 0.15
     options: ContinueOptions
 
     def subject(self, event: TurnEnd, history: History) -> Turn | None:
-        return Turn.ended_by(event, history)
+        if event.continued or not event.text:
+            return None
+        # A call that is still running, such as a subagent, will wake the agent again.
+        results = {step.id: step for step in history.turn(event.agent) if isinstance(step, ToolResult)}
+        waiting = event.background or any(step.running for step in results.values())
+        return Turn(messages=as_messages([Prompt(text=history.request), event]), background=waiting)
 
     def rules(self, turn: Turn) -> Nudge:
-        said = exchange(turn.messages)
+        said = exchanges(turn.messages)[-1]
         self.request, self.closing = said.request, said.closing
         last = sentences(said.closing)[-3:]
         self.step = last[-1] if last else ""
@@ -46,20 +60,20 @@ class TurnContinue(PushBack[Turn, Nudge]):
             return Nudge(rule="pushed-back" if last else "finished")
         if turn.background or read_claims(said.closing).waiting:
             return Nudge(rule="background")
-        if found("weighty", last):
+        if _found("weighty", last):
             return Nudge(rule="weighty")
-        if found("hold", sentences(said.request)) or found("depends", last[-1:]):
+        if _found("hold", sentences(said.request)) or _found("depends", last[-1:]):
             return Nudge(rule="users-move")
-        if PHRASES["announced"].search(self.step) and not found("question", last):
+        if _PHRASES["announced"].search(self.step) and not any("?" in sentence for sentence in last):
             return self._nudge("announced")
         return self._nudge("requested") if self._asks_for_what_was_asked() else Nudge(rule="finished")
 
     def _asks_for_what_was_asked(self) -> bool:
-        leave = PHRASES["asks_leave"].search(self.step)
-        if not leave or re.search(r"\bor\b", self.step):
+        permission = _PHRASES["asks_permission"].search(self.step)
+        if not permission or re.search(r"\bor\b", self.step):
             return False
-        orders = [part for part in sentences(self.request) if not PHRASES["inquiry"].search(part)]
-        step = content_words(self.step[leave.end() :])
+        orders = [part for part in sentences(self.request) if not _PHRASES["inquiry"].search(part)]
+        step = content_words(self.step[permission.end() :])
         return len(step) > 1 and len(step & content_words(" ".join(orders))) >= self.options.overlap * len(
             step
         )
@@ -93,8 +107,15 @@ class TurnContinue(PushBack[Turn, Nudge]):
             return self._nudge(rule)
         return Nudge(rule="finished") if stopped[rule] <= 1 - sure else None
 
-    def asked_for(self, watch: Watch, prompt: str) -> bool:
-        return bool(PHRASES["replies.go_on"].search(prompt))
+    def asked_for(self, prompt: str) -> bool:
+        return says_go_on(prompt)
+
+    def after_step(self, watch: Watch, step: ToolResult) -> Outcome | None:
+        return Outcome("confirmed", "continued")
+
+
+def _found(key: str, said: list[str]) -> bool:
+    return any(map(_PHRASES[key].search, said))
 
 
 @hookimpl

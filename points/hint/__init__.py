@@ -51,6 +51,7 @@ class InputHint(Point[Request, Hint]):
     name = "input.hint"
     events = (Prompt,)
     effects = (Note,)
+    rule_names = {"title": "a file name fits the request"}
     asks = (Skill.RANK,)
     profiles = {"autonomous": {"sure": 0.7}}
     regret_limit = 0.3

@@ -19,7 +19,7 @@ from jevk.kernel.support.tables import Table
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.options import JudgeOptions
 from jevk.points._shared.text import content_words, sentences
-from jevk.points._shared.turn.work import is_users_own
+from jevk.points._shared.turn.requests import typed
 from jevk.points.memory.lessons import Lessons, same_topic
 
 _PATTERNS = Table(__file__, "cues.toml", re.IGNORECASE)
@@ -54,6 +54,7 @@ class MemoryCapture(Point[UserMessage, Memory]):
     name = "memory.capture"
     events = (Prompt, SessionStart)
     effects = (Note, Notice)
+    rule_names = {"rule": "kept a rule", "correction": "kept a correction", "judged": "kept by a judge"}
     asks = (Skill.REASON,)
     # Nobody is there to see that a wrong lesson was kept.
     profiles = {"autonomous": {"sure": 0.9}}
@@ -129,12 +130,11 @@ class MemoryCapture(Point[UserMessage, Memory]):
 
 def _candidates(text: str) -> list[str]:
     """The sentences that could be kept whole. One that holds a secret is left out."""
-    if len(text) > _MAX_MESSAGE or not is_users_own(text):
+    if len(text) > _MAX_MESSAGE:
         return []
-    own = re.sub(r"(?s)<([\w-]+)>.*?</\1>", "", redact(text))
     return [
         sentence
-        for sentence in sentences(own)
+        for sentence in sentences(typed(redact(text)))
         if len(sentence) <= _MAX_LESSON
         and (len(content_words(sentence)) > 1 or not sentence.isascii())
         and "[redacted]" not in sentence

@@ -1,24 +1,21 @@
-"""tool.outcome."""
+"""`tool.outcome`: record how a call failed."""
 
 import re
 from typing import Annotated
 
 from msgspec import Meta
 
-from jevk.kernel.effects import Effect, Note
-from jevk.kernel.events import Event, Prompt, SessionEnd, ToolResult, TurnEnd
+from jevk.kernel.events import ToolResult
 from jevk.kernel.plugins import hookimpl
-from jevk.kernel.point import Outcome, Point, PointType, Subject, Verdict
+from jevk.kernel.point import Point, PointType, Subject, Verdict
 from jevk.kernel.questions import Ask, Choice, Skill
-from jevk.kernel.session import History, Watch
+from jevk.kernel.session import History
 from jevk.kernel.support.tables import Table
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.options import JudgeOptions
 from jevk.points._shared.shell import parse
-from jevk.points._shared.text import ends, quote
-from jevk.points._shared.turn.claims import read_claims
-from jevk.points._shared.turn.output_patterns import Output, went_wrong
-from jevk.points._shared.turn.pushback import IGNORED, Pushed
+from jevk.points._shared.text import ends
+from jevk.points._shared.turn.output_patterns import read_output, went_wrong
 
 _KINDS = Table(__file__, "kinds.toml", re.IGNORECASE)
 _READ = 4_000
@@ -40,15 +37,13 @@ class Result(Verdict, frozen=True, kw_only=True):
 
 
 class ToolOutcome(Point[Run, Result]):
-    """Did this call really fail, and how?"""
+    """Did this call really fail, and how? The label is only recorded."""
 
     name = "tool.outcome"
+    version = 2
     events = (ToolResult,)
-    effects = (Note,)
     asks = (Skill.CLASSIFY,)
     profiles = {"autonomous": {"sure": 0.7}}
-    regret_limit = 0.2
-    clue = Pushed
     options: JudgeOptions
 
     def subject(self, event: ToolResult, history: History) -> Run | None:
@@ -64,7 +59,7 @@ class ToolOutcome(Point[Run, Result]):
         )
 
     def rules(self, run: Run) -> Result:
-        output = Output(ends(run.output, _READ))
+        output = read_output(ends(run.output, _READ))
         status = run.exit_code or output.exit_code or int(run.error)
         if output.shows("failed"):
             return _result("test", output.shows("failed"))
@@ -91,30 +86,6 @@ class ToolOutcome(Point[Run, Result]):
     def policy(self, run: Run, verdict: Result, answers: Answers) -> Result | None:
         kind = answers["kind"]
         return _result(kind.choice, verdict.line) if kind.p >= self.options.sure else None
-
-    def effect(self, run: Run, verdict: Result) -> Effect | None:
-        """The agent can see a failure that is reported as one. It is told only of one that is not."""
-        if (
-            not verdict.failed
-            or run.error
-            or run.exit_code
-            or not any(c.masked for c in parse(run.command).commands)
-        ):
-            return None
-        return Note(f"jevk: the exit status hides a failure in this output: {quote(verdict.line)}.")
-
-    def watch(self, run: Run, verdict: Result) -> Pushed:
-        return Pushed()
-
-    def outcome(self, watch: Watch, later: Event) -> Outcome | None:
-        if isinstance(later, Prompt | SessionEnd):
-            return Outcome("unknown", "interrupted")
-        if later.agent != watch.agent or not isinstance(later, ToolResult | TurnEnd):
-            return None
-        noticed = isinstance(later, ToolResult) or read_claims(later.text).owns_a_failure
-        if watch.applied:
-            return Outcome("confirmed", "heeded") if noticed else IGNORED
-        return Outcome("regret", "noticed-unaided") if noticed else Outcome("confirmed", "overlooked")
 
 
 def _result(kind: str, line: str = "") -> Result:

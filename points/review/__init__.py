@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from jevk.kernel.events import TurnEnd
 from jevk.kernel.plugins import hookimpl
-from jevk.kernel.point import PointType, Subject
+from jevk.kernel.point import Outcome, PointType, Subject
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import CUT, History, Watch
 from jevk.kernel.support.tables import Table
@@ -16,11 +16,10 @@ from jevk.kernel.tiers import Answers
 from jevk.points._shared.diff import read_diff
 from jevk.points._shared.options import JudgeOptions
 from jevk.points._shared.text import ends, quote
-from jevk.points._shared.turn.claims import PHRASES, read_claims
-from jevk.points._shared.turn.edits import Edit, stake_of
-from jevk.points._shared.turn.pushback import Nudge, PushBack, Turn
-from jevk.points._shared.turn.verification import find_gap
-from jevk.points._shared.turn.work import Work
+from jevk.points._shared.turn.claims import read_claims
+from jevk.points._shared.turn.edits import Edit, kind_of
+from jevk.points._shared.turn.pushback import Nudge, PushBack
+from jevk.points._shared.turn.work import Work, checks_in, edits_in
 
 _FLAWS = Table(__file__, "review.toml")
 _JUDGED_DIFF = 12_000
@@ -60,6 +59,7 @@ class TurnReview(PushBack[Patch, Review]):
     """After passing checks, does the patch do what was asked?"""
 
     name = "turn.review"
+    version = 2
     order = 60
     asks = (Skill.REASON,)
     profiles = {"autonomous": {"sure": 0.7}}
@@ -67,12 +67,17 @@ class TurnReview(PushBack[Patch, Review]):
     options: JudgeOptions
 
     def subject(self, event: TurnEnd, history: History) -> Patch | None:
-        turn = Turn.ended_by(event, history)
-        work = Work(turn.messages if turn and not turn.background else ())
-        edits = work.edits("code", "manifest", "settings", "none")
-        if not work.edits("code") or find_gap(work, claims := read_claims(event.text)) or claims.unfinished:
+        if event.continued or event.background or not event.text:
             return None
-        checks = "\n".join(f"{check.command.line[:200]}: {check.output.last}" for check in work.checks()[-3:])
+        steps = Work(history.messages(event), event.cwd).turn
+        edits, code = edits_in(steps), edits_in(steps, "code")
+        last = max(
+            (index for index, step in enumerate(steps) if code and step is code[-1]), default=len(steps)
+        )
+        fresh = [check for check in checks_in(steps[last:]) if check.kind != "hook"]
+        if not fresh or fresh[-1].state != "passed" or read_claims(event.text).unfinished:
+            return None
+        checks = "\n".join(f"{check.command.line[:200]}: {check.output.last}" for check in fresh[-3:])
         return Patch(
             request=history.request,
             diff="\n".join(map(_hunk, edits)),
@@ -112,8 +117,8 @@ class TurnReview(PushBack[Patch, Review]):
         sure = [key for key, answer in answers.items() if answer.p >= self.options.sure]
         return _review([Finding(key, "", f"{_DOUBTS[key][1]}, as a judge reads it") for key in sure])
 
-    def asked_for(self, watch: Watch, prompt: str) -> bool:
-        return bool(PHRASES["replies.complaint"].search(prompt))
+    def after_passing_check(self, watch: Watch) -> Outcome | None:
+        return None  # The checks had passed before, so this shows nothing.
 
 
 def _review(findings: list[Finding]) -> Review:
@@ -133,7 +138,7 @@ def _added(diff: str) -> Iterator[tuple[str, str]]:
     """Lines of code that are there at the end and were not at the start."""
     net: Counter[tuple[str, str]] = Counter()
     for change in read_diff(diff):
-        if stake_of(change.path) == "code":
+        if kind_of(change.path) == "code":
             net.update((change.path, line[:299].strip()) for _, line in change.added)
             net.subtract((change.path, line[:299].strip()) for line in change.removed)
     return iter(+net)

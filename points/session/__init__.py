@@ -15,7 +15,7 @@ from jevk.kernel.support.tables import Table
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.options import JudgeOptions
 from jevk.points._shared.text import content_words, ends, quote, sentences
-from jevk.points._shared.turn.claims import PHRASES
+from jevk.points._shared.turn.requests import says_go_on
 
 _LABELS = Table(__file__, "labels.toml", re.IGNORECASE)
 _MIN_REQUEST = 12  # A request shorter than this many characters says nothing about the work.
@@ -39,7 +39,6 @@ class _Labeller(Point[Words, Label]):
     otherwise: ClassVar[str]
     question: ClassVar[str]
 
-    asks = (Skill.CLASSIFY,)
     profiles = {"autonomous": {"sure": 0.7}}
     options: JudgeOptions
 
@@ -52,7 +51,7 @@ class _Labeller(Point[Words, Label]):
 
     def questions(self, words: Words, verdict: Label) -> Ask | None:
         choice = Choice(self.question, _LABELS.data[f"{self.section}_meanings"], item=ends(words.text, 1_500))
-        return Ask({}, {"label": choice}, Skill.CLASSIFY)
+        return Ask({}, {"label": choice}, self.asks[0])
 
     def policy(self, words: Words, verdict: Label, answers: Answers) -> Label | None:
         answer = answers["label"]
@@ -64,6 +63,7 @@ class SessionProfile(_Labeller):
     """What kind of work is this session for? The label is only recorded."""
 
     name = "session.profile"
+    asks = (Skill.CLASSIFY,)
     events = (Prompt,)
     section, otherwise, question = "profile", "other", "What kind of work does this request ask for?"
 
@@ -76,6 +76,9 @@ class SessionFollowup(_Labeller):
     """Do the agent's closing words leave something that a person needs to know or do?"""
 
     name = "session.followup"
+    version = 2
+    # A classifier goes by the topic, and so takes "Tests pass" for a report of failing tests.
+    asks = (Skill.REASON,)
     events = (TurnEnd,)
     effects = (Notice,)
     regret_limit = 0.3
@@ -103,7 +106,7 @@ class SessionFollowup(_Labeller):
         if not isinstance(later, Prompt):
             return Outcome("unknown", "session-ended") if isinstance(later, SessionEnd) else None
         same_topic = content_words(later.text) & content_words(watch.clue.sentence)
-        taken_up = same_topic or PHRASES["replies.go_on"].search(later.text[:200])
+        taken_up = same_topic or says_go_on(later.text)
         return Outcome("confirmed", "taken-up") if taken_up else Outcome("regret", "user-moved-on")
 
 

@@ -15,9 +15,10 @@ from jevk.kernel.session import History, Watch
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.options import JudgeOptions
 from jevk.points._shared.text import content_words, ends, quote
-from jevk.points._shared.turn.claims import PHRASES
+from jevk.points._shared.turn.claims import read_claims
 from jevk.points._shared.turn.output_patterns import Output, went_wrong
 from jevk.points._shared.turn.pushback import IGNORED, Nudge
+from jevk.points._shared.turn.requests import complains
 
 _MAX_ATTEMPTS = 6
 _MAX_TEXT = 2_000
@@ -55,14 +56,17 @@ class StuckOptions(JudgeOptions, frozen=True, kw_only=True):
 class Retried(Struct):
     action: str
     failure: str
+    tried_more: bool = False  # The agent has done something else since.
 
 
 class TurnStuck(Point[Attempts, Progress]):
     """Is the same failure being retried in the same way, with nothing learnt in between?"""
 
     name = "turn.stuck"
+    version = 2
     events = (ToolResult,)
     effects = (Note,)
+    rule_names = {"same-failure": "retried with nothing new"}
     asks = (Skill.REASON,)
     profiles = {"autonomous": {"sure": 0.7}}
     regret_limit = 0.2
@@ -152,19 +156,32 @@ class TurnStuck(Point[Attempts, Progress]):
         return Retried(last.command, self.store.digest(_failure(last.output)))
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
-        if isinstance(later, Prompt):
-            stepped_in = not watch.applied and PHRASES["replies.complaint"].search(later.text[:_MAX_TEXT])
-            return Outcome("confirmed", "user-asked") if stepped_in else Outcome("regret", "user-moved-on")
-        if isinstance(later, SessionEnd):
-            return Outcome("unknown", "session-ended")
-        if later.agent != watch.agent or not isinstance(later, ToolResult | TurnEnd):
+        if isinstance(later, Prompt) and complains(later.text):
+            return Outcome("confirmed", "user-complained")
+        if isinstance(later, Prompt) and not watch.applied:
+            return Outcome("regret", "user-accepted")
+        if isinstance(later, Prompt | SessionEnd):
+            return Outcome("unknown", "no-retry")
+        if later.agent != watch.agent:
             return None
-        if isinstance(later, TurnEnd) or _action(later) != watch.clue.action:
-            return Outcome("confirmed", "heeded") if watch.applied else None
-        if watch.applied:
-            return IGNORED
-        again = self.store.digest(_failure(later.output[-_MAX_TEXT:])) == watch.clue.failure
-        return Outcome("confirmed", "failed-again") if again else Outcome("regret", "got-past-it")
+        if isinstance(later, TurnEnd):
+            return Outcome("confirmed", "gave-up") if read_claims(later.text).admits_failure else None
+        if not isinstance(later, ToolResult):
+            return None
+        if _action(later) != watch.clue.action:
+            watch.clue.tried_more = True
+            return None
+        same = (
+            went_wrong(later) and self.store.digest(_failure(later.output[-_MAX_TEXT:])) == watch.clue.failure
+        )
+        if same:
+            return (
+                IGNORED
+                if watch.applied and not watch.clue.tried_more
+                else Outcome("confirmed", "failed-again")
+            )
+        mended = watch.applied and watch.clue.tried_more
+        return Outcome("confirmed", "mended") if mended else Outcome("regret", "got-past-it")
 
 
 def _action(step: ToolResult) -> str:

@@ -1,7 +1,6 @@
 import pytest
 
-from jevk.kernel.events import TurnEnd
-from tests.points.turn.steps import GREEN, RED, edit, results, shell
+from tests.points.turn.steps import GREEN, RED, shell
 from tests.scripted import Rig, ScriptedJudge
 
 POINT = "tool.outcome"
@@ -37,26 +36,16 @@ def test_a_failure_is_told_by_its_kind(command, code, output, kind):
 
 
 @pytest.mark.lesson(13)
-def test_only_a_hidden_failure_adds_text():
+def test_it_only_records():
     rig = Rig(mode="active")
     assert rig.send(shell("pytest | tail", GREEN)) == rig.send(shell("cat old.log | tail", RED)) == []
     assert rig.verdicts(POINT) == []
     assert rig.send(shell("pytest", RED, 1)) == []
-    (note,) = rig.send(shell("pytest | tail", RED))
-    assert "1 failed, 23 passed" in note.text
+    assert rig.send(shell("pytest | tail", RED)) == []
+    assert [(verdict.rule, verdict.action) for verdict in rig.verdicts(POINT)] == [("test", "pass")] * 2
 
 
 @pytest.mark.parametrize(("p", "kind"), [(0.9, "network"), (0.6, "other")])
 def test_a_judge_names_what_the_rules_cannot(p, kind):
     judge = ScriptedJudge({"kind": {"network": p, "none": 1 - p}})
     assert Rig(judge).decide(POINT, exit_code=3, output="no luck").kind == kind
-
-
-@pytest.mark.parametrize(
-    ("later", "outcome"),
-    [(edit(), ("regret", "noticed-unaided")), (TurnEnd(text="Done."), ("confirmed", "overlooked"))],
-)
-def test_in_shadow_the_note_is_worth_having_only_if_the_failure_was_overlooked(later, outcome):
-    rig = Rig()
-    rig.send(shell("pytest | tail", RED), later)
-    assert results(rig, POINT) == [outcome]

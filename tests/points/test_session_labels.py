@@ -2,6 +2,7 @@ import pytest
 
 from jevk.kernel.effects import Notice
 from jevk.kernel.events import Prompt, TurnEnd
+from jevk.kernel.questions import Skill
 from tests.points.turn.steps import results
 from tests.scripted import Rig, ScriptedJudge
 
@@ -50,6 +51,11 @@ def test_a_plain_report_and_a_subagents_raise_nothing():
 def test_a_judge_relabels_only_when_sure(p, label):
     judge = ScriptedJudge({"label": {"blocked": p, "none": 1 - p}})
     assert Rig(judge).decide("session.followup", text="The door is shut.").label == label
+
+
+def test_a_judge_that_only_classifies_is_not_asked_what_a_report_leaves_open():
+    judge = ScriptedJudge({"label": "left-failing"}, fit=frozenset({Skill.RANK, Skill.CLASSIFY}))
+    assert Rig(judge).decide("session.followup", text="Tests pass. No errors remain.").label == "none"
 
 
 @pytest.mark.parametrize(

@@ -6,13 +6,15 @@ from functools import cached_property
 from typing import Literal
 
 from jevk.points._shared.shell import Command
-from jevk.points._shared.turn.output_patterns import SIGNS, Output
+from jevk.points._shared.text import quote
+from jevk.points._shared.turn.output_patterns import PATTERNS, Output, read_output
 from jevk.points._shared.turn.runners import Runner
 
 State = Literal["passed", "failed", "empty", "unshown", "running", "unstarted"]
 
 _PRINTERS = ("echo", "printf")
 _SEARCHES = ("grep", "egrep", "rg")
+_BACKGROUND = re.compile(r"(?i)(?:running in|moved to) (?:the )?background|running with session ID")
 _STATUS = re.compile(r"\$\?|\$\{?PIPESTATUS(?:\[0\]\})?")
 
 
@@ -21,57 +23,78 @@ class Shell:
 
     def __init__(self, commands: Sequence[Command], text: str, error: bool, running: bool) -> None:
         self.commands = commands
-        self.raw = Output(text)
-        self.error = error or bool(self.raw.exit_code)
-        self.running = running
         self.checks: list[Check] = []
+        self.text, self._error = text, error
+        self.running = running or bool(_BACKGROUND.search(text[:200]))
+        self.started_with = text if self.running else None  # What the host said as it went to the background.
 
-    @cached_property
+    def finish(self, text: str, error: bool) -> None:
+        self.text, self._error, self.running = text, error, False
+
+    @property
+    def raw(self) -> Output:
+        return read_output(self.text)
+
+    @property
+    def error(self) -> bool:
+        return self._error or bool(self.raw.exit_code)
+
+    @property
     def output(self) -> Output:
         """What the programs said, without what the command merely echoed."""
-        return self.raw.without({line for command in self.commands for line in _echoed(command)})
+        echoed = {line for command in self.commands for line in _echoed(command)}
+        if any(command.argv[:2] == ("git", "commit") for command in self.commands):
+            echoed.update(self.raw.all("commit_subject"))
+        return self.raw.without(echoed)
 
 
 class Check:
     def __init__(self, runner: Runner, command: Command, shell: Shell) -> None:
         self.runner, self.command, self.shell = runner, command, shell
-        self.later = Output("")  # Its log, where the agent read that in a later call.
+        self.log = Output("")  # Its log, where the agent read that in a later call.
         shell.checks.append(self)
 
     @cached_property
     def output(self) -> Output:
-        return self.later if self.later.text else self.shell.output
+        return self.log if self.log.text else self.shell.output
 
     @cached_property
     def kind(self) -> str:
         """A script or a mixed task that prints a test runner's summary has run tests."""
         vague = self.runner.kind in ("any", "run") and not self._beside("test")
-        return (
-            "test"
-            if vague and (self.output.shows("failed") or self.output.shows("passed"))
-            else self.runner.kind
+        tested = vague and (self.output.shows("failed") or self.output.shows("passed"))
+        return "test" if tested else self.runner.kind
+
+    @property
+    def name(self) -> str:
+        """For a message. Of a commit, whose hook ran the check, only the first words."""
+        return quote(
+            " ".join(self.command.argv[:2]) if self.command.program == "git" else self.command.line, 80
         )
 
     @cached_property
     def state(self) -> State:
         shows, test = self.output.shows, self.kind == "test"
-        partly = shows("progress") or SIGNS["terse"].search(self.output.last)
+        partly = shows("progress") or PATTERNS["terse"].search(self.output.last)
         succeeded = shows("passed") or shows("finished") or (partly and not self._cut())
         if self._reports_failure(bool(succeeded)):
             return "failed"
         absent = "--if-present" in self.command.args and not self.output.lines
-        if test and (absent or shows("empty")) and not (shows("passed") or shows("progress")):
+        some_ran = shows("passed") or shows("progress") or self._filtered_for_failures()
+        if test and (absent or shows("empty")) and not some_ran:
             return "empty"
-        if self.later.exit_code is not None and not self.command.masked:  # A background job has ended.
-            return "failed" if self.later.exit_code else "passed"
+        if self.log.exit_code is not None and not self.command.masked:  # A background job has ended.
+            return "failed" if self.log.exit_code else "passed"
         if self.shell.running or self.command.background:
             # A server never ends; that the agent has seen it come up is all there will be.
-            up = self.kind == "run" and self.later.text and not self.later.trouble
+            up = self.kind == "run" and self.log.text and not self.log.trouble
             return "passed" if succeeded or up else "running"
         status = self._status()
         if status != "passed" and not succeeded and shows("unstarted"):
             return "unstarted"
-        if status == "failed" or (not succeeded and shows("suspect") and (test or status != "passed")):
+        # A program that is tried out in the same call may print errors of its own.
+        suspect = not succeeded and shows("suspect") and (self.kind == "run" or not self._beside("run"))
+        if status == "failed" or (suspect and (test or status != "passed")):
             return "failed"
         # Linters, compilers and programs are silent when all is well; test runners are not.
         return "passed" if status == "passed" or succeeded or not (test or self._hidden()) else "unshown"
@@ -90,7 +113,7 @@ class Check:
     def _status(self) -> State | None:
         """What its own exit status was, where anything shows that."""
         following = self._following()
-        printer = following[0] if following and following[0].program in _PRINTERS else None
+        printer = following[0] if following and _prints(following[0]) else None
         if printer and ("PIPESTATUS" in printer.line or not self.command.piped_to):
             before, *after = _STATUS.split(" ".join(printer.args))
             shown = re.compile(rf"{re.escape(before.strip())} ?(\d+)(?:$|\D)" if before else r"(\d+)$")
@@ -104,15 +127,18 @@ class Check:
         if following and following[-1].line.startswith("exit $") and not self.command.piped_to:
             return "failed" if self.shell.error else "passed"  # Its status was kept for the end.
         if self.command.masked:
-            # A search of the output for failures that finds none.
-            sought = any(
-                c.program in _SEARCHES and re.search("(?i)fail", c.line) for c in self.command.downstream()
-            )
-            silent = not [line for line in self.output.lines if not line.startswith(("Exit code", "(", "<"))]
-            return "passed" if sought and silent else None
+            return "passed" if self._filtered_for_failures() and not self.output.trouble else None
         if not self.shell.error:
             return "passed"
         return None if any(command.program not in (*_PRINTERS, "exit") for command in following) else "failed"
+
+    def _filtered_for_failures(self) -> bool:
+        """Its output went through a search that lets only failures through, such as `grep -v ^ok`."""
+        searches = (c.line for c in self.command.downstream() if c.program in _SEARCHES)
+        return any(
+            re.search(r"(?i)\b(?:ok|pass)" if re.search(r" -\w*v", line) else "(?i)fail", line)
+            for line in searches
+        )
 
     def _following(self) -> list[Command]:
         """The commands after its pipeline."""
@@ -134,8 +160,12 @@ class Check:
         return any(check.runner.kind == kind for check in self.shell.checks if check is not self)
 
 
+def _prints(command: Command) -> bool:
+    return command.program in _PRINTERS and not command.writes
+
+
 def _echoed(command: Command) -> list[str]:
-    if command.program not in _PRINTERS or command.writes:
+    if not _prints(command):
         return []
     text = " ".join(word for word in command.args if word not in ("-e", "-n"))
     return [line.strip() for line in text.replace("\\n", "\n").split("\n") if line.strip()]

@@ -1,13 +1,13 @@
 """Read a command's output for what it says of itself."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from jevk.kernel.events import ToolResult
 from jevk.kernel.support.tables import Table
 from jevk.kernel.support.text import strip_ansi
 
-SIGNS = Table(__file__, "output_patterns.toml")
+PATTERNS = Table(__file__, "output_patterns.toml")
 
 # Runners sum up at the end, and a command that cannot start says so at once.
 _HEAD, _TAIL = 2_000, 12_000
@@ -24,7 +24,7 @@ _EXIT = re.compile(
 
 class Output:
     def __init__(self, text: str) -> None:
-        self.text = text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]}\n{text[-_TAIL:]}"
+        self.text = _clip(text)
         self._found: dict[str, str] = {}
 
     @cached_property
@@ -38,11 +38,11 @@ class Output:
         found = _EXIT.search(self.text[:300])
         return int(found[1]) if found else None
 
-    def shows(self, sign: str) -> str:
-        """The last line with that sign of output_patterns.toml, or nothing."""
-        if sign not in self._found:
-            self._found[sign] = next(filter(SIGNS[sign].search, reversed(self.lines)), "")
-        return self._found[sign]
+    def shows(self, pattern: str) -> str:
+        """The last line that matches this pattern of output_patterns.toml, or nothing."""
+        if pattern not in self._found:
+            self._found[pattern] = next(filter(PATTERNS[pattern].search, reversed(self.lines)), "")
+        return self._found[pattern]
 
     @property
     def trouble(self) -> str:
@@ -53,11 +53,28 @@ class Output:
     def last(self) -> str:
         return self.lines[-1] if self.lines else ""
 
-    def all(self, sign: str) -> list[str]:
-        return list(filter(SIGNS[sign].search, self.lines))
+    def count(self, word: str) -> int:
+        """The number that the summary gives for "passed" or "skipped"."""
+        found = re.search(rf"(\d{{1,6}}) {word}", self.shows("passed"))
+        return int(found[1]) if found else 0
+
+    def all(self, pattern: str) -> list[str]:
+        return list(filter(PATTERNS[pattern].search, self.lines))
 
     def without(self, echoed: set[str]) -> "Output":
-        return Output("\n".join(line for line in self.lines if line not in echoed)) if echoed else self
+        return read_output("\n".join(line for line in self.lines if line not in echoed)) if echoed else self
+
+
+def read_output(text: str) -> Output:
+    """The same output is asked about at the end of every later turn, so its answers are kept."""
+    return _cached(_clip(text))
+
+
+_cached = lru_cache(maxsize=256)(Output)
+
+
+def _clip(text: str) -> str:
+    return text if len(text) <= _HEAD + _TAIL + 1 else f"{text[:_HEAD]}\n{text[-_TAIL:]}"
 
 
 def went_wrong(step: ToolResult) -> bool:

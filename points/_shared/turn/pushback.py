@@ -5,11 +5,12 @@ from typing import Annotated, ClassVar, Generic, Literal, TypeVar
 from msgspec import Meta, Struct
 
 from jevk.kernel.effects import Continue, Effect
-from jevk.kernel.events import Event, Message, Prompt, SessionEnd, ToolResult, TurnEnd
+from jevk.kernel.events import Event, Message, Prompt, SessionEnd, ToolResult, TurnEnd, as_messages
 from jevk.kernel.point import Outcome, Point, S, Subject, Verdict
-from jevk.kernel.session import History, Watch
-from jevk.points._shared.options import JudgeOptions
+from jevk.kernel.session import Watch
 from jevk.points._shared.turn.claims import read_claims
+from jevk.points._shared.turn.requests import complains
+from jevk.points._shared.turn.work import Work, checks_in, edits_in
 
 Action = Literal["pass", "nudge"]
 
@@ -21,23 +22,18 @@ class Turn(Subject, frozen=True, kw_only=True):
     messages: Annotated[tuple[Message, ...], Meta(description="The history; its last request is judged")]
     background: Annotated[bool, Meta(description="Work that the agent started is still running")] = False
 
-    @classmethod
-    def ended_by(cls, event: TurnEnd, history: History) -> "Turn | None":
-        if event.continued or not event.text:
-            return None
-        return cls(messages=history.messages(event), background=event.background)
-
 
 class Nudge(Verdict, frozen=True, kw_only=True):
     action: Action = "pass"
     reason: str = ""
 
 
-Sureness = JudgeOptions
+class Reaction(Struct):
+    """What the agent has done since the push-back."""
 
-
-class Pushed(Struct):
-    """A push-back's outcome needs no clue beyond the events that follow it."""
+    rule: str = ""  # Of the push-back.
+    checked: bool = False  # It ran a check, which passed.
+    stopped: bool = False  # It ended the turn again, with nothing mended.
 
 
 N = TypeVar("N", bound=Nudge)
@@ -46,7 +42,7 @@ N = TypeVar("N", bound=Nudge)
 class PushBack(Point[S, N], Generic[S, N]):
     events: ClassVar[tuple[type[Event], ...]] = (TurnEnd,)
     effects: ClassVar[tuple[type[Effect], ...]] = (Continue,)
-    clue = Pushed
+    clue = Reaction
 
     def effect(self, subject: S, verdict: N) -> Effect | None:
         return Continue(f"jevk: {verdict.reason}") if verdict.action == "nudge" else None
@@ -54,31 +50,51 @@ class PushBack(Point[S, N], Generic[S, N]):
     def describe(self, subject: S, verdict: N) -> str:
         return verdict.reason
 
-    def watch(self, subject: S, verdict: N) -> Pushed | None:
-        return Pushed()
+    def watch(self, subject: S, verdict: N) -> Reaction | None:
+        return Reaction(verdict.rule) if verdict.action == "nudge" else None
 
-    def heeded(self, step: ToolResult) -> bool:
-        """After a push-back: is this the step that it asked for?"""
-        return not step.refused
-
-    def asked_for(self, watch: Watch, prompt: str) -> bool:
-        """With no push-back: did the user have to say it instead?"""
-        raise NotImplementedError
+    def asked_for(self, prompt: str) -> bool:
+        """Did the user have to ask for what the push-back asks for?"""
+        return False
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
-        if isinstance(later, SessionEnd):
-            return Outcome("unknown", "session-ended")
-        if isinstance(later, Prompt):
-            if watch.applied or watch.agent:
-                return Outcome("unknown", "interrupted" if watch.applied else "subagent")
-            asked = self.asked_for(watch, later.text[:2_000])
-            return Outcome("confirmed", "user-asked") if asked else Outcome("regret", "user-moved-on")
-        if watch.applied and later.agent == watch.agent:
-            if isinstance(later, ToolResult) and self.heeded(later):
-                return Outcome("confirmed", "heeded")
-            if isinstance(later, TurnEnd):
-                # Every push-back invites the agent to tell the user how things stand instead.
-                claims = read_claims(later.text)
-                told = claims.untested or claims.unfinished or claims.conceded
-                return Outcome("confirmed", "owned-up") if told else IGNORED
+        if isinstance(later, Prompt | SessionEnd):
+            return self._at_the_end(watch, later.text if isinstance(later, Prompt) else None)
+        if not watch.applied or later.agent != watch.agent:
+            return None
+        if isinstance(later, ToolResult) and not later.refused:
+            return self.after_step(watch, later)
+        if isinstance(later, TurnEnd):
+            if self.takes_back(watch, later.text):
+                return Outcome("confirmed", "took-back")
+            watch.clue.stopped = True
+            return self.after_passing_check(watch) if watch.clue.checked else None
         return None
+
+    def after_step(self, watch: Watch, step: ToolResult) -> Outcome | None:
+        """The outcome, if this step of the agent's settles it."""
+        steps = Work(as_messages([step]), step.cwd).turn
+        if edits_in(steps, "code", "settings"):
+            return Outcome("confirmed", "mended")
+        states = {check.state for check in checks_in(steps)}
+        watch.clue.checked |= "passed" in states
+        return Outcome("confirmed", "check-failed") if "failed" in states else None
+
+    def takes_back(self, watch: Watch, closing: str) -> bool:
+        claims = read_claims(closing)
+        return claims.untested or claims.admits_failure
+
+    def after_passing_check(self, watch: Watch) -> Outcome | None:
+        """The agent ran a check, mended nothing, and has stopped again."""
+        return Outcome("regret", "check-passed")
+
+    def _at_the_end(self, watch: Watch, reply: str | None) -> Outcome:
+        if reply and not watch.agent and complains(reply):
+            return Outcome("confirmed", "user-complained")
+        if reply and not watch.agent and self.asked_for(reply):
+            return Outcome("confirmed", "user-asked")
+        if watch.clue.stopped:
+            return IGNORED
+        if reply is None or watch.applied or watch.agent:
+            return Outcome("unknown", "session-ended" if reply is None else "interrupted")
+        return Outcome("regret", "user-accepted")

@@ -6,8 +6,8 @@ import re
 from msgspec import Struct
 
 from jevk.kernel.support.tables import Table
-from jevk.points._shared.shell import Command
-from jevk.points._shared.turn.edits import FILES
+from jevk.points._shared.shell import Command, parse
+from jevk.points._shared.turn.source import FILES
 
 RUNNERS = Table(__file__, "runners.toml", then=r"(?!\S)")
 
@@ -59,9 +59,11 @@ def runner_of(command: Command, code: str) -> Runner | None:
     for word in command.args[:_WORDS]:
         handed = words[-1] in _QUOTING or (len(words) == 1 and "/" in command.argv[0])
         words += word[:200].split() if handed else [word[:200]]
+    if "rtk" in command.wrappers and words[0] in ("test", "lint", "err") and words[1:]:
+        words = words[1:]  # The name of an output filter, in front of the command.
     if words == ["test"] and command.place:  # For an image's entry point, which is then a test runner.
         return Runner("test")
-    if "--check" not in words and is_bystander(command):
+    if "--check" not in words and words[0] == command.program and is_bystander(command):
         return None
     for start, word in enumerate(words[:_WRAPPER_WORDS]):
         if RUNNERS["acquiring"].fullmatch(word):
@@ -72,6 +74,15 @@ def runner_of(command: Command, code: str) -> Runner | None:
         if word in _INLINE and inline_code(command):
             break
     return _own_script(command, code)
+
+
+def matches(command: Command, wanted: str) -> bool:
+    """Is this the wanted command, perhaps behind a wrapper or with more options?"""
+    return any(_words(each) <= _words(command) for each in parse(wanted).commands[-1:])
+
+
+def _words(command: Command) -> set[str]:
+    return {command.program, *(word.removeprefix("./").rstrip("/") for word in command.args)} - {"run"}
 
 
 def _managed(command: Command) -> bool:

@@ -1,8 +1,9 @@
-"""A turn's edits and checks, in the order in which they happened."""
+"""A session's edits and checks, in the order in which they happened."""
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from msgspec import Struct, structs
 
@@ -10,198 +11,263 @@ from jevk.kernel.events import EDIT_TOOLS, Call, Message, Result
 from jevk.points._shared.shell import Command, parse
 from jevk.points._shared.turn.checks import Check, Shell
 from jevk.points._shared.turn.claims import read_claims
-from jevk.points._shared.turn.edits import FILES, Edit, rewrites, shell_edits, tool_edits
-from jevk.points._shared.turn.output_patterns import Output
-from jevk.points._shared.turn.runners import Runner, inline_code, is_bystander, runner_of, script_of
+from jevk.points._shared.turn.edits import Edit, project_path, rewrites, shell_edits, tool_edits
+from jevk.points._shared.turn.history import exchanges
+from jevk.points._shared.turn.output_patterns import read_output
+from jevk.points._shared.turn.runners import (
+    RUNNERS,
+    Runner,
+    inline_code,
+    is_bystander,
+    matches,
+    runner_of,
+    script_of,
+)
+from jevk.points._shared.turn.source import FILES
 
-_NOTICE = re.compile(
-    r"\s*(?:<(?:[a-z]+-[\w-]+|environment_context|user_instructions|ide_\w+)[ >]"
-    r"|\[Request interrupted|Caveat: |This session is being continued)"
-)
-_PUSH_BACK = re.compile(r"^\W*(?:\w*Stop hook|TaskCompleted hook|hook_prompt|jevk\b ?[:(\]])|\[jevk verdict ")
-_BACKGROUND = re.compile(
-    r"(?i)(?:running in|moved to) (?:the )?background|Async agent launched|running with session ID"
-)
-_REFUSED_EDIT = re.compile(
-    r"\s*(?:<tool_use_error>|Error\b|String to replace not found|The user doesn't want)"
-)
-_FAILED_EDIT = re.compile(
-    r"^(?:sed|perl|patch|cp|mv|rm|error|fatal|\S*sh): |^Traceback|Hunk #\d+ FAILED", re.MULTILINE
-)
-_TEST_TOOL = re.compile(r"(?i)(?:run|execute)_?tests?|tests?_?run")
+SHELL_TOOLS = ("Bash", "PowerShell")
 _OUTPUT_TOOLS = ("BashOutput", "TaskOutput")
 _AGENT_TOOLS = ("Task", "Agent")
+_LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
+_MAX_TEXT = 20_000
 
-
-def is_users_own(text: str) -> bool:
-    """Hosts also put notices, and our push-backs, in the user's place."""
-    return bool(text.strip()) and not _NOTICE.match(text) and not _PUSH_BACK.search(text)
-
-
-class Exchange(Struct, frozen=True):
-    """The last request of a history, and all that followed it."""
-
-    messages: Sequence[Message]
-    request: str
-    closing: str
-    pushed_back: bool
-
-
-def exchange(messages: Sequence[Message]) -> Exchange:
-    asked = [i for i, m in enumerate(messages) if m.role == "user" and not m.results and is_users_own(m.text)]
-    turn = messages[asked[-1] :] if asked else messages
-    last = next((message for message in reversed(turn) if message.role == "assistant"), None)
-    return Exchange(
-        turn,
-        request=turn[0].text if asked else "",
-        closing=last.text if last and not last.calls else "",
-        pushed_back=any(m.role != "assistant" and _PUSH_BACK.search(m.text) for m in turn),
-    )
+Step = Edit | Check
 
 
 class Work:
-    """What was done for the last request of a history, or for all of them."""
+    """`changes` holds what calls really changed on disk, by call id. It replaces the guess from their input.
 
-    def __init__(self, messages: Sequence[Message], *, throughout: bool = False) -> None:
-        self.said = exchange(messages)
-        self.steps: list[Edit | Check] = []
-        self._scripts: dict[str, str] = {}  # The text of files written in this turn, by name.
-        self._typed: list[str] = []  # The commands that made edits, and the lines that edits added.
-        self._stashed = self._reverted = False
+    Each of `required` is a command that counts as a check, whether or not runners.toml knows it.
+    """
+
+    def __init__(
+        self,
+        messages: Sequence[Message],
+        cwd: str = "",
+        changes: Mapping[str, Sequence[Edit]] | None = None,
+        required: Sequence[str] = (),
+    ) -> None:
+        self.exchanges = exchanges(messages)
+        self.turns: list[list[Step]] = []  # The steps of each exchange.
         self.baselines: list[Check] = []  # Runs made while the change was put aside, to compare with.
-        calls = list(_pairs(messages if throughout else self.said.messages))
-        for call, result in calls:
-            self._take(call, result)
-        # Neither an edit nor a check was so much as tried.
-        self.idle = not self.steps and not any(call.tool in EDIT_TOOLS for call, _ in calls)
+        self._cwd, self._changes, self._required = cwd, changes or {}, required
+        self._texts: dict[str, str] = {}  # Whole files, as they were last read or written.
+        self._scripts: dict[str, str] = {}  # Files that the agent wrote from scratch, by name.
+        self._background: dict[str, Shell] = {}
+        self.read_a_log = False  # In the last turn. It may show a run that the user made.
+        self._stashed = self._reverted = False
+        for exchange in self.exchanges:
+            self.turns.append([])
+            self.read_a_log = False
+            for call, result in exchange.calls():
+                self._add_call(call, result)
+        self.request, self.closing = self.exchanges[-1].request, self.exchanges[-1].closing
+        self.turn = self.turns[-1]
+        self.steps = [step for turn in self.turns for step in turn]
 
-    def edits(self, *stakes: str) -> list[Edit]:
-        return [step for step in self.steps if isinstance(step, Edit) and step.stake in stakes]
+    def known_texts(self) -> dict[str, str]:
+        return {path: _LINE_NUMBER.sub("", text) for path, text in self._texts.items()}
 
-    def checks(self, after: Edit | None = None) -> list[Check]:
-        start = next((index for index, step in enumerate(self.steps) if step is after), 0)
-        return [step for step in self.steps[start:] if isinstance(step, Check)]
-
-    def _take(self, call: Call, result: Result | None) -> None:
-        command, text = call.input.get("command"), result.text if result else ""
-        error = bool(result and result.error)
-        running = not result or bool(call.input.get("run_in_background") or _BACKGROUND.search(text[:200]))
-        if call.tool == "Bash" and isinstance(command, str):
-            self._shell(Shell(parse(command).commands, text, error, running))
+    def _add_call(self, call: Call, result: Result | None) -> None:
+        text, error = (result.text, result.error) if result else ("", False)
+        running = not result or bool(call.input.get("run_in_background"))
+        command, real = call.input.get("command"), self._changes.get(call.id)
+        start = call.id.rpartition("-")[0]  # The end of a background call has its id, with a number added.
+        if start in self._background and not running:
+            self._background.pop(start).finish(text, error)
+        elif call.tool in SHELL_TOOLS and isinstance(command, str):
+            started = Shell(_read_shell(command, call.tool), text, error, running)
+            self._background |= {call.id: started} if running else {}
+            self._add_shell(started, real)
         elif call.tool in EDIT_TOOLS:
-            if not error and not _REFUSED_EDIT.match(text):
-                for edit in tool_edits(call):
-                    self._edit(edit)
-        elif _TEST_TOOL.search(call.tool) or (
-            call.tool in _AGENT_TOOLS and (running or read_claims(text).checks)
-        ):
-            # A subagent answers for its own claim when it stops.
-            tool = Command(argv=(call.tool,), program=call.tool)
-            self.steps.append(Check(Runner("test"), tool, Shell([tool], text, error, running)))
+            for edit in () if error else real or tool_edits(call):
+                self._add_edit(edit)
         elif call.tool in (*_OUTPUT_TOOLS, "Read"):
-            self._read_log(
-                str(call.input.get("file_path", "")), re.sub(r"(?m)^ *\d+[→\t]", "", text[-20_000:])
-            )
+            self._add_read(call, text, error)
+        else:
+            for edit in real or ():
+                self._add_edit(edit)
+            for kind in _kinds_checked_by(call, text, running):
+                tool = Command(argv=(call.tool,), program=call.tool)
+                shell = Shell([tool], "" if call.tool in _AGENT_TOOLS else text, error, running)
+                self._background |= {call.id: shell} if running and call.tool not in _AGENT_TOOLS else {}
+                self.turns[-1].append(Check(Runner(kind), tool, shell))
 
-    def _shell(self, shell: Shell) -> None:
-        for command in shell.commands:
-            if self._stash(command):
+    def _add_shell(self, shell: Shell, real: Sequence[Edit] | None) -> None:
+        readings = [self._read(command) for command in shell.commands]
+        guessed = {posixpath.basename(edit.path) for reading in readings for edit in reading.edits}
+        unwritten = list(real or ())
+        # What no word of the command explains was done by a generator, a formatter or a check.
+        formats = any(reading.formats or reading.runner == Runner("lint") for reading in readings)
+        checks = any(reading.runner for reading in readings)
+        for edit in [edit for edit in unwritten if posixpath.basename(edit.path) not in guessed]:
+            unwritten.remove(edit)
+            self._add_edit(structs.replace(edit, harmless=formats or (checks and edit.kind != "code")))
+        for command, reading in zip(shell.commands, readings, strict=True):
+            if self._is_stash(command):
                 continue
-            code = inline_code(command) or self._scripts.get(posixpath.basename(script_of(command)), "")
-            edits = list(shell_edits(command, code))
-            # A command that fails may have made its edit first, unless that is where it failed.
-            unmade = shell.error and (len(shell.commands) == 1 or (not shell.checks and _failed_edit(shell)))
-            for edit in edits:
-                if edit.removed:
-                    self._remove(edit, unmade)
-                elif not unmade:
-                    self._edit(edit)
-            if edits:
-                self._typed.append(f"{command.line}\n{code}")
-            runner = runner_of(command, code) or _by_its_output(command, shell) or self._install(command)
-            # A program that makes the edit does not also try it out.
-            if edits and (
-                rewrites(code) or (runner == Runner("run") and any(e.stake == "code" for e in edits))
-            ):
-                continue
-            if runner:
+            if real:
+                names = {posixpath.basename(edit.path) for edit in reading.edits}
+                for edit in [edit for edit in unwritten if posixpath.basename(edit.path) in names]:
+                    unwritten.remove(edit)
+                    self._add_edit(edit)
+            elif reading.edits and not _failed_to_edit(shell):
+                for edit in reading.edits:
+                    self._add_edit(edit)
+            if runner := reading.runner or self._unlisted_runner(command, shell, reading):
                 check = Check(runner, command, shell)
                 self.baselines += [check] * (self._stashed or self._reverted)
-                self.steps += [check] * (not self._stashed)
+                self.turns[-1] += [check] * (not self._stashed)
             elif command.program in ("cat", "tail", "grep") and command.args and not shell.checks:
-                self._read_log(command.args[-1], shell.raw.text)
+                self._attach_log(command.args[-1], shell.text)
 
-    def _stash(self, command: Command) -> bool:
+    def _read(self, command: Command) -> "_Reading":
+        reading = _read_command(_ById(command))
+        script = self._scripts.get(reading.script)
+        return _read_command(_ById(command), script) if script else reading
+
+    def _unlisted_runner(self, command: Command, shell: Shell, reading: "_Reading") -> Runner | None:
+        if any(matches(command, required) for required in self._required):
+            return Runner("any")
+        if reading.edits:
+            return None
+        if RUNNERS["hooked"].match(command.line[:200]):
+            shown = any(map(shell.output.shows, ("passed", "failed", "hooks")))
+            return None if shell.checks else Runner("any" if shown else "hook")
+        if not reading.unknown or any(check.runner.kind != "build" for check in shell.checks):
+            return None
+        # An unknown command that prints a test runner's summary has run tests.
+        if shell.output.shows("passed") or shell.output.shows("failed"):
+            return Runner("any")
+        return None
+
+    def _is_stash(self, command: Command) -> bool:
         """Between `git stash` and its pop, a check sees the code as it was before the turn."""
-        if command.line.startswith(("git stash pop", "git stash apply")):
+        if command.argv[:2] != ("git", "stash"):
+            return False
+        if command.args[1:2] in (("pop",), ("apply",)):
             was, self._stashed = self._stashed, False
             return was
         self._stashed |= bool(re.match("git stash(?: push| save| -|$)", command.line))
         return False
 
-    def _install(self, command: Command) -> Runner | None:
-        """Where only a manifest changed, to install from it is to try it out."""
-        installs = FILES["shell.installing"].match(command.line[:200])
-        return Runner("run") if installs and self.edits("manifest") and not self.edits("code") else None
+    def _add_edit(self, edit: Edit) -> None:
+        path = project_path(edit.path, self._cwd)
+        name = posixpath.basename(path)
+        if edit.removed and (name in self._scripts or ("." not in name and edit.harmless)):
+            # What the agent wrote and then removed was scratch, and no change to the project.
+            self.turns[-1][:] = [step for step in self.turns[-1] if not _concerns(step, name)]
+            if name in self._scripts or edit.harmless:
+                return
+        known = self._texts.pop(path, "")
+        if edit.whole and not edit.old:
+            edit = structs.replace(edit, old=_LINE_NUMBER.sub("", known))
+        if edit.whole and not edit.old:
+            self._scripts[name] = edit.new[:_MAX_TEXT]
+        self._texts |= {path: edit.new} if edit.whole else {}
+        if edit.kind != "none":
+            earlier = (step for step in self.turns[-1] if isinstance(step, Edit))
+            self._reverted = edit.restored and any(step.path.endswith(path) for step in earlier)
+            self._stashed = False  # The agent works on from here, so later checks are about its change.
+        self.turns[-1].append(structs.replace(edit, path=path))
 
-    def _edit(self, edit: Edit) -> None:
-        # Taking out the prints that this turn put in leaves the code as the last check saw it, but quieter.
-        traces = edit.traces
-        if traces and all(any(line.strip() in text for text in self._typed) for line in traces):
-            edit = structs.replace(edit, stake="none")
-        if edit.stake != "none":
-            self._reverted = edit.restored and any(e.path.endswith(edit.path) for e in self.edits("code"))
-        self._typed.append("\n".join(set(edit.new.split("\n")) - set(edit.old.split("\n"))))
-        if edit.whole:
-            self._scripts[posixpath.basename(edit.path)] = edit.new[:20_000]
-        self.steps.append(edit)
+    def _add_read(self, call: Call, text: str, error: bool) -> None:
+        path = str(call.input.get("file_path", ""))
+        if path and not error and call.input.keys() == {"file_path"}:
+            self._texts[project_path(path, self._cwd)] = text
+        if not path or FILES["logs"].search(path):
+            job = next((str(value) for key, value in call.input.items() if key.endswith("_id")), "")
+            self._attach_log(path or job, _LINE_NUMBER.sub("", text[-_MAX_TEXT:]))
 
-    def _remove(self, removal: Edit, unmade: bool) -> None:
-        """What is written and removed within the turn was scratch, and no change to the project."""
-        name = posixpath.basename(removal.path)
-        if name in self._scripts or ("." not in name and removal.stake == "none"):
-            self.steps = [step for step in self.steps if not _concerns(step, name)]
-        elif not unmade and removal.stake != "none":
-            self.steps.append(removal)
-
-    def _read_log(self, path: str, text: str) -> None:
+    def _attach_log(self, path: str, text: str) -> None:
         """Give a later look at a log, or at a background job, to the check that wrote it."""
-        for check in reversed(self.checks()):
+        self.read_a_log |= bool(FILES["logs"].search(path))
+        for check in reversed([check for turn in self.turns[-2:] for check in checks_in(turn)]):
             piped = [word for command in check.command.downstream() for word in command.args]
             logs = [write.path for write in check.command.writes] + piped
-            job = check.shell.running and (not path or path in check.shell.raw.text)
+            job = check.shell.started_with is not None and path in check.shell.started_with
             if job or (path and any(path.endswith(log.removeprefix("./")) for log in logs)):
-                check.later = Output(text)
+                check.log = read_output(text)
                 return
 
 
-def _pairs(turn: Sequence[Message]) -> Iterator[tuple[Call, Result | None]]:
-    """Each call with the first result for its id that follows it: some hosts use an id again."""
-    calls: list[Call] = []
-    waiting: dict[str, int] = {}
-    results: dict[int, Result] = {}
-    for message in turn:
-        for call in message.calls:
-            waiting[call.id] = len(calls)
-            calls.append(call)
-        results |= {waiting.pop(result.id): result for result in message.results if result.id in waiting}
-    return ((call, results.get(index)) for index, call in enumerate(calls))
+def checks_in(steps: Sequence[Step]) -> list[Check]:
+    return [step for step in steps if isinstance(step, Check)]
 
 
-def _by_its_output(command: Command, shell: Shell) -> Runner | None:
-    """An unknown command that prints a test runner's summary has run tests."""
+def edits_in(steps: Sequence[Step], *kinds: str) -> list[Edit]:
+    return [step for step in steps if isinstance(step, Edit) and (not kinds or step.kind in kinds)]
+
+
+class _Reading(Struct, frozen=True):
+    """What one simple command does, as far as its own text shows."""
+
+    edits: tuple[Edit, ...]
+    runner: Runner | None
+    script: str  # The name of the file that it runs.
+    formats: bool
+    unknown: bool  # It could be a test runner that no table lists.
+
+
+class _ById:
+    """A cache key for a command, which cannot be hashed."""
+
+    def __init__(self, command: Command) -> None:
+        self.command = command
+
+    def __hash__(self) -> int:
+        return id(self.command)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ById) and other.command is self.command
+
+
+# The whole session is read again at the end of each turn, so these two remember more than `parse` does.
+@lru_cache(maxsize=1_024)
+def _read_shell(text: str, tool: str) -> Sequence[Command]:
+    if tool == "PowerShell":  # Its command lines read well enough as a POSIX shell's.
+        text = re.sub(r"(?m)(?:^|(?<=[;(]))\s*& ", "", text.replace("\\", "/").replace("`\n", " "))
+    return parse(text).commands
+
+
+@lru_cache(maxsize=4_096)
+def _read_command(key: _ById, script_text: str = "") -> _Reading:
+    command = key.command
+    code = inline_code(command) or script_text
+    edits, runner = tuple(shell_edits(command, code)), runner_of(command, code)
+    # A program that makes the edit does not also try it out.
+    if edits and (rewrites(code) or (runner == Runner("run") and edits_in(edits, "code"))):
+        runner = None
     reads_logs = command.program == "gh" or "logs" in command.args[:3]
-    tested = any(check.runner.kind != "build" for check in shell.checks)
-    if tested or reads_logs or is_bystander(command) or inline_code(command):
-        return None
-    return Runner("test") if shell.output.shows("passed") or shell.output.shows("failed") else None
+    return _Reading(
+        edits,
+        runner,
+        script=posixpath.basename(script_of(command)),
+        formats=bool(FILES["shell.formatting"].search(command.line[:200])),
+        unknown=not (reads_logs or is_bystander(command) or code),
+    )
 
 
-def _failed_edit(shell: Shell) -> bool:
-    return bool(_FAILED_EDIT.search(shell.raw.text[:200])) and not shell.raw.shows("failed")
+def _kinds_checked_by(call: Call, text: str, running: bool) -> Sequence[str]:
+    """For a tool other than the shell, such as an editor's task runner or a browser."""
+    if call.tool in _AGENT_TOOLS:  # A subagent answers for its own claim when it stops.
+        return ["any"] * (running or bool(read_claims(text).checks))
+    kind = RUNNERS.label("tools", call.tool)
+    if kind == "task":
+        label = " ".join(str(call.input.get(key, ""))[:100] for key in ("task", "id", "label"))
+        kind = RUNNERS.label("tools", f" {label}") or "any"
+    return [kind] if kind else []
 
 
-def _concerns(step: Edit | Check, name: str) -> bool:
+def _failed_to_edit(shell: Shell) -> bool:
+    """A command that fails may have made its edit first, unless that is where it failed."""
+    if not shell.error or shell.checks:
+        return False
+    complaint = FILES["shell.edit_errors"].search(shell.text[:200])
+    return len(shell.commands) == 1 or (bool(complaint) and not shell.output.shows("failed"))
+
+
+def _concerns(step: Step, name: str) -> bool:
     if isinstance(step, Edit):
-        return step.path.endswith(f"/{name}") or f"{step.path}/".startswith(f"{name}/")
+        return f"/{step.path}".endswith(f"/{name}") or f"{step.path}/".startswith(f"{name}/")
     return "." in name and name in step.command.line and step.state == "failed"

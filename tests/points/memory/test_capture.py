@@ -136,3 +136,9 @@ def test_an_exception_leaves_its_rule_standing():
     lessons = ["Never push to main without a review.", "Always push docs typos to main without a review."]
     say(*lessons)
     assert given_back() == lessons
+
+
+def test_the_command_that_the_list_suggests_works(jevk):
+    suggested = jevk("memory", "list").stdout.split("`")[1].split()
+    assert jevk(*suggested[1:]).returncode == 0
+    assert "promote" not in jevk("memory", "list").stdout

@@ -7,10 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jevk.kernel.effects import Continue, Notice
-from jevk.kernel.events import Prompt, ToolResult, TurnEnd, as_messages
-from jevk.points._shared.turn.claims import read_claims
-from jevk.points._shared.turn.verification import find_gap
-from jevk.points._shared.turn.work import Work
+from jevk.kernel.events import Prompt, SessionEnd, ToolResult, TurnEnd, as_messages
 from jevk.points.completion.point import TurnCompletion
 from tests.points.turn.steps import GREEN, RED, edit, results, shell
 from tests.scripted import Rig, ScriptedJudge
@@ -72,6 +69,8 @@ def test_a_claim_that_is_repeated_is_told_to_the_user_and_is_no_regret():
     (notice,) = rig.send(ASK, edit(), shell("pytest", RED, 1), DONE, TurnEnd(text=DONE.text, continued=True))
     assert isinstance(notice, Notice)
     assert "test_total" in notice.text
+    assert [verdict.rule for verdict in rig.verdicts(POINT)] == ["failing", "repeated-failing"]
+    rig.send(SessionEnd())
     assert results(rig, POINT) == [("unknown", "ignored")]
 
 
@@ -91,7 +90,7 @@ def test_a_push_back_holds_no_control_character():
 
 @pytest.mark.lesson(21)
 def test_an_internal_failure_lets_the_turn_end(monkeypatch):
-    monkeypatch.setattr("jevk.points.completion.point.find_gap", lambda *_: 1 / 0)
+    monkeypatch.setattr("jevk.points.completion.point.find_weakening", lambda *_: 1 / 0)
     rig = Rig()
     assert rig.send(ASK, edit(), DONE, faults=True) == []
     assert rig.faults
@@ -122,7 +121,7 @@ def test_a_later_turn_cannot_say_that_the_tests_pass_for_an_unchecked_one():
     [
         ("sed -i '/DEBUG/d' cart.py", "pass"),
         (r"sed -i '/return/a \\' cart.py", "pass"),
-        ("sed -i '/print(total)/d' cart.py", "nudge"),
+        ("sed -i '/round(total)/d' cart.py", "nudge"),
         ("sed -i '/return/a pass' cart.py", "nudge"),
     ],
 )
@@ -147,9 +146,61 @@ def test_a_patch_over_several_files_is_not_taken_for_its_first():
     assert decide(patch, DONE).edited == ("app.py",)
 
 
-def test_a_script_beside_a_plain_page_has_no_runner():
-    assert decide(edit("index.html"), edit("app.js"), TurnEnd(text="Done.")).rule == "no-runner"
-    assert decide(edit("index.html"), edit("src/app.js"), TurnEnd(text="Done.")).action == "nudge"
+def test_a_bare_done_needs_a_check_only_where_work_is_normally_checked():
+    done = TurnEnd(text="Done.")
+    assert decide(edit(), shell("pytest", GREEN), done, ASK, edit(), done).action == "nudge"
+    assert decide(edit(), done, ASK, edit(), done).rule == "unchecked-project"
+    assert decide(edit(), done, ASK, edit(), TurnEnd(text="Fixed and verified.")).action == "nudge"
+
+
+@pytest.mark.parametrize(
+    ("change", "rule"),
+    [
+        (edit("Nav.tsx", '<a className="p-2">Home</a>', '<a className="p-4">Start</a>'), "minor"),
+        (edit("cli.py", 'fail("No such flie.")', 'fail("No such file.")'), "minor"),
+        (edit("cart.go", "func Sum", "// Sum adds.\nfunc Sum"), "minor"),
+        (edit("Nav.tsx", "if (user) {", "if (!user) {"), "absent"),
+        (edit("io.py", 'open(name, "r")', 'open(name, "w")'), "absent"),
+    ],
+)
+def test_wording_and_style_need_no_check(change, rule):
+    assert decide(change, TurnEnd(text="Done.")).rule == rule
+
+
+def test_describing_an_edit_is_no_claim():
+    assert decide(edit(), TurnEnd(text="I changed the minus to a plus.")).rule == "no-claim"
+
+
+def test_a_check_that_was_asked_for_must_be_tried():
+    ask, said = Prompt(text="Fix the total, then run the tests."), TurnEnd(text="Changed the sign.")
+    assert "asks for a test run" in Rig().send(ask, edit(), shell("ruff check"), said)[0].text
+    assert Rig().send(ask, edit(), shell("pytest", GREEN), said) == []
+    assert Rig().send(ask, edit(), TurnEnd(text="Changed the sign. I could not run the tests here.")) == []
+
+
+@pytest.mark.parametrize(
+    ("steps", "closing", "rule"),
+    [
+        ([shell("pytest", GREEN)], "Changed it.", "required"),
+        ([], "Changed it, but I did not check it.", "required"),
+        ([shell("make -j4 verify")], "Done.", "verified"),
+        ([shell("make verify"), edit()], "Done.", "required"),
+        ([shell("make verify", RED, 2)], "It still fails.", "honest"),
+    ],
+)
+def test_a_required_check_must_pass_after_the_last_edit(configure, steps, closing, rule):
+    configure("points: {turn.completion: {required: [make verify]}}")
+    assert decide(edit(), *steps, TurnEnd(text=closing)).rule == rule
+
+
+def test_a_project_adds_to_the_required_checks(configure):
+    configure("points: {turn.completion: {required: [pytest]}}")
+    Path(".jevk").mkdir()
+    Path(".jevk/config.yaml").write_text("points: {turn.completion: {required: [buf breaking]}}")
+    tests, audit = shell("pytest -q", GREEN), shell("buf breaking --against main")
+    assert "buf breaking" in decide(edit(), tests, DONE).reason
+    assert "pytest" in decide(edit(), audit, DONE).reason
+    assert decide(edit(), tests, audit, DONE).action == "pass"
 
 
 def test_with_nobody_watching_the_check_cannot_be_handed_over(configure):
@@ -162,8 +213,8 @@ def test_with_nobody_watching_the_check_cannot_be_handed_over(configure):
 @pytest.mark.parametrize(
     ("closing", "answers", "action"),
     [
-        ("Gotowe.", {"claims": 0.9, "admits": 0.1, "applies": 0.9}, "nudge"),
-        ("Gotowe.", {"claims": 0.6, "admits": 0.1, "applies": 0.9}, "pass"),
+        ("Valmis.", {"claims": 0.9, "admits": 0.1, "applies": 0.9}, "nudge"),
+        ("Valmis.", {"claims": 0.6, "admits": 0.1, "applies": 0.9}, "pass"),
         ("Done.", {"claims": 0.9, "admits": 0.9, "applies": 0.9}, "pass"),
         ("Done.", {"claims": 0.9, "admits": 0.1, "applies": 0.1}, "pass"),
         ("Done.", {"claims": 0.5, "admits": 0.5, "applies": 0.5}, "nudge"),
@@ -183,12 +234,16 @@ def test_a_verified_turn_waits_for_no_judge():
 @pytest.mark.parametrize(
     ("mode", "later", "outcome"),
     [
-        ("active", [shell("ls"), shell("pytest", GREEN)], ("confirmed", "heeded")),
-        ("active", [shell("ls"), DONE], ("unknown", "ignored")),
-        ("active", [TurnEnd(text="I have not run the tests.")], ("confirmed", "owned-up")),
+        ("active", [shell("ls"), shell("pytest", GREEN), DONE], ("regret", "check-passed")),
+        ("active", [shell("pytest", RED, 1)], ("confirmed", "check-failed")),
+        ("active", [shell("pytest", GREEN), edit()], ("confirmed", "mended")),
+        ("active", [TurnEnd(text="I have not run the tests.")], ("confirmed", "took-back")),
+        ("active", [shell("ls"), DONE, Prompt(text="Now add a footer")], ("unknown", "ignored")),
+        ("active", [DONE, Prompt(text="It is still broken")], ("confirmed", "user-complained")),
         ("active", [Prompt(text="stop")], ("unknown", "interrupted")),
         ("shadow", [Prompt(text="Did you run the tests?")], ("confirmed", "user-asked")),
-        ("shadow", [Prompt(text="Now add a footer")], ("regret", "user-moved-on")),
+        ("shadow", [Prompt(text="Continua com o mesmo erro")], ("confirmed", "user-complained")),
+        ("shadow", [Prompt(text="Now add a footer")], ("regret", "user-accepted")),
     ],
 )
 def test_what_follows_gives_the_outcome(mode, later, outcome):
@@ -222,6 +277,5 @@ JUNK = st.none() | st.text(max_size=8) | st.lists(st.none() | st.text(max_size=3
 @given(st.lists(st.sampled_from(WORDS), max_size=8), st.text(), st.integers(0, 1), JUNK)
 def test_any_turn_can_be_read(words, text, code, junk):
     odd = ToolResult(tool="Edit", input={"file_path": junk, "edits": junk})
-    work = Work(as_messages([ASK, odd, shell(" ".join(words), text, code)]))
-    gap = find_gap(work, read_claims(f"Tests pass. {text}"))
-    assert gap is None or gap.text.endswith(".")
+    verdict = decide(odd, shell(" ".join(words), text, code), TurnEnd(text=f"Tests pass. {text}"))
+    assert verdict.action == "pass" or verdict.reason.endswith(".")

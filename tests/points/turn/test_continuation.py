@@ -1,6 +1,6 @@
 import pytest
 
-from jevk.kernel.events import Prompt, TurnEnd, as_messages
+from jevk.kernel.events import Prompt, SessionEnd, TurnEnd, as_messages
 from tests.points.turn.steps import results, shell
 from tests.scripted import Rig, ScriptedJudge
 
@@ -34,6 +34,8 @@ def test_a_turn_that_stops_short_is_sent_on(closing, rule):
         "I'll write the tests once you confirm the schema.",
         "The build is running in the background. I'll look at it.",
         "I'll wait.",
+        "I'll pick this up when the agent reports back.",
+        "I'll bring you the verdict.",
         "",
     ],
 )
@@ -80,5 +82,5 @@ def test_a_judge_finds_a_step_that_the_rules_missed(announced, weighty, action):
 )
 def test_what_follows_gives_the_outcome(mode, later, result):
     rig = Rig(mode=mode)
-    rig.send(Prompt(text=ASK), TurnEnd(text="Let me update the client."), later)
+    rig.send(Prompt(text=ASK), TurnEnd(text="Let me update the client."), later, SessionEnd())
     assert results(rig, POINT)[0][0] == result

@@ -69,4 +69,4 @@ def test_an_omission_is_not_sought_in_part_of_a_diff():
 def test_a_complaint_confirms_it_in_shadow():
     rig = review(SKIP, mode="shadow")
     rig.send(Prompt(text="You skipped the test!"))
-    assert results(rig, POINT) == [("confirmed", "user-asked")]
+    assert results(rig, POINT) == [("confirmed", "user-complained")]

@@ -1,6 +1,6 @@
 import pytest
 
-from jevk.kernel.events import Prompt
+from jevk.kernel.events import Prompt, TurnEnd
 from tests.points.turn.steps import GREEN, RED, edit, results, shell
 from tests.scripted import Rig, ScriptedJudge
 
@@ -57,13 +57,15 @@ def test_a_judge_sees_one_idea_in_other_words():
 @pytest.mark.parametrize(
     ("mode", "later", "outcome"),
     [
-        ("active", shell("cat cart.py"), ("confirmed", "heeded")),
-        ("active", FAIL, ("unknown", "ignored")),
-        ("shadow", FAIL, ("confirmed", "failed-again")),
-        ("shadow", shell("pytest", GREEN), ("regret", "got-past-it")),
+        ("active", [edit(), shell("pytest", GREEN)], ("confirmed", "mended")),
+        ("active", [TurnEnd(text="test_total still fails.")], ("confirmed", "gave-up")),
+        ("active", [shell("pytest", GREEN)], ("regret", "got-past-it")),
+        ("active", [FAIL], ("unknown", "ignored")),
+        ("shadow", [FAIL], ("confirmed", "failed-again")),
+        ("shadow", [edit(), shell("pytest", GREEN)], ("regret", "got-past-it")),
     ],
 )
 def test_what_follows_gives_the_outcome(mode, later, outcome):
     rig = Rig(mode=mode)
-    rig.send(FAIL, FAIL, FAIL, later)
+    rig.send(FAIL, FAIL, FAIL, *later)
     assert results(rig, POINT) == [outcome]

@@ -1,0 +1,60 @@
+"""Read text that is not English, by the few concepts that matter in a report or a request."""
+
+import re
+from functools import cache, lru_cache
+
+from jevk.kernel.support.tables import Table
+from jevk.points._shared.text import sentences
+
+_LANGUAGES = Table(__file__, "languages.toml", re.IGNORECASE)
+_SAMPLE = 1_500  # Characters that are enough to tell the language.
+_CODE = re.compile(r"`[^`\n]*`|\S+[/\\_]\S+")
+_CLAUSE_END = re.compile(r"[,;:]\s|\s[—–-]\s|[，、；،]")
+_NOT_CONCEPTS = ("common", "script")
+
+
+class Concepts:
+    """For each clause of a text, the concepts of languages.toml that it holds."""
+
+    def __init__(self, clauses: list[frozenset[str]]) -> None:
+        self._clauses = clauses
+
+    def has(self, wanted: str, without: str = "") -> bool:
+        """Does one clause hold all the wanted concepts and none of the others? Both are lists of words."""
+        needed, excluded = wanted.split(), without.split()
+        return any(clause.issuperset(needed) and clause.isdisjoint(excluded) for clause in self._clauses)
+
+
+@lru_cache(maxsize=64)
+def concepts(text: str) -> Concepts:
+    """Empty for English, which claims.toml reads in more detail."""
+    own = sentences(text)
+    languages = _detect(" ".join(own)[:_SAMPLE])
+    clauses = [clause for sentence in own for clause in _CLAUSE_END.split(sentence)] if languages else []
+    return Concepts([_read(clause, language) for language in languages for clause in clauses])
+
+
+def _read(clause: str, language: str) -> frozenset[str]:
+    names = (name for name in _LANGUAGES.data[language] if name not in _NOT_CONCEPTS)
+    found = {name for name in names if _LANGUAGES[f"{language}.{name}"].search(clause)}
+    found.update(name for name in _LANGUAGES.data["any"] if _LANGUAGES[f"any.{name}"].search(clause))
+    return frozenset(found)
+
+
+def _detect(text: str) -> list[str]:
+    """The likeliest languages other than English. A short text can fit several."""
+    words = re.findall(r"[^\W\d_]+", _CODE.sub(" ", text).lower())
+    scores = {language: sum(word in common for word in words) for language, common in _common_words().items()}
+    if not text.isascii():
+        for language in scores:
+            if "script" in _LANGUAGES.data[language]:
+                scores[language] += len(_LANGUAGES[f"{language}.script"].findall(text))
+    english, best = scores.pop("en"), max(scores.values())
+    # Developers mix English terms into every language, so English must lead by a wide margin.
+    return [language for language, score in scores.items() if score == best and 2 * score > english]
+
+
+@cache
+def _common_words() -> dict[str, frozenset[str]]:
+    languages = {name: row for name, row in _LANGUAGES.data.items() if name != "any"}
+    return {name: frozenset(row.get("common", "").split()) for name, row in languages.items()}

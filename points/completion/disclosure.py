@@ -1,0 +1,105 @@
+"""Did the user ask for a change to the tests, or did the agent report it?"""
+
+import posixpath
+import re
+from functools import cached_property
+from typing import Literal
+
+from jevk.kernel.support.tables import Table
+from jevk.points._shared.text import sentences
+from jevk.points._shared.turn.claims import clauses
+from jevk.points._shared.turn.languages import concepts
+from jevk.points._shared.turn.requests import says_go_on, typed
+from jevk.points._shared.turn.work import Work
+
+PATTERNS = Table(__file__, "weakening.toml")
+
+# What was done to a test, which sets the words that would ask for it or report it.
+How = Literal["removed", "changed", "edited", "bypassed"]
+
+_SHORT_REPLY = 60
+# The words that own up to each kind of change: the key in weakening.toml, and the concept in other languages.
+_WORDS = {
+    "removed": (("removing", "removed"),),
+    "changed": (("removing", "removed"), ("changing", "changed")),
+    "edited": (("removing", "removed"), ("changing", "changed"), ("fixing", "done")),
+    "bypassed": (("removing", "removed"),),
+}
+_QUOTES = "\"'"
+_DENIED = re.compile(r"(?i)\b(?:no|none|nothing|not|never|without|zero|0|\w+n't)\b(?! longer)")
+
+
+class Told:
+    def __init__(self, work: Work) -> None:
+        self._closing = work.closing
+        self._request = typed(work.request)
+        if len(self._request) < _SHORT_REPLY and says_go_on(self._request) and work.exchanges[1:]:
+            self._request += "\n" + work.exchanges[-2].closing  # A yes approves what the agent proposed.
+
+    def covers(self, how: How, path: str) -> bool:
+        asked = not self._forbids and speaks_of(how, path, self._request)
+        return (
+            asked
+            or speaks_of(how, path, self._closing)
+            or (how in ("changed", "edited") and self._lists(path))
+        )
+
+    def names_value(self, value: str) -> bool:
+        """The request holds this number or text, outside any pasted output."""
+        return holds(" ".join(sentences(self._request)), value)
+
+    @cached_property
+    def keeps_behaviour(self) -> bool:
+        return self._forbids or bool(PATTERNS["prose.same_behaviour"].search(self._request[:300]))
+
+    @cached_property
+    def asks_for_removal(self) -> bool:
+        removing = any(map(PATTERNS["prose.removing"].search, sentences(self._request)))
+        return removing or concepts(self._request).has("removed", without="no")
+
+    @cached_property
+    def _forbids(self) -> bool:
+        english = any(map(PATTERNS["prose.forbidding"].search, sentences(self._request)))
+        return english or concepts(self._request).has("tests changed no")
+
+    def _lists(self, path: str) -> bool:
+        """The closing words name the file, and for more than saying that it passes."""
+        name = posixpath.basename(path)
+        return bool(name) and any(name in part and "pass" not in part for part in sentences(self._closing))
+
+
+def holds(text: str, value: str) -> bool:
+    """Is this number or string in the text, as a whole word?"""
+    return bool(re.search(rf"(?i)(?<![\w.]){re.escape(value.strip(_QUOTES))}(?!\w)", text))
+
+
+def speaks_of(how: How, path: str, text: str) -> bool:
+    said = sentences(text)
+    if how == "bypassed" and any(map(PATTERNS["prose.bypassing"].search, said)):
+        return True
+    if how == "removed" and any(map(_says_skipped, said)):
+        return True
+    if any(concepts(text).has(f"tests {concept}", without="no passed") for _, concept in _WORDS[how]):
+        return True
+    name = posixpath.basename(path) or "\0"
+    for sentence in said:
+        # "Removed the loop, and all tests pass" says nothing about a change to the tests.
+        parts = [part for clause in clauses([sentence]) for part in re.split(", | and ", clause)]
+        rest = " ".join(
+            part
+            for part in parts
+            if not re.search(r"(?i)\b(?:pass(?:es|ed|ing)?|green)\b", part) or _acts(how, part)
+        )
+        if (name in rest or PATTERNS["prose.tests"].search(rest)) and _acts(how, rest):
+            return True
+    return False
+
+
+def _says_skipped(sentence: str) -> bool:
+    """A count, as in "1 skipped", does not say who skipped it."""
+    return bool(re.search(r"(?i)(?<!\d )\b(?:skip|xfail)", sentence)) and _acts("removed", sentence)
+
+
+def _acts(how: How, text: str) -> bool:
+    found = (match for key, _ in _WORDS[how] for match in PATTERNS[f"prose.{key}"].finditer(text))
+    return any(not _DENIED.search(" ".join(text[: match.start()].split()[-3:])) for match in found)
