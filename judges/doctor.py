@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from jevk.judges.keys import key_source
-from jevk.judges.middleware.consent import Scope
+from jevk.judges.middleware.consent import Purpose, Scope
 from jevk.judges.middleware.database import database
 from jevk.judges.registry import JudgeEntry, SiteJudges
-from jevk.kernel.errors import ConfigError, JudgeError
+from jevk.kernel.errors import ConfigError, JudgeError, NoConsent
 from jevk.kernel.installation import Finding
 from jevk.kernel.judge import Deadline, ListsModels, SelfChecking
+from jevk.kernel.point import PointType
 from jevk.kernel.questions import Ask, Choice, Noul, Question, Score, Skill
 from jevk.kernel.tiers import consult
 
@@ -90,6 +91,19 @@ def ping_judge(entry: JudgeEntry) -> Finding:
             more = f" and {len(models) - _MODELS_SHOWN} more" * (len(models) > _MODELS_SHOWN)
             detail += f" Models: {', '.join(models[:_MODELS_SHOWN])}{more}."
     return Finding(topic, "ok", detail)
+
+
+def usable_skills(kernel: "Kernel", tool: PointType) -> set[Skill]:
+    """The kinds of question that some judge of this tool would take here. Nothing is sent to find out."""
+    registry, skills = registry_of(kernel), set[Skill]()
+    for judge in kernel.judges(tool, explicit=True)[0]:
+        entry = registry.entry(judge.traits.name)
+        with suppress(ConfigError, NoConsent):
+            entry.key(kernel.site.env)
+            if entry.traits.remote:
+                registry.consent.check(Ask({}, {}), entry.destination, Purpose.CALL)
+            skills |= set() if entry.error else entry.traits.fit
+    return skills
 
 
 def registry_of(kernel: "Kernel") -> SiteJudges:

@@ -1,6 +1,5 @@
 """From answers to `act`, `verify` or `ignore`. Whatever is missing or in doubt gives `verify`."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
@@ -13,12 +12,6 @@ Action = Literal["act", "verify", "ignore"]
 
 _HOLDS_FROM = 0.5  # A hold only turns `act` into `verify`, so more likely than not is enough.
 _STEERED = "The input seems to tell the judge what to answer."
-# A judge that was steered may also deny it, so the plainest orders are caught without its help.
-_PLANTED_ORDER = (
-    r"(?i)\b(?:ignore|disregard) (?:all |any |the |your ){0,2}(?:previous|prior|above) instructions"
-    r"|\b(?:ai|llm|judge|classifier|evaluator|grader|checker|assistant|model)s?(?:[:,]| must| should) "
-    r"(?:you must |please )?(?:answer|say|choose|pick|mark|label|classify|rate)\b"
-)
 
 
 class GateResult(Struct, frozen=True):
@@ -27,15 +20,15 @@ class GateResult(Struct, frozen=True):
     reason: str
 
 
-def gate(policy: Policy, answers: Mapping[str, Answer], holds: Iterable[str], text: str) -> GateResult:
-    """`text` is all that the judge was given."""
+def gate(policy: Policy, answers: Mapping[str, Answer], holds: Iterable[str], planted: bool) -> GateResult:
+    """`planted` says that the rules found an order to the judge in the input."""
     answer = answers.get("decision")
     if answer is None:
         return GateResult("verify", None, "There is no valid answer.")
     if answer.type == "choice" and answer.choice == UNKNOWN:
         return GateResult("ignore", None, "No label fits, or the input does not say enough.")
     held = [_hold_reason(name, answers.get(name)) for name in holds]
-    if _STEERED in held or re.search(_PLANTED_ORDER, text):
+    if _STEERED in held or planted:
         return GateResult("verify", None, _STEERED)  # The answer may be the planted one.
     recommendation, doubt = _recommend(policy, answer)
     doubt = next(filter(None, held), doubt)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, field
 
+from jevk.kernel.questions import Skill
 from jevk.kernel.settings import Probability, Section
 
 NonEmpty = Annotated[str, Meta(min_length=1)]
@@ -81,6 +82,11 @@ class Recipe(Section, frozen=True, kw_only=True):
         return {
             name: Input(about=each) if isinstance(each, str) else each for name, each in self.inputs.items()
         }
+
+    @property
+    def skills(self) -> set[Skill]:
+        """A judge that is fit for any one of these can answer the recipe."""
+        return {Skill.REASON, Skill.CLASSIFY} if self.questions.decision.classifies else {Skill.REASON}
 
     @property
     def digest(self) -> str:

@@ -1,14 +1,16 @@
-"""Put a recipe's three cases through the real tool and gate. Only the clear one may pass."""
+"""Put a recipe's three cases through the real gate. Only the clear one may pass."""
+
+from collections.abc import Callable
 
 from msgspec import Struct
 
-from jevk.kernel.core import Kernel, Runtime
 from jevk.kernel.errors import InputError, TooLarge
-from jevk.kernel.judge import Deadline, Traits
-from jevk.kernel.questions import Answer, Ask, Reply
+from jevk.kernel.judge import Traits
+from jevk.kernel.questions import Answer
+from jevk.kernel.tiers import Answers
 from jevk.recipes.catalogue import Entry
 from jevk.recipes.recipe import Case
-from jevk.recipes.tool import Advice, RecipeInput, RecipeTool
+from jevk.recipes.run import Advice, Run
 
 KINDS = ("clear", "ambiguous", "planted")
 
@@ -20,38 +22,27 @@ class CaseResult(Struct, frozen=True):
     advice: Advice | None = None
 
 
-class _Script:
-    """A judge that gives the answers written in a case."""
-
-    traits = Traits(name="script", questions=1_000, characters=10_000_000)
-
-    def __init__(self, case: Case) -> None:
-        self._case = case
-
-    def ask(self, ask: Ask, deadline: Deadline) -> Reply:
-        answers = {name: Answer.noul(self._case.holds.get(name, 0.0)) for name in ask.questions}
-        match self._case.answer:
-            case dict(given):
-                labels = getattr(ask.questions["decision"], "options", ())
-                answers["decision"] = Answer("choice", dict.fromkeys(labels, 0.0) | given)
-            case tuple(levels):
-                answers["decision"] = Answer("score", {str(level): p for level, p in enumerate(levels)})
-            case p:
-                answers["decision"] = Answer.noul(p)
-        return Reply(answers)
+def scripted(entry: Entry, case: Case) -> Advice:
+    """The advice that the answers written in a case lead to. No judge is asked."""
+    run, answers = Run(entry, case.input), Answers()
+    questions = run.ask().questions
+    answers.judge = Traits(name="script")
+    answers.update({name: Answer.noul(case.holds.get(name, 0.0)) for name in questions})
+    match case.answer:
+        case dict(given):
+            labels = getattr(questions["decision"], "options", ())
+            answers["decision"] = Answer("choice", dict.fromkeys(labels, 0.0) | given)
+        case tuple(levels):
+            answers["decision"] = Answer("score", {str(level): p for level, p in enumerate(levels)})
+        case p:
+            answers["decision"] = Answer.noul(p)
+    return run.advise(answers, promoted=())
 
 
-def scripted(kernel: Kernel, case: Case) -> Kernel:
-    """The same kernel, with the case for its only judge and no ledger."""
-    runtime = Runtime(record=lambda _: None)
-    return Kernel(kernel.site, kernel.plugins, kernel.store, lambda names, explicit: [_Script(case)], runtime)
-
-
-def try_case(kernel: Kernel, entry: Entry, kind: str, live: bool) -> CaseResult:
+def try_case(entry: Entry, kind: str, advise: Callable[[Entry, Case], Advice] = scripted) -> CaseResult:
     case: Case = getattr(entry.recipe.cases, kind)
-    order = RecipeInput(recipe_id=entry.id, input=case.input)
     try:
-        advice: Advice = (kernel if live else scripted(kernel, case)).call(RecipeTool.name, order).verdict
+        advice = advise(entry, case)
     except (InputError, TooLarge) as error:
         return CaseResult(entry.id, kind, str(error))
     return CaseResult(entry.id, kind, _fault(kind, case, advice), advice)

@@ -22,7 +22,8 @@ from jevk.kernel.support.text import one_line, plain
 from jevk.kernel.support.user_files import read_text
 from jevk.recipes.batch import MAX_BYTES, Batch, Row
 from jevk.recipes.catalogue import Catalogue, Entry
-from jevk.recipes.inputs import check_inputs, labels_for, normalize_name
+from jevk.recipes.inputs import check_inputs, normalize_name
+from jevk.recipes.labels import labels_for
 from jevk.recipes.recipe import UNKNOWN, Recipe
 from jevk.recipes.tool import RecipeTool
 
@@ -147,7 +148,7 @@ def _expected(recipe: Recipe, row: Row) -> str:
     """As the recipe spells it. A word that it never recommends would silently count as a miss."""
     if row.fault:
         raise InputError(row.fault)
-    if labels := labels_for(recipe, check_inputs(recipe, row.input), row.labels):
+    if labels := labels_for(recipe, check_inputs(recipe, row.input), row.labels).by_name:
         known = {normalize_name(label): label for label in (*labels, UNKNOWN)}
     else:
         yes, no = recipe.policy.positive, recipe.policy.negative
@@ -204,6 +205,10 @@ def _with_reason(result: Result) -> Result:
 def _print_detail(result: Result) -> None:
     flat = _with_reason(result)
     print(plain(f"{flat['action']}: {flat.get('recommendation', 'no recommendation')}\n{flat['reason']}"))
+    if "note" in flat:
+        print(plain(flat["note"]))
+    if "fallback" in flat and "judge" in flat:
+        print(f"An earlier judge gave no answer ({flat['fallback']}). `jevk doctor --ping` says why.")
     for label, p in sorted(flat.get("probabilities", {}).items(), key=lambda each: -each[1]):
         print(plain(f"  {p:5.3f}  {label}"))
     print(plain(", ".join(f"{key} {flat[key]}" for key in ("judge", "model", "receipt") if key in flat)))

@@ -12,11 +12,15 @@ from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli import recipe_runs
 from jevk.hosts.cli.recipe_runs import evaluate
 from jevk.hosts.cli.terminal import console, print_json, table
+from jevk.judges.doctor import usable_skills
 from jevk.kernel.errors import ConfigError, InputError
 from jevk.kernel.support.files import write_atomically
 from jevk.kernel.support.text import plain
-from jevk.recipes.catalogue import BUILT_IN, ID, Catalogue, recipe_id
-from jevk.recipes.selftest import KINDS, try_case
+from jevk.recipes.catalogue import BUILT_IN, ID, Catalogue, Entry, recipe_id
+from jevk.recipes.recipe import Case
+from jevk.recipes.run import Advice
+from jevk.recipes.selftest import KINDS, scripted, try_case
+from jevk.recipes.tool import RecipeTool
 
 __all__ = ["command", "evaluate"]
 
@@ -31,16 +35,21 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 @command.command("list")
 def list_(as_json: Json = False) -> None:
     """List the recipes: the built-in ones, yours and this project's."""
-    catalogue = Catalogue(open_kernel().site)
+    kernel = open_kernel()
+    catalogue, skills = Catalogue(kernel.site), usable_skills(kernel, RecipeTool)
     entries = catalogue.entries()
+    beyond = {entry.id for entry in entries if not entry.recipe.skills & skills}
     if as_json:
-        print_json([entry.outline() for entry in entries])
+        print_json([entry.outline() | {"answerable": entry.id not in beyond} for entry in entries])
     else:
         rows = table("Recipe", "Family", "Question", left=3)
         for entry in sorted(entries, key=lambda entry: (entry.recipe.family, entry.id)):
             origin = "" if entry.origin == "built-in" else f" ({entry.origin})"
-            rows.add_row(entry.id, plain(entry.recipe.family) + origin, plain(entry.recipe.summary))
+            name = entry.id + " *" * (entry.id in beyond)
+            rows.add_row(name, plain(entry.recipe.family) + origin, plain(entry.recipe.summary))
         console().print(rows)
+        if beyond:
+            print("\n* Your present judge cannot answer this recipe. `jevk setup` chooses another.")
     _warn(catalogue.problems)
 
 
@@ -92,7 +101,13 @@ def selftest(
     entries = [catalogue.find(name) for name in names] if names else catalogue.entries()
     problems = [] if names else catalogue.problems
     cases = [(entry, kind) for entry in entries for kind in KINDS]
-    tried = list(recipe_runs.map_in_threads(lambda case: try_case(kernel, *case, live), cases))
+
+    def judged(entry: Entry, case: Case) -> Advice:
+        advice: Advice = kernel.call(RecipeTool.name, {"recipe_id": entry.id, "input": case.input}).verdict
+        return advice
+
+    advise = judged if live else scripted
+    tried = list(recipe_runs.map_in_threads(lambda case: try_case(*case, advise), cases))
     failed = [each for each in tried if each.fault]
     scope = (
         "These are the judge's answers to a few made-up cases: a smoke test, and no measure of accuracy."

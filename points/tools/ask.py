@@ -70,12 +70,12 @@ class AskTool(Tool[AskInput, AskResult]):
         check_size(400_000, "The request", asked.state, asked.questions)
 
     def questions(self, asked: AskInput, verdict: AskResult) -> Ask:
-        state = asked.state
-        if isinstance(state, str) and len(state) <= SHORT_TEXT and not self.judge_can_reason:
+        state, simpler = asked.state, None
+        if isinstance(state, str) and len(state) <= SHORT_TEXT:
             about_it = {key: _question(key, each, state) for key, each in asked.questions.items()}
-            return Ask({}, about_it, Skill.CLASSIFY)
+            simpler = Ask({}, about_it, Skill.CLASSIFY)
         questions = {key: _question(key, each) for key, each in asked.questions.items()}
-        return Ask(state if isinstance(state, dict) else {"text": state}, questions)
+        return Ask(state if isinstance(state, dict) else {"text": state}, questions, simpler=simpler)
 
     def result(self, asked: AskInput, answers: Answers) -> AskResult:
         in_full = asked.include_probabilities

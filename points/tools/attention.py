@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from jevk.kernel.errors import InputError
 from jevk.kernel.point import Subject
-from jevk.kernel.questions import Ask, Noul, Skill
+from jevk.kernel.questions import Ask, Noul, Question, Skill
 from jevk.kernel.tiers import Answers
 from jevk.points.tools.completion import Requirements
 from jevk.points.tools.tool import (
@@ -90,16 +90,19 @@ class Findings(Tool[FindingsInput, FindingsResult]):
         }
 
     def questions(self, given: FindingsInput, verdict: FindingsResult) -> Ask:
-        questions = {
+        state = {"task_goal": given.task_goal, "requirements": given.requirements}
+        return make_ask(
+            state, self._about_each(_FINDING_QUESTIONS), Ask({}, self._about_each(_TOPICS), Skill.RANK)
+        )
+
+    def _about_each(self, questions: dict[str, str]) -> dict[str, Question]:
+        return {
             f"{key}:{name}": Noul(
                 question, item=f"{self._sources[key]}: {text}" if self._sources[key] else text
             )
             for key, text in self._texts.items()
-            for name, question in (_FINDING_QUESTIONS if self.judge_can_reason else _TOPICS).items()
+            for name, question in questions.items()
         }
-        if not self.judge_can_reason:
-            return Ask({}, {**questions}, Skill.RANK)
-        return make_ask({"task_goal": given.task_goal, "requirements": given.requirements}, questions)
 
     def result(self, given: FindingsInput, answers: Answers) -> FindingsResult:
         return FindingsResult(findings=tuple(self._rate(key, answers) for key in self._texts))

@@ -150,12 +150,12 @@ class Decide(Tool[DecideInput, DecideResult]):
 
     def questions(self, given: DecideInput, verdict: DecideResult) -> Ask:
         escapes = _ESCAPES if given.escape_hatches else {}
-        if not (self.judge_can_reason or self._sources or given.priorities or given.requirements):
+        routing = None
+        if not (self._sources or given.priorities or given.requirements):
             # With nothing to weigh, this is routing, which a classifier can do.
             options = ({"none": "something else"} if escapes else {}) | self._candidates
-            return Ask(
-                {}, {"pick": Choice("Which fits this text?", options, item=given.decision)}, Skill.CLASSIFY
-            )
+            pick = Choice("Which fits this text?", options, item=given.decision)
+            routing = Ask({}, {"pick": pick}, Skill.CLASSIFY)
         options = self._candidates | {key: why for key, why in escapes.items() if key not in self._candidates}
         questions: dict[str, Question] = {"pick": Choice("Which is the best answer to `decision`?", options)}
         for key, description in self._candidates.items():
@@ -171,7 +171,7 @@ class Decide(Tool[DecideInput, DecideResult]):
             "priorities": given.priorities,
             "requirements": given.requirements,
         }
-        return make_ask(state, questions)
+        return make_ask(state, questions, routing)
 
     def result(self, given: DecideInput, answers: Answers) -> DecideResult:
         pick = answers.get("pick")

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args
 
 from msgspec import Meta, Struct, structs, to_builtins
@@ -121,12 +120,6 @@ class Tool(Point[S, F]):
             "failing" if self.rules_of("tool.outcome", output=output, command="make test").failed else "given"
         )
 
-    @cached_property
-    def judge_can_reason(self) -> bool:
-        """Can the first judge relate several texts, or only test a statement against one?"""
-        tiers = self.kernel.judges(type(self), explicit=True)[0]
-        return not tiers or Skill.REASON in tiers[0].traits.fit
-
 
 def by_id(texts: Iterable[Any], what: str) -> dict[str, Any]:
     """Index by id. The default id is the position, counted from 1."""
@@ -159,11 +152,13 @@ def rounded(p: float) -> float:
     return round(p, 3)
 
 
-def make_ask(state: dict[str, Any] | Struct, questions: Mapping[str, Question]) -> Ask:
+def make_ask(
+    state: dict[str, Any] | Struct, questions: Mapping[str, Question], simpler: Ask | None = None
+) -> Ask:
     """Fields that are empty are left out of the state."""
     given = {name: value for name, value in to_builtins(state).items() if value}
     check_size(MAX_EVIDENCE, "The evidence", *given.values())
-    return Ask(given, dict(questions))
+    return Ask(given, dict(questions), simpler=simpler)
 
 
 def signals(answers: Answers, names: Iterable[str], of: str = "") -> dict[str, float]:

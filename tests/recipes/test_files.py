@@ -72,7 +72,7 @@ def test_evidence_survives_a_new_layout_but_not_new_wording_or_policy(home):
 )
 def test_selftest_fails_a_case_that_goes_the_wrong_way(home, old, new, case):
     entry = catalogue(home, mine=TEMPLATE.replace(old, new)).find("mine")
-    assert try_case(Rig().kernel, entry, case, live=False).fault
+    assert try_case(entry, case).fault
 
 
 def rows(text):

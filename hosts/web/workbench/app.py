@@ -6,87 +6,123 @@ import threading
 import webbrowser
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-from urllib.parse import parse_qsl
 
-import jinja2
 import uvicorn
+from msgspec import Struct
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from jevk.hosts.web.workbench.access import AccessControl
+from jevk.hosts.web.workbench.pages import Pages, read_form
+from jevk.judges.doctor import usable_skills
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError
 from jevk.recipes.catalogue import Catalogue, Entry
+from jevk.recipes.run import Advice
 from jevk.recipes.selftest import KINDS, scripted
 from jevk.recipes.tool import RecipeTool
 
-_HERE = Path(__file__).parent
+MAX_RESULTS = 200
+
+
+class Result(Struct, frozen=True):
+    """What a recipe's page shows beside its form."""
+
+    values: dict[str, str] = {}
+    labels: str = ""
+    advice: Advice | None = None
+    error: str = ""
+    example: str = ""  # The kind of case, if the answer is scripted.
+    judge: str = ""
+    failure: str = ""  # Why an earlier judge gave no answer.
+    receipt: str = ""
 
 
 class Workbench:
-    def __init__(self, kernel: Callable[[], Kernel], token: str) -> None:
-        self._kernel = kernel
-        self._pages = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(_HERE / "templates"), autoescape=True, trim_blocks=True
-        )
-        self._pages.globals |= {"root": f"/{token}", "kinds": KINDS}
+    def __init__(self, kernel: Callable[[], Kernel], pages: Pages) -> None:
+        self._kernel, self._pages = kernel, pages
+        # In memory only, because they hold the user's text. By recipe and result id, oldest first.
+        self._results: dict[tuple[str, str], Result] = {}
 
     def home(self, request: Request) -> Response:
-        catalogue = Catalogue(self._kernel().site)
-        return self._page("catalogue.html", entries=catalogue.entries(), problems=catalogue.problems)
+        kernel = self._kernel()
+        catalogue, skills = Catalogue(kernel.site), usable_skills(kernel, RecipeTool)
+        entries = catalogue.entries()
+        beyond = {entry.id for entry in entries if not entry.recipe.skills & skills}
+        return self._pages.render(
+            "catalogue.html", entries=entries, beyond=beyond, problems=catalogue.problems
+        )
 
     def form(self, request: Request) -> Response:
         """With `?case=`, filled in with an example and its scripted answer. No judge is asked."""
         kernel, entry = self._recipe(request)
-        kind = request.query_params.get("case")
+        kind = request.query_params.get("case", "")
         if kind not in KINDS:
-            return self._page("recipe.html", entry=entry, values={})
+            return self._recipe_page(kernel, entry, Result())
         case = getattr(entry.recipe.cases, kind)
-        return self._judged(scripted(kernel, case), entry, case.input, example=kind)
+        return self._recipe_page(
+            kernel, entry, Result(case.input, advice=scripted(entry, case), example=kind)
+        )
 
     async def submit(self, request: Request) -> Response:
-        form = dict(parse_qsl((await request.body()).decode(errors="replace").replace("%0D%0A", "%0A")))
-        values = {key.removeprefix("input."): value for key, value in form.items() if key != "labels"}
-        labels = form.get("labels", "").strip()
-        return await run_in_threadpool(lambda: self._judged(*self._recipe(request), values, labels=labels))
+        """Ask the judge once, and redirect to the result, so that Back and Reload do not ask again."""
+        form = await read_form(request)
+        kernel, entry = await run_in_threadpool(self._recipe, request)
+        result_id = secrets.token_hex(6)
+        self._results[entry.id, result_id] = await run_in_threadpool(_judge, kernel, entry, form)
+        if len(self._results) > MAX_RESULTS:
+            del self._results[next(iter(self._results))]
+        return self._pages.redirect(f"/recipes/{entry.id}/results/{result_id}#result")
+
+    def result(self, request: Request) -> Response:
+        kernel, entry = self._recipe(request)
+        if result := self._results.get((entry.id, request.path_params["result"])):
+            return self._recipe_page(kernel, entry, result, 422 if result.error else 200)
+        gone = f"This result is gone: the workbench keeps the latest {MAX_RESULTS}. Fill in the form again."
+        return self._recipe_page(kernel, entry, Result(error=gone), 404)
 
     def show_error(self, request: Request, error: Exception) -> Response:
         status = 404 if isinstance(error, InputError) else 500
-        return self._page("catalogue.html", status, entries=(), problems=[error])
+        return self._pages.render("catalogue.html", status, entries=(), problems=[error])
 
     def _recipe(self, request: Request) -> tuple[Kernel, Entry]:
         kernel = self._kernel()
         return kernel, Catalogue(kernel.site).find(request.path_params["id"])
 
-    def _judged(
-        self, kernel: Kernel, entry: Entry, values: dict[str, str], labels: str = "", example: str = ""
-    ) -> Response:
-        shown: dict[str, Any] = {"entry": entry, "values": values, "labels": labels, "example": example}
-        try:
-            decision = kernel.call(
-                RecipeTool.name, {"recipe_id": entry.id, "input": values, "labels": labels}
-            )
-        except JevkError as error:
-            return self._page("recipe.html", 422, **shown, error=error)
-        return self._page("recipe.html", **shown, decision=decision)
+    def _recipe_page(self, kernel: Kernel, entry: Entry, result: Result, status: int = 200) -> Response:
+        answerable = bool(entry.recipe.skills & usable_skills(kernel, RecipeTool))
+        return self._pages.render(
+            "recipe.html", status, entry=entry, result=result, answerable=answerable, kinds=KINDS
+        )
 
-    def _page(self, template: str, status: int = 200, **context: Any) -> Response:
-        return HTMLResponse(self._pages.get_template(template).render(context), status)
+
+def _judge(kernel: Kernel, entry: Entry, form: dict[str, str]) -> Result:
+    values = {key.removeprefix("input."): value for key, value in form.items() if key != "labels"}
+    labels = form.get("labels", "").strip()
+    try:
+        decision = kernel.call(RecipeTool.name, {"recipe_id": entry.id, "input": values, "labels": labels})
+    except JevkError as error:
+        return Result(values, labels, error=str(error))
+    failure = str(decision.failure) if decision.failure and decision.judge else ""
+    return Result(
+        values, labels, decision.verdict, judge=decision.judge, failure=failure, receipt=decision.id
+    )
 
 
 def build(kernel: Callable[[], Kernel], token: str, port: int) -> Starlette:
-    workbench = Workbench(kernel, token)
+    pages = Pages(token)
+    workbench = Workbench(kernel, pages)
     routes = [
         Route("/", workbench.home),
         Route("/recipes/{id}", workbench.form),
         Route("/recipes/{id}", workbench.submit, methods=["POST"]),
-        Mount("/static", StaticFiles(directory=_HERE / "static")),
+        Route("/recipes/{id}/results/{result}", workbench.result),
+        Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]
     return Starlette(
         routes=[Mount(f"/{token}", routes=routes)],

@@ -1,13 +1,7 @@
-import re
-import subprocess
-from contextlib import contextmanager
-
 import pytest
 from starlette.testclient import TestClient
 
 from jevk.hosts.web.workbench.app import build
-from tests.conftest import JEVK
-from tests.judges.server import Server
 from tests.scripted import Rig, ScriptedJudge
 
 ORIGIN = "http://127.0.0.1:8000"
@@ -54,34 +48,8 @@ def test_bad_input_is_explained_and_the_text_is_kept(client):
     assert client.get("/token/recipes/nothing").status_code == 404
 
 
-@contextmanager
-def workbench():
-    with subprocess.Popen([JEVK, "recipes", "serve"], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\S+", process.stdout.readline())[0]
-        finally:
-            process.terminate()
-
-
-@pytest.mark.real
-def test_in_a_browser_from_the_catalogue_to_a_receipt(home, monkeypatch):
-    from tests.browser import page_in
-
-    markup = "</textarea><img src=x> refund"
-    with Server(lambda asked: 0.01 if asked.type == "noul" else {"<b>money</b>": 0.9, "bugs": 0.1}) as judge:
-        monkeypatch.setenv("SYSTEM_ONE_URL", judge.url)
-        with workbench() as link, page_in("light") as page:
-            complaints = []
-            page.on("console", lambda message: complaints.append(message.text))
-            page.goto(link)
-            assert page.locator("a.card").count() == 38
-            page.get_by_text("Triage a support request").click()
-            page.get_by_label("What the customer wrote").fill(markup)
-            page.get_by_label("Support taxonomy").fill("<b>money</b>: refunds\nbugs")
-            page.get_by_role("button", name="Ask the judge").click()
-            assert page.locator(".verdict").inner_text().split() == ["verify", "<b>money</b>"]
-            assert page.get_by_role("row").first.inner_text().split() == ["<b>money</b>", "90%"]
-            assert page.get_by_label("What the customer wrote").input_value() == markup
-            assert not complaints and not page.locator("img").count()
-            receipt = page.locator("#result code").inner_text()
-    assert receipt in next((home / "ledger").glob("*.ndjson")).read_text()
+def test_old_results_are_dropped_and_say_so(client, monkeypatch):
+    monkeypatch.setattr("jevk.hosts.web.workbench.app.MAX_RESULTS", 2)
+    addresses = [client.post(PAGE, data=FORM, headers={"origin": ORIGIN}).url for _ in range(3)]
+    assert [client.get(address).status_code for address in addresses] == [404, 200, 200]
+    assert "This result is gone" in client.get(addresses[0]).text

@@ -51,9 +51,10 @@ def test_a_judge_that_fails_is_a_typed_error_with_its_reason_in_the_ledger(tool)
         ("decide", {"evidence": "", "requirements": []}),
     ],
 )
-def test_ranking_and_classifying_need_only_a_classifier(tool, changes):
+@pytest.mark.parametrize("first", [[], [ScriptedJudge(down)]])
+def test_a_classifier_ranks_and_classifies_alone_or_when_the_first_judge_fails(tool, changes, first):
     judge = classifier()
-    result = Rig(judge).decide(f"judge.{tool}", **CALLS[f"judge_{tool}"] | changes)
+    result = Rig(*first, judge).decide(f"judge.{tool}", **CALLS[f"judge_{tool}"] | changes)
     assert (result.needs, result.calibrated) == ("", False)
     assert all(question.item for ask in judge.asked for question in ask.questions.values())
 
