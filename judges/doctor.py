@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from jevk.judges.errors import ProviderError
 from jevk.judges.keys import key_source
 from jevk.judges.middleware.consent import Purpose, Scope
 from jevk.judges.middleware.database import database
 from jevk.judges.registry import JudgeEntry, SiteJudges
+from jevk.judges.transports.failures import PING
 from jevk.kernel.errors import ConfigError, JudgeError, NoConsent
 from jevk.kernel.installation import Finding
 from jevk.kernel.judge import Deadline, ListsModels, SelfChecking
@@ -22,7 +24,7 @@ from jevk.kernel.tiers import consult
 if TYPE_CHECKING:
     from jevk.kernel.core import Kernel
 
-_PING_SECONDS = 20.0
+_PING_SECONDS = 40.0
 _PING_STATE = {"log": "2 failed, 40 passed"}
 _PING: dict[str, Question] = {
     "noul": Noul("Does `log` report a failure?"),
@@ -84,7 +86,10 @@ def ping_judge(entry: JudgeEntry) -> Finding:
     answers = consult([entry.for_ping], Ask(_PING_STATE, _PING, skill), deadline)
     if failure := answers.failure:
         declined = failure.code in ("no_consent", "unfit")
-        return Finding(topic, "warning" if declined else "broken", failure.message, failure.suggestion)
+        said = isinstance(failure, ProviderError) and failure.explanation
+        detail = f"{failure.message} It said: {said}" if said else failure.message
+        fix = "Check its model and options." if failure.suggestion == PING else failure.suggestion
+        return Finding(topic, "warning" if declined else "broken", detail, fix)
     detail = f"{answers.model or 'It'} answered noul, choice and score in {time.monotonic() - started:.2f} s."
     with suppress(JudgeError):  # The list is optional in the protocol.
         if models := isinstance(entry.unwrapped, ListsModels) and entry.unwrapped.models(deadline):
@@ -151,15 +156,17 @@ def _finding(registry: SiteJudges, entry: JudgeEntry) -> Finding:
     topic, settings = f"judge {entry.traits.name}", entry.source.settings
     if entry.error:
         return Finding(topic, "broken", entry.error.message, entry.error.suggestion)
-    if isinstance(entry.unwrapped, SelfChecking):
-        return entry.unwrapped.finding()
+    own = entry.unwrapped.finding() if isinstance(entry.unwrapped, SelfChecking) else None
+    if own and (own.status != "ok" or not entry.traits.remote):
+        return own
     try:
         entry.key(registry.site.env)
     except ConfigError as error:
         return Finding(topic, "broken", f"{entry.source.origin}: {error.message}", error.suggestion)
     now = _status(registry, entry)
+    what = own.detail if own else f"{now.model or now.kind} at {entry.destination}"
     facts = [
-        f"{now.model or now.kind} at {entry.destination}, from {entry.source.origin}",
+        f"{what}, from {entry.source.origin}",
         f"tier {now.tier}" if now.tier else "not a default tier",
         (source := key_source(settings)) and f"key in {'the record' if source == '$apiKey' else source}",
         not now.calibrated and "uncalibrated",

@@ -3,7 +3,16 @@
 from jevk.kernel.errors import Busy, JudgeError, Refused, Unreachable
 
 
-class RetryLater(Busy):
+class ProviderError(JudgeError):
+    """An error that the provider explained.
+
+    Its explanation may quote the request. So it is shown only for a ping, whose text is jevk's own.
+    """
+
+    explanation = ""
+
+
+class RetryLater(Busy, ProviderError):
     """The server is busy or faulty, and may have said for how long."""
 
     def __init__(self, message: str, seconds: float | None) -> None:
@@ -15,7 +24,11 @@ class NoConnection(Unreachable):
     """The connection failed. An immediate retry would fail too."""
 
 
-class AccessDenied(Refused):
+class Rejected(Refused, ProviderError):
+    """The server does not accept this request."""
+
+
+class AccessDenied(Refused, ProviderError):
     """Refused for a reason that holds for every request, such as a wrong key."""
 
 

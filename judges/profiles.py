@@ -1,5 +1,6 @@
 """The built-in kinds of judge, read from `profiles.toml`."""
 
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -21,6 +22,13 @@ class Profile(Struct, frozen=True, forbid_unknown_fields=True):
     settings: dict[str, Any]
     aliases: tuple[str, ...] = ()
     forwards: tuple[str, ...] = ()  # Endings of model names that a local server passes on to a hosted one.
+    other_key_env: tuple[str, ...] = ()  # Further variables that often hold its key.
+
+    def key_variable(self, env: Mapping[str, str]) -> str:
+        """The first of its usual variables that is set."""
+        return next(
+            (name for name in (self.settings.get("key_env", ""), *self.other_key_env) if env.get(name)), ""
+        )
 
     def build(self, name: str, settings: JudgeSettings, site: Site) -> Judge:
         protocol = import_module(f"{__package__}.transports.{self.protocol.replace('-', '_')}")

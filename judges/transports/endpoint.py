@@ -1,7 +1,6 @@
-"""JSON over HTTP to one judge. Redirects are never followed, and no reply is quoted in an error."""
+"""JSON over HTTP to one judge. Redirects are never followed, and no error's message quotes a reply."""
 
 import json
-import math
 import re
 import sys
 import time
@@ -13,11 +12,13 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta
 
-from jevk.judges.errors import AccessDenied, NoConnection, RetryLater
+from jevk.judges.errors import NoConnection
 from jevk.judges.keys import read_key
 from jevk.judges.middleware.wrapper import one_per_process
 from jevk.judges.transports import address
-from jevk.kernel.errors import BadAnswer, ConfigError, JudgeError, Late, Refused, TooLarge, Unreachable
+from jevk.judges.transports.failures import http_failure
+from jevk.judges.transports.replies import dig, is_model_name, number
+from jevk.kernel.errors import BadAnswer, ConfigError, Late, Refused, TooLarge, Unreachable
 from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Usage
 from jevk.kernel.settings import Count, JudgeSettings, Section
@@ -25,19 +26,13 @@ from jevk.kernel.settings import Count, JudgeSettings, Section
 if TYPE_CHECKING:
     import httpx
 
+CHAT_ROUTE = "v1/chat/completions"
 _TIMEOUT = 30.0
 _KEYRING_SECONDS = 60
 _MAX_REPLY_BYTES = 8_000_000
-_OVER_CONTEXT = re.compile(rb"max_tokens_exceeded|context[ _](?:size|length|window)|too (?:long|large)", re.I)
-_MODEL_NAME = re.compile(r"[\w./:@~+-]{1,100}", re.ASCII)
 _RESERVED_HEADERS = {"authorization", "host", "content-length"}
-_DENIED = {
-    401: ("refused the key", "Check the key, or run `jevk setup`."),
-    402: ("has no credit left", "Add credit at the provider."),
-    403: ("wants a key, or more than this one allows", "Check the key, or run `jevk setup`."),
-    404: ("has no such route or model", "Check its url, kind and model."),
-    501: ("does not serve a decision model", "For a chat model, use a kind such as llama.cpp-chat."),
-}
+# Gemini's /v1beta/openai, and the /v4 of some others, take the place of the usual /v1.
+_OWN_VERSION = re.compile(r"/v\d\w*(?:/openai)?(?=(?:/chat/completions)?$)")
 
 HeaderName = Annotated[str, Meta(pattern=r"\A[\w!#$%&'*+.^`|~-]+\Z")]
 HeaderText = Annotated[str, Meta(pattern=r"\A[ -~]*\Z")]
@@ -48,13 +43,19 @@ class HttpOptions(Section, frozen=True, kw_only=True):
     auth_header: HeaderName = "Authorization"
     auth_scheme: HeaderText = "Bearer"
     headers: dict[HeaderName, HeaderText] = {}
-    body: dict[str, Any] = {}  # Added to every question's request.
+    body: dict[str, Any] = {}  # Overrides fields of every question's request. Null removes one.
     window: Count | None = None  # Tokens. A request that fills it is taken to have been cut.
 
 
 class Endpoint:
     def __init__(
-        self, name: str, settings: JudgeSettings, env: Mapping[str, str], options: HttpOptions, route: str
+        self,
+        name: str,
+        settings: JudgeSettings,
+        env: Mapping[str, str],
+        options: HttpOptions,
+        route: str,
+        models_route: str = "v1/models",
     ) -> None:
         for field in ("url", "model"):
             if not getattr(settings, field):
@@ -69,16 +70,21 @@ class Endpoint:
         self._root = settings.url.rstrip("/").removesuffix(f"/{self._route}")
         if self._route.startswith("v1/") or not options.path:
             self._root = self._root.removesuffix("/v1")
+        self._models_route = models_route
+        if self._route == CHAT_ROUTE and not options.path and _OWN_VERSION.search(urlsplit(self._root).path):
+            self._root = self._root.removesuffix("/chat/completions")
+            self._route, self._models_route = "chat/completions", "models"
 
-    def ask(self, body: dict[str, Any], deadline: Deadline) -> dict[str, Any]:
-        """Post to the route that takes questions."""
-        return self.send(self._route, {"model": self.model, **self._options.body, **body}, deadline)
+    def ask(self, body: dict[str, Any], deadline: Deadline, route: str = "") -> dict[str, Any]:
+        """Post a question. `options.body` overrides any field of it."""
+        return self.send(route or self._route, merged(body, self._options.body), deadline)
 
     def send(self, route: str, body: dict[str, Any] | None, deadline: Deadline) -> dict[str, Any]:
         """A GET when there is no body."""
         status, headers, data = self._exchange(route, body, deadline)
         if status != 200:
-            raise self._failure(status, headers, data)
+            secrets = (self._key, *self._options.headers.values())
+            raise http_failure(self.name, status, headers, data[:20_000].decode(errors="replace"), secrets)
         with suppress(ValueError, RecursionError):
             # Unlike msgspec, this reads NaN, so that one bad number costs only its own answer.
             if isinstance(reply := json.loads(data), dict):
@@ -88,13 +94,13 @@ class Endpoint:
         )
 
     def models(self, deadline: Deadline) -> list[str]:
-        reply = self.send("v1/models", None, deadline)
+        reply = self.send(self._models_route, None, deadline)
         rows = reply.get("data") or reply.get("models")
         names = (dig(row, "id") or dig(row, "name") for row in (rows if isinstance(rows, list) else ()))
         return [name for name in names if self._is_name(name)]
 
     def model_name(self, reply: dict[str, Any]) -> str:
-        """The model that answered. It goes into the ledger, so it must look like a model's name."""
+        """The model that answered."""
         return reply["model"] if self._is_name(reply.get("model")) else self.model
 
     def usage(self, reply: dict[str, Any]) -> Usage:
@@ -107,9 +113,7 @@ class Endpoint:
         return TooLarge(f"The {self.name} judge read only part of the text.", "Lower its `characters`.")
 
     def _is_name(self, name: object) -> bool:
-        if not isinstance(name, str) or (self._key and self._key in name):
-            return False
-        return bool(_MODEL_NAME.fullmatch(name))
+        return is_model_name(name) and not (self._key and self._key in str(name))
 
     def _headers(self) -> dict[str, str]:
         headers = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": "jevk"}
@@ -176,21 +180,6 @@ class Endpoint:
         trust = (self._env.get("SSL_CERT_FILE", ""), self._env.get("SSL_CERT_DIR", ""))
         return transport(None if address.is_loopback(self._root) else _proxy(self._root, self._env), trust)
 
-    def _failure(self, status: int, headers: Mapping[str, str], data: bytes) -> JudgeError:
-        judge, code = f"The {self.name} judge", f"(HTTP {status})."
-        if 300 <= status < 400:
-            return AccessDenied(
-                f"{judge} redirects, which jevk refuses {code}", "Set its url to the final address."
-            )
-        if status in _DENIED:
-            return AccessDenied(f"{judge} {_DENIED[status][0]} {code}", _DENIED[status][1])
-        if status in (408, 429) or status >= 500:
-            state = "is busy" if status in (429, 503, 529) else "failed"
-            return RetryLater(f"{judge} {state} {code}", _retry_after(headers))
-        if status == 413 or _OVER_CONTEXT.search(data[:2000]):
-            return TooLarge(f"{judge} found the request too large {code}", "Lower its `characters`.")
-        return Refused(f"{judge} rejected the request {code}", "Check its model with `jevk doctor --ping`.")
-
 
 @one_per_process
 def transport(proxy: str | None, trust: tuple[str, str] | None) -> "httpx.BaseTransport":
@@ -220,29 +209,14 @@ def _proxy(url: str, env: Mapping[str, str]) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    from email.utils import parsedate_to_datetime
-
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        with suppress(ValueError):
-            if 0 <= (seconds := float(headers.get(name, "")) * unit) < math.inf:
-                return seconds
-    with suppress(ValueError, OverflowError):
-        return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
-    return None
-
-
-def dig(data: Any, *path: str | int) -> Any:
-    """The value at a path in a reply of any shape, or None."""
-    try:
-        for step in path:
-            data = data[step]
-    except (LookupError, TypeError):
-        return None
-    return data
-
-
-def number(value: object) -> float | None:
-    """The value as a float. None for a boolean, NaN, infinity or any other type."""
-    real = isinstance(value, int | float) and not isinstance(value, bool)
-    return float(value) if real and abs(value) < 1e18 else None  # type: ignore[arg-type]
+def merged(body: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A JSON merge patch (RFC 7386): objects are merged, null removes a field, and all else replaces it."""
+    result = dict(body)
+    for field, value in changes.items():
+        if value is None:
+            result.pop(field, None)
+        elif isinstance(value, dict):
+            result[field] = merged(old if isinstance(old := body.get(field), dict) else {}, value)
+        else:
+            result[field] = value
+    return result

@@ -6,13 +6,15 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from jevk.judges.transports.endpoint import Endpoint, HttpOptions, dig
+from jevk.judges.transports.chat import ChatEndpoint
+from jevk.judges.transports.endpoint import HttpOptions
 from jevk.judges.transports.readout import LETTERS, distribution, logprob, options
 from jevk.judges.transports.rendering import make_answer, render, require_labels
+from jevk.judges.transports.replies import dig
 from jevk.kernel.config.site import Site
 from jevk.kernel.errors import BadAnswer
 from jevk.kernel.judge import Deadline, Traits
-from jevk.kernel.questions import Ask, Noul, Question, Reply
+from jevk.kernel.questions import Ask, Noul, Question, Reply, Usage
 from jevk.kernel.settings import JudgeSettings
 from jevk.kernel.support.validation import convert
 
@@ -28,11 +30,15 @@ class LogprobOptions(HttpOptions, frozen=True, kw_only=True):
 
 
 class Logprobs:
+    _sampling: dict[str, Any] = {"max_tokens": 1, "temperature": 0}
+
     def __init__(self, name: str, settings: JudgeSettings, site: Site) -> None:
         self.traits = Traits(name=name, calibrated=False, questions=1, items=1)
         self._options = convert(settings.options, LogprobOptions, "options")
-        self._endpoint = Endpoint(name, settings, site.env, self._options, "v1/chat/completions")
-        self.models = self._endpoint.models
+        self._endpoint = ChatEndpoint(name, settings, site.env, self._options)
+
+    def models(self, deadline: Deadline) -> list[str]:
+        return self._endpoint.models(deadline)
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
         state, [question] = render(ask)
@@ -41,25 +47,19 @@ class Logprobs:
             {"role": "system", "content": _SYSTEM},
             {"role": "user", "content": _prompt(state, question)},
         ]
-        readout = {
-            "max_tokens": 1,
-            "temperature": 0,
-            "logprobs": True,
-            "top_logprobs": self._options.top_logprobs,
-        }
-        reply = self._endpoint.ask({"messages": messages, **readout}, deadline)
-        answer = make_answer(question, self._read(reply, question))
-        return Reply(
-            dict.fromkeys(ask.questions, answer),
-            self._endpoint.model_name(reply),
-            self._endpoint.usage(reply),
-        )
+        rows, model, usage = self._next_token(messages, deadline)
+        answer = make_answer(question, self._read(rows, question))
+        return Reply(dict.fromkeys(ask.questions, answer), model, usage)
 
-    def _read(self, reply: dict[str, Any], question: Question) -> list[float]:
-        judge, rows = (
-            f"The {self.traits.name} judge",
-            dig(reply, "choices", 0, "logprobs", "content", 0, "top_logprobs"),
-        )
+    def _next_token(self, messages: list[dict[str, str]], deadline: Deadline) -> tuple[Any, str, Usage]:
+        """The likeliest first tokens of the reply, the model that gave them, and the usage."""
+        readout = {"logprobs": True, "top_logprobs": self._options.top_logprobs}
+        reply = self._endpoint.complete({"messages": messages, **self._sampling, **readout}, deadline)
+        rows = dig(reply, "choices", 0, "logprobs", "content", 0, "top_logprobs")
+        return rows, self._endpoint.model_name(reply), self._endpoint.usage(reply)
+
+    def _read(self, rows: Any, question: Question) -> list[float]:
+        judge = f"The {self.traits.name} judge"
         if not isinstance(rows, list) or not rows:
             raise BadAnswer(
                 f"{judge} returned no logprobs.", "Use a server that does, or the kind `prompted`."

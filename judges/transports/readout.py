@@ -3,8 +3,8 @@
 import math
 from string import ascii_uppercase
 
-from jevk.judges.transports.endpoint import number
 from jevk.judges.transports.rendering import labels_of
+from jevk.judges.transports.replies import number
 from jevk.kernel.questions import Noul, Question
 
 LETTERS = ascii_uppercase

@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from jevk.judges.transports.endpoint import Endpoint, HttpOptions, dig, number
+from jevk.judges.transports.endpoint import Endpoint, HttpOptions
 from jevk.judges.transports.readout import LETTERS, distribution, logprob, options
 from jevk.judges.transports.rendering import make_answer, render, require_labels
+from jevk.judges.transports.replies import dig, number
 from jevk.kernel.config.site import Site
 from jevk.kernel.errors import BadAnswer, TooLarge
 from jevk.kernel.judge import Deadline, Traits
@@ -129,7 +130,7 @@ class _Vllm(_Backend):
     def _complete(self, prompt: list[int], more: dict[str, Any], deadline: Deadline) -> Any:
         body = {"prompt": prompt, "max_tokens": 1, "temperature": 0, "n": 1, "stream": False}
         body |= {"add_special_tokens": False, "return_tokens_as_token_ids": True}
-        return dig(self.endpoint.ask(body | more, deadline), "choices", 0)
+        return dig(self.endpoint.ask({"model": self.endpoint.model} | body | more, deadline), "choices", 0)
 
 
 class LlamaServer(_Backend):

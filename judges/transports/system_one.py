@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from jevk.judges.transports.endpoint import Endpoint, HttpOptions, dig, number
+from jevk.judges.transports.endpoint import Endpoint, HttpOptions
 from jevk.judges.transports.rendering import labels_of, make_answer, render, require_labels
+from jevk.judges.transports.replies import dig, number
 from jevk.kernel.config.site import Site
 from jevk.kernel.judge import Deadline, Traits
 from jevk.kernel.questions import Answer, Ask, Choice, Noul, Question, Reply
@@ -28,7 +29,8 @@ class SystemOne:
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
         state, questions = render(ask)
         require_labels(self.traits.name, questions, self._options.choices)
-        reply = self._endpoint.ask({"state": state, "questions": wire_questions(questions)}, deadline)
+        body = {"model": self._endpoint.model, "state": state, "questions": wire_questions(questions)}
+        reply = self._endpoint.ask(body, deadline)
         if _was_cut(reply):
             raise self._endpoint.truncated()
         return Reply(parse_answers(reply, ask), self._endpoint.model_name(reply), self._endpoint.usage(reply))

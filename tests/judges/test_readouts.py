@@ -51,7 +51,8 @@ def test_a_prompt_that_fills_a_silent_window_is_a_failure(configure):
         server.routes[CHAT] = lambda _: reply
         configure(judge(server.url, kind="ollama-chat", model="m"))
         assert ask(one()).failure.code == "too_large"
-    assert server.requests[0].json["reasoning_effort"] == "none"
+    own_route, through_a_proxy = server.requests
+    assert own_route.json["truncate"] is False and through_a_proxy.json["reasoning_effort"] == "none"
 
 
 def test_prompted_json_gives_only_the_probabilities_that_the_model_wrote(configure):

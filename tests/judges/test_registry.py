@@ -41,9 +41,10 @@ def test_the_order_of_tiers(configure):
 
 @pytest.mark.parametrize("kind", profiles())
 def test_every_profile_builds(configure, kind):
-    configure(judge("https://judge.example", kind=kind, model="m"))
+    is_agent = kind.endswith("-cli")
+    configure(judge("" if is_agent else "https://judge.example", kind=kind, model="m"))
     [mine, *_] = doctor.status(kernel_with()).judges
-    assert (mine.problem, mine.remote, mine.requests_left) == ("", True, 5_000)
+    assert (mine.problem, mine.remote, mine.requests_left) == ("", True, 1_000 if is_agent else 5_000)
 
 
 @pytest.mark.parametrize(
