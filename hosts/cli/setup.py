@@ -11,20 +11,23 @@ from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import console, table
 from jevk.judges import doctor, keys
 from jevk.judges.doctor import registry_of
-from jevk.judges.embedded.judge import Embedded
 from jevk.judges.middleware.consent import MEANINGS, Scope, enrolments
 from jevk.judges.profiles import EMBEDDED, profiles, with_defaults
 from jevk.judges.registry import SiteJudges
-from jevk.judges.setup import KeyStore, SetupPlan, SetupRequest
+from jevk.judges.setup.offers import offers
+from jevk.judges.setup.peers import peer_configs
+from jevk.judges.setup.plan import MAX_DAYS, KeyStore, SetupPlan, SetupRequest, with_judge
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError, nearest
+from jevk.kernel.judge import Downloadable
 from jevk.kernel.settings import JudgeSettings
 from jevk.kernel.support.text import plain
+from jevk.kernel.support.validation import as_text
 
 
 def command(
     judge: Annotated[
-        str, typer.Option(help="A kind, such as jev, ollama or embedded, or a judge's name.")
+        str, typer.Option(help="A kind, such as claude-cli, openai or ollama, or a judge's name.")
     ] = "",
     url: Annotated[str, typer.Option(help="Where it is, if not at its kind's usual address.")] = "",
     model: Annotated[str, typer.Option(help="Its model, if not its kind's usual one.")] = "",
@@ -38,12 +41,15 @@ def command(
     key_env: Annotated[str, typer.Option(help="Read its key from this variable at each use.")] = "",
     key_store: Annotated[KeyStore, typer.Option(help="Where a key is kept.")] = "auto",
     scope: Annotated[Scope | None, typer.Option(case_sensitive=False, help="What may leave.")] = None,
-    days: Annotated[int, typer.Option(min=1, max=365, help="How long the consent lasts.")] = 30,
+    days: Annotated[int, typer.Option(min=1, max=MAX_DAYS, help="How long the consent lasts.")] = 30,
     pull: Annotated[bool, typer.Option("--pull", help="Fetch the embedded model too.")] = False,
     revoke: Annotated[
         bool, typer.Option("--revoke", help="End the consent: the same as --scope local.")
     ] = False,
     listing: Annotated[bool, typer.Option("--list", help="List every workspace's consent.")] = False,
+    import_peers: Annotated[
+        bool, typer.Option("--import", help="Copy the settings of a peer project.")
+    ] = False,
     workspace: Annotated[Path | None, typer.Option(help="Another workspace than this one.")] = None,
 ) -> None:
     """Choose a judge, keep its key, and say what this workspace may send to it. With no flags, it asks."""
@@ -59,31 +65,15 @@ def command(
             "These flags describe a judge, and none is named.", "Add --judge, such as --judge generic."
         )
     request = SetupRequest(store=key_store, scope=Scope.LOCAL if revoke else scope, days=days)
-    if not (judge or request.scope or pull):
+    if import_peers:
+        kernel = _import_peers(kernel, ask=False)
+    elif not (judge or request.scope or pull):
         return _dialogue(kernel, request)
     if judge:
         key = keys.check_key(_secret() if sys.stdin.isatty() else _piped(), "stdin") if key_stdin else ""
-        request = _with_judge(kernel, request, judge, name, fields, key)
+        request = with_judge(registry_of(kernel), kernel.plugins.judges, request, judge, name, fields, key)
     _apply(kernel, request, pull or request.name == EMBEDDED)
     return None
-
-
-def _with_judge(
-    kernel: Kernel, request: SetupRequest, judge: str, name: str, fields: dict[str, Any], key: str
-) -> SetupRequest:
-    known, kinds = registry_of(kernel).sources, kernel.plugins.judges
-    judge = judge if judge in known else judge.strip().lower()
-    if judge in known and not (name or fields or key):
-        return structs.replace(request, name=judge)
-    if judge in kernel.site.config.judges and not name:
-        fields = fields | {"kind": kernel.site.config.judges[judge].kind}
-    elif judge in kinds:
-        fields = fields | {"kind": judge}
-    else:
-        raise InputError(f"Unknown kind of judge {judge[:40]!r}.", nearest(judge, kinds))
-    if key and "key_env" in fields:
-        raise InputError("The key is given twice.", "Use --key-stdin or --key-env.")
-    return structs.replace(request, name=name or judge, fields=fields, key=key)
 
 
 def _apply(kernel: Kernel, request: SetupRequest, pull: bool) -> SiteJudges:
@@ -91,7 +81,7 @@ def _apply(kernel: Kernel, request: SetupRequest, pull: bool) -> SiteJudges:
     kernel = open_kernel(str(kernel.site.workspace))
     registry = registry_of(kernel)
     try:
-        for judge in _embedded(registry) if pull else ():
+        for judge in _downloads(registry) if pull else ():
             judge.pull(progress=sys.stderr.isatty())
     finally:
         print(plain(f"Workspace {kernel.site.workspace}"))
@@ -101,29 +91,31 @@ def _apply(kernel: Kernel, request: SetupRequest, pull: bool) -> SiteJudges:
 
 
 def _dialogue(kernel: Kernel, request: SetupRequest) -> None:
+    kinds = kernel.plugins.judges
     if not sys.stdin.isatty():
+        found = [each.name for each in offers(registry_of(kernel), kinds) if each.found]
         raise InputError(
-            "There is no terminal to ask on.", "Give flags, such as `--judge embedded`; see --help."
+            f"There is no terminal to ask on. Ready on this machine: {', '.join(found)}.",
+            f"Give flags, such as `--judge {found[0]}`; see --help.",
         )
+    kernel = _import_peers(kernel, ask=True)
     present = registry_of(kernel)
-    menu = {name: f"As it is now, from {source.origin}" for name, source in present.sources.items()}
-    menu[EMBEDDED] = "A small model in this process, with no key. It ranks; it cannot reason"
-    menu |= {kind: row.title for kind, row in profiles().items() if kind not in (*menu, *row.aliases)}
-    menu |= {kind: "From a plugin" for kind in kernel.plugins.judges if kind not in (*menu, *profiles())}
+    offered = {each.name: each for each in offers(present, kinds)}
+    chosen_before = [name for name in present.tiers if name != EMBEDDED and name in offered]
+    default = next(iter(chosen_before), None) or next(name for name, each in offered.items() if each.found)
     while True:
-        judge = _pick("Judge", menu, next(iter(present.tiers), EMBEDDED))
+        judge = _pick("Judge", {name: each.about for name, each in offered.items()}, default)
         try:
-            keep = judge == EMBEDDED or (
-                judge in present.sources and typer.confirm("Keep its settings?", True)
-            )
-            details = ({}, "") if keep else _details(kernel, judge)
-            chosen = _with_judge(kernel, request, judge, "", *details)
-            chosen = _ask_scope(SetupPlan(kernel.site, kernel.plugins.judges, chosen), chosen)
-            SetupPlan(kernel.site, kernel.plugins.judges, chosen)
+            which = "Keep its settings?" if judge in present.sources else "Use its usual settings?"
+            keep = judge == EMBEDDED or (offered[judge].found and typer.confirm(which, True))
+            fields, key = ({}, "") if keep else _details(kernel, judge)
+            chosen = with_judge(present, kinds, request, judge, "", fields, key)
+            chosen = _ask_scope(SetupPlan(kernel.site, kinds, chosen), chosen)
+            SetupPlan(kernel.site, kinds, chosen)
             break
         except JevkError as error:
             print(plain(f"{error}\nNothing was changed.\n"))
-    missing = not all(each.ready() for each in _embedded(present))
+    missing = not all(each.ready() for each in _downloads(present))
     registry = _apply(kernel, chosen, missing and typer.confirm("Fetch the embedded model (150 MB)?", True))
     if judge != EMBEDDED and typer.confirm("Try it with a fixed test request?", True):
         finding = doctor.ping_judge(registry.entry(chosen.name))
@@ -133,6 +125,9 @@ def _dialogue(kernel: Kernel, request: SetupRequest) -> None:
 def _details(kernel: Kernel, judge: str) -> tuple[dict[str, Any], str]:
     written = kernel.site.config.judges.get(judge, JudgeSettings(kind=judge))
     usual, fields = with_defaults(written), {"kind": written.kind}
+    if usual.kind.endswith("-cli"):  # The agent has its own address and sign-in.
+        model = typer.prompt("Model", usual.model).strip()
+        return fields | ({"model": model} if model != usual.model else {}), ""
     for field, label in (("url", "URL"), ("model", "Model")):
         default = getattr(usual, field) or (None if usual.kind in profiles() else "")
         if (answer := typer.prompt(label, default).strip()) != default:
@@ -146,12 +141,16 @@ def _ask_scope(plan: SetupPlan, request: SetupRequest) -> SetupRequest:
     if not plan.entry or not plan.entry.traits.remote:
         return request
     print(plain(f"\nWhat may {plan.registry.site.workspace} send to {plan.entry.destination}?"))
-    scope = Scope(_pick("Scope", {str(scope): meaning for scope, meaning in MEANINGS.items()}, Scope.LOCAL))
-    if scope is Scope.LOCAL:
-        return structs.replace(request, scope=scope)
+    scope = Scope(_pick("Scope", {str(scope): meaning for scope, meaning in MEANINGS.items()}, Scope.CALLS))
+    if scope in (Scope.LOCAL, Scope.CALLS):
+        return request.with_scope(scope)
     if scope is Scope.EVERYTHING:
         typer.confirm("That includes clients' and confidential text. May you share it?", abort=True)
-    while not 1 <= (days := typer.prompt("For how many days (1-365)", request.days, type=int)) <= 365:
+    while (
+        not 1
+        <= (days := typer.prompt(f"For how many days (1-{MAX_DAYS})", request.days, type=int))
+        <= MAX_DAYS
+    ):
         pass
     return structs.replace(request, scope=scope, days=days)
 
@@ -186,9 +185,24 @@ def _piped() -> str:
     return sys.stdin.buffer.read(keys.MAX_BYTES).decode("utf-8-sig", "replace")
 
 
-def _embedded(registry: SiteJudges) -> list[Embedded]:
-    return [
-        unwrapped
-        for name in registry.sources
-        if isinstance(unwrapped := registry.entry(name).unwrapped, Embedded)
-    ]
+def _downloads(registry: SiteJudges) -> list[Downloadable]:
+    return [download for name in registry.sources if (download := registry.entry(name).download)]
+
+
+def _import_peers(kernel: Kernel, ask: bool) -> Kernel:
+    """Returns a kernel with the new config."""
+    found = list(peer_configs(kernel.site, kernel.points))
+    if not found and not ask:
+        print("No config of open-jev-bridge, dsh-jev-judge or Jev MCP was found.")
+    for peer in found:
+        if peer.problem:
+            print(plain(peer.problem))
+        elif peer.changes or not ask:
+            print(plain(f"From {peer.path}:"))
+            for change in peer.changes:
+                print(plain(f"  {'.'.join(change.keys)}: {as_text(change.value)}"))
+            if peer.left_out:
+                print(plain(f"  Left out: {', '.join(peer.left_out)}"))
+            if not ask or typer.confirm("Copy these settings?", True):
+                peer.apply(kernel.site, kernel.points)
+    return open_kernel(str(kernel.site.workspace))

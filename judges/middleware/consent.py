@@ -43,6 +43,7 @@ class TextClass(IntEnum):
 
 class Scope(StrEnum):
     LOCAL = "local"
+    CALLS = "calls"
     PUBLIC = "public"
     INTERNAL = "internal"
     HYBRID = "hybrid"
@@ -51,12 +52,14 @@ class Scope(StrEnum):
 
 MEANINGS = {
     Scope.LOCAL: "nothing leaves this machine",
+    Scope.CALLS: "only what you or your agent ask it, unless restricted; hooks send nothing",
     Scope.PUBLIC: "only text marked as public may leave",
     Scope.INTERNAL: "prompts, commands, code and output may leave, unless restricted",
     Scope.HYBRID: "as internal, and a local judge takes the restricted text",
     Scope.EVERYTHING: "restricted text may leave too, with secrets redacted",
 }
 _HIGHEST_CLASS = {
+    Scope.CALLS: TextClass.INTERNAL,
     Scope.PUBLIC: TextClass.PUBLIC,
     Scope.INTERNAL: TextClass.INTERNAL,
     Scope.HYBRID: TextClass.INTERNAL,
@@ -71,6 +74,8 @@ class Enrolment(Struct, frozen=True, forbid_unknown_fields=True):
     def __str__(self) -> str:
         if self.scope is Scope.LOCAL:
             return "local only"
+        if self.scope is Scope.CALLS:
+            return "calls only; hooks send nothing off this machine"
         if not self.destinations:
             return f"{self.scope} for calls, from a folder above; hooks send nothing off this machine"
         day = time.strftime("%Y-%m-%d", time.localtime(self.expires))

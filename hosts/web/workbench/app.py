@@ -19,6 +19,7 @@ from starlette.staticfiles import StaticFiles
 
 from jevk.hosts.web.workbench.access import AccessControl
 from jevk.hosts.web.workbench.pages import Pages, read_form
+from jevk.hosts.web.workbench.setup import SetupPage
 from jevk.judges.doctor import usable_skills
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError
@@ -116,12 +117,14 @@ def _judge(kernel: Kernel, entry: Entry, form: dict[str, str]) -> Result:
 
 def build(kernel: Callable[[], Kernel], token: str, port: int) -> Starlette:
     pages = Pages(token)
-    workbench = Workbench(kernel, pages)
+    workbench, setup = Workbench(kernel, pages), SetupPage(kernel, pages)
     routes = [
         Route("/", workbench.home),
         Route("/recipes/{id}", workbench.form),
         Route("/recipes/{id}", workbench.submit, methods=["POST"]),
         Route("/recipes/{id}/results/{result}", workbench.result),
+        Route("/setup", setup.show),
+        Route("/setup", setup.submit, methods=["POST"]),
         Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
     ]
     return Starlette(

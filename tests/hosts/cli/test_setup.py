@@ -1,6 +1,5 @@
+import json
 import os
-import pty
-import subprocess
 from pathlib import Path
 
 import keyring
@@ -13,6 +12,21 @@ from jevk.kernel.errors import JevkError
 from tests.conftest import JEVK
 from tests.judges.asking import KEY, ask, kernel_with, one
 from tests.judges.server import Server
+from tests.terminal import converse
+
+
+@pytest.fixture(autouse=True)
+def bare_machine(home, monkeypatch, tmp_path):
+    """Setup looks for agents and keys. It must find none of the caller's."""
+    for name in os.environ.keys() - {
+        "HOME",
+        "JEVK_HOME",
+        "HF_HUB_OFFLINE",
+        "PYTHON_KEYRING_BACKEND",
+        "COLUMNS",
+    }:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
 
 
 def setup(*flags, input=""):
@@ -87,6 +101,9 @@ def test_choosing_the_embedded_judge_pulls_it_and_keeps_the_workspace_local(monk
     ("flags", "said"),
     [
         ("", "no terminal"),
+        ("--judge claude-cli", "cannot find the program `claude`"),
+        ("--judge codex-cli --url https://judge.example", "takes no url or key"),
+        ("--judge anthropic", r"no key in \$ANTHROPIC_API_KEY"),
         ("--judge olama", "'ollama'"),
         ("--judge generic", "no url"),
         ("--judge jev", r"no key in \$TYPESAFE_API_KEY"),
@@ -109,27 +126,58 @@ def test_the_dialogue(server, configure):
     replies = [("Judge [far]", "fra"), ("Judge [far]", ""), ("Keep its", "n"), ("URL", ""), ("Model", "m2")]
     replies += [
         ("Key", KEY),
-        ("Scope [local]", "3"),
+        ("Scope [calls]", "4"),
         ("days", "400"),
         ("days", ""),
         ("Fetch", "n"),
         ("Try", ""),
     ]
-    ours, theirs = pty.openpty()
-    terminal = {"stdin": theirs, "stdout": theirs, "stderr": theirs, "start_new_session": True}
-    with subprocess.Popen([JEVK, "setup"], **terminal) as child:
-        os.close(theirs)
-        shown = ""
-        try:
-            for prompt, reply in [*replies, ("Models: scripted-1", None)]:
-                start = len(shown)
-                while prompt not in shown[start:] or not (reply is None or shown.endswith(": ")):
-                    shown += os.read(ours, 4096).decode()
-                if reply is not None:
-                    os.write(ours, f"{reply}\n".encode())
-            child.wait(60)
-        finally:
-            print(shown)
-            os.close(ours)
-    assert KEY not in shown and child.returncode == 0
+    shown = converse([JEVK, "setup"], replies, os.environ)
+    assert KEY not in shown and "Models: scripted-1" in shown
     assert ask(hook=True) and server.requests[-1].json["model"] == "m2"
+
+
+def test_a_key_in_the_environment_is_offered_and_is_then_read_from_there(monkeypatch, home):
+    monkeypatch.setenv("GOOGLE_API_KEY", KEY)
+    with pytest.raises(JevkError, match="Ready on this machine: gemini, embedded"):
+        setup()
+    assert "calls only" in setup("--judge", "gemini", "--scope", "calls")
+    assert kernel_with().site.config.judges["gemini"].key_env == "GOOGLE_API_KEY"
+    assert KEY not in (home / "config.yaml").read_text()
+
+
+def test_the_scope_calls_lets_no_hook_and_no_restricted_text_out(server):
+    far(server, "--scope", "calls")
+    assert ask() and not ask(one(), hook=True) and not ask(one("cat .env"))
+    assert len(server.requests) == 1
+
+
+def write_peer(name, text):
+    path = Path.home() / ".config" / name
+    path.parent.mkdir(parents=True)
+    path.write_text(text)
+
+
+def test_peers_settings_are_copied_once_without_keys_or_weaker_guards(server, configure, home):
+    bridge = {"url": server.url, "timeoutMs": 9000, "apiKey": KEY, "autoReview": False, "autoScreen": False}
+    write_peer("open-jev-bridge/config.json", "\ufeff" + json.dumps(bridge))
+    modes = {"default": "off", "tool.risk": "shadow", "tool.admission": "active", "turn.stuck": "active"}
+    write_peer("jev-judge/kernel.json", json.dumps({"modes": modes, "timeoutMs": 99_000}))
+    write_peer("jev-mcp/config.yaml", "profile: autonomous\n")
+    configure("points: {turn.stuck: {mode: shadow}}  # mine\n")
+    said = setup("--import")
+    site, written = kernel_with().site, (home / "config.yaml").read_text()
+    assert (ask().judge.name, site.config.judges["bridge"].timeout) == ("bridge", 9)
+    points = ("turn.review", "tool.admission", "turn.stuck", "tool.risk", "tool.injection")
+    assert [site.options[name].mode for name in points] == ["off", "active", "shadow", "active", "active"]
+    assert (site.config.profile, site.config.deadlines.hook) == ("autonomous", 4)
+    assert "Left out: apiKey, autoScreen" in said and KEY not in said + written and "# mine" in written
+    setup("--import")
+    assert (home / "config.yaml").read_text() == written
+
+
+def test_a_broken_peer_config_is_named_and_the_others_are_read():
+    write_peer("open-jev-bridge/config.json", "{oops")
+    write_peer("jev-mcp/config.yaml", "profile: autonomous\n")
+    assert "config.json: Not JSON" in setup("--import")
+    assert kernel_with().site.config.profile == "autonomous"

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.conftest import JEVK
+from tests.judges.asking import KEY
 from tests.judges.server import Fault, Server
 from tests.tools import TOOLS
 
@@ -21,7 +22,13 @@ def workbench(request, home):
 
     @contextmanager
     def start(**env):
-        env = {"HOME": os.environ["HOME"], "JEVK_HOME": str(home), "HF_HUB_OFFLINE": "1", **env}
+        env = {
+            "HOME": os.environ["HOME"],
+            "JEVK_HOME": str(home),
+            "HF_HUB_OFFLINE": "1",
+            "PATH": str(home / "bin"),
+            **env,
+        }
         with subprocess.Popen(
             [JEVK, "recipes", "serve"], stdout=subprocess.PIPE, text=True, env=env
         ) as server:
@@ -115,3 +122,27 @@ def test_the_embedded_judge_answers_when_the_configured_one_fails(workbench):
         assert page.locator(".verdict b").inner_text() == "billing_review"
         assert "HTTP 401" in page.locator("#result .notice").inner_text()
         assert_readable(page, ".verdict")
+
+
+def test_a_judge_is_chosen_on_the_setup_page(workbench, home):
+    def save(url):
+        page.get_by_label("Key").first.fill(KEY)
+        page.get_by_label("Address").fill(url)
+        with page.expect_navigation():
+            page.get_by_role("button", name="Save").click()
+        assert KEY not in page.content()
+        assert_readable(page, "[role=status]")
+        return page.get_by_role("status").inner_text()
+
+    with Server() as judge, workbench() as page:
+        page.get_by_role("link", name="Choose another judge").click()
+        page.get_by_role("combobox").select_option("generic")
+        page.get_by_text("Key, model and address").click()
+        assert "plain HTTP" in save("http://judge.example") and not home.exists()
+        assert "answered noul, choice and score" in save(judge.url)
+        page.reload()
+        page.get_by_role("link", name="All recipes").click()
+        page.wait_for_selector("a.card")
+        assert not page.locator(".mark").count()
+    [question] = [request for request in judge.requests if request.body]
+    assert question.headers["authorization"] == f"Bearer {KEY}"

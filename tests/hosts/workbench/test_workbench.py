@@ -1,6 +1,9 @@
+import os
+
 import pytest
 from starlette.testclient import TestClient
 
+from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.web.workbench.app import build
 from tests.scripted import Rig, ScriptedJudge
 
@@ -53,3 +56,19 @@ def test_old_results_are_dropped_and_say_so(client, monkeypatch):
     addresses = [client.post(PAGE, data=FORM, headers={"origin": ORIGIN}).url for _ in range(3)]
     assert [client.get(address).status_code for address in addresses] == [404, 200, 200]
     assert "This result is gone" in client.get(addresses[0]).text
+
+
+def test_the_setup_form_gives_no_consent_unless_it_is_chosen(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    env = {name: os.environ[name] for name in ("HOME", "JEVK_HOME", "PATH")}
+    client = TestClient(build(lambda: open_kernel(env=env), "token", 8000), ORIGIN)
+    form = {"judge": "generic", "url": "https://judge.example"}
+
+    def post(**fields):
+        return client.post("/token/setup", data=form | fields, headers={"origin": ORIGIN}).text
+
+    assert client.post("/token/setup", data=form).status_code == 403
+    assert "Confirm that you may share" in post(scope="everything")
+    assert "1 to 365 days" in post(days="0") and not open_kernel().site.config.judges
+    assert "calls only" in post()
+    assert "internal, to https://judge.example" in post(scope="internal")
