@@ -1,21 +1,35 @@
 """`jevk items`."""
 
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec import Struct
 
 from jevk.hosts.bootstrap import open_kernel
+from jevk.hosts.cli.items_progress import Progress
 from jevk.hosts.cli.terminal import print_json, progress
-from jevk.kernel.decision import Decision
+from jevk.kernel.core import Kernel
+from jevk.kernel.errors import JudgeError
 from jevk.kernel.judge import Deadline
 from jevk.kernel.support.text import plain
 from jevk.kernel.support.user_files import read_text
-from jevk.points.items import Items, Judged, JudgeItems, Sorted
+from jevk.points.items import Items, Judged, JudgeItems
 
 MAX_BYTES = 64_000_000
-_NO_MATCH, _ERROR = 1, 2
+_NO_MATCH, _ERROR, _INTERRUPTED = 1, 2, 130
+_RESUME = "The answers so far are kept: run the same command to go on."
+_UNANSWERED = Judged("", None, "unsure")
+
+
+class _Run(Struct):
+    answers: dict[str, Judged]  # By line.
+    failure: JudgeError | None = None
+    saved: bool = False
 
 
 def command(
@@ -34,11 +48,12 @@ def command(
     """Print the lines whose answer is yes or unsure.
 
     Exit status: 0 if a line was selected, 1 if none was, 2 if any line could not be judged.
+    A run that stops early keeps its answers, and the same command goes on from there.
     """
     lines = _lines(file)
-    decision = _decide(Items(question=question, items=tuple(lines.values()), all=True))
+    run = _judge(open_kernel(), question, list(lines.values()))
     wanted = ("yes",) if sure else ("yes", "unsure")
-    judged = zip(lines, decision.verdict.items, strict=True)
+    judged = [(line, run.answers.get(text, _UNANSWERED)) for line, text in lines.items()]
     selected = [(line, item) for line, item in judged if (item.answer in wanted) != invert]
     if rank:
         selected.sort(key=lambda pair: (pair[1].p or 0) * (1 if invert else -1))
@@ -51,12 +66,12 @@ def command(
             print_json({"line": line, "text": lines[line], "p": item.p, "answer": item.answer})
         else:
             _print(f"{line}:" * number + _score(item) * scores + lines[line])
-    if unanswered := decision.verdict.unanswered:
-        message = f"{unanswered:,} of {len(lines):,} lines were not judged. {decision.failure or ''}"
-        print(f"jevk: {plain(message)}", file=sys.stderr)
+    if unanswered := sum(item is _UNANSWERED for _, item in judged):
+        resume = _RESUME if run.saved else ""
+        _warn(f"{unanswered:,} of {len(lines):,} lines were not judged. {run.failure or ''} {resume}")
         raise typer.Exit(_ERROR)
-    if decision.failure:
-        print(plain(f"jevk: {decision.failure} A later tier answered in its place."), file=sys.stderr)
+    if run.failure:
+        _warn(f"{run.failure} A later tier answered in its place.")
     raise typer.Exit(0 if selected else _NO_MATCH)
 
 
@@ -69,15 +84,59 @@ def _lines(file: Path) -> dict[int, str]:
     return {number: line.removesuffix("\r") for number, line in enumerate(lines, 1) if line.strip()}
 
 
-def _decide(items: Items) -> Decision[Items, Sorted]:
-    kernel = open_kernel()
+def _judge(kernel: Kernel, question: str, lines: list[str]) -> _Run:
+    """Ask about the lines that no earlier run answered."""
+    earlier = Progress(kernel, question)
+    run = _Run(earlier.answers(lines))
+    if run.answers:
+        _warn(f"Going on from an earlier run, which answered {len(run.answers):,} lines.")
+    left = tuple(line for line in lines if line not in run.answers)
     with progress() as bar:
         task = bar.add_task("Judging", total=None)
         deadline = Deadline(
             kernel.site.config.deadlines.call,
             lambda done, total: bar.update(task, completed=done, total=total),
         )
-        return kernel.call(JudgeItems.name, items, deadline)
+        with _cancelling(deadline) as interrupts:
+            try:
+                decision = kernel.call(
+                    JudgeItems.name, Items(question=question, items=left, all=True), deadline
+                )
+                answered = zip(left, decision.verdict.items, strict=True)
+                run.answers |= {line: item for line, item in answered if item.p is not None}
+                run.failure = decision.failure
+            except JudgeError as error:
+                if not (run.answers or interrupts):
+                    raise
+                run.failure = error
+    if all(line in run.answers for line in left):
+        earlier.finish(lines)
+    elif run.answers:
+        run.saved = earlier.save(run.answers)
+    if interrupts:
+        _warn(f"Interrupted. {_RESUME if run.saved else ''}")
+        raise typer.Exit(_INTERRUPTED)
+    return run
+
+
+@contextmanager
+def _cancelling(deadline: Deadline) -> Iterator[list[int]]:
+    """Ctrl-C ends the deadline, so that the answers so far can be kept. Yields the signals that came."""
+    interrupts: list[int] = []
+
+    def cancel(number: int, _frame: object) -> None:
+        interrupts.append(number)
+        deadline.cancel()
+
+    usual = signal.signal(signal.SIGINT, cancel)
+    try:
+        yield interrupts
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def _warn(message: str) -> None:
+    print(f"jevk: {plain(message).strip()}", file=sys.stderr)
 
 
 def _score(item: Judged) -> str:

@@ -1,10 +1,16 @@
 import json
+import signal
+import subprocess
+from pathlib import Path
+from threading import Event
 
 import pytest
 from typer.testing import CliRunner
 
 from jevk.hosts.cli.app import build
 from jevk.kernel.errors import InputError
+from tests.conftest import JEVK
+from tests.judges.asking import judge
 from tests.judges.server import Server
 
 P = {"maybe": 0.5, "never": 0.05, "surely é": 0.95}
@@ -79,3 +85,44 @@ def test_text_that_is_not_utf8_is_refused_by_line(items):
 
 def test_a_file_with_only_carriage_returns_has_lines_too(items):
     assert items(input=LINES.replace("\n", "\r").encode()).stdout == items().stdout
+
+
+@pytest.mark.parametrize("stop", ["deadline", "ctrl-c", "daily limit"])
+def test_a_run_that_stops_early_is_kept_and_the_next_goes_on_from_there(configure, home, stop):
+    lines = [f"zebra {n}" for n in range(6)]
+    stuck, released = Event(), Event()
+
+    def script(asked):
+        if asked.item == lines[4]:
+            stuck.set()
+            released.wait(60)
+        return 0.9
+
+    def start(limits="", **settings):
+        configure(judge(server.url, items=2, concurrency=1, cache_minutes=0, **settings) + limits)
+        return subprocess.Popen(
+            [JEVK, "items", "--sure", "So?", "lines.txt"],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    Path("lines.txt").write_text("\n".join(lines))
+    with Server(script) as server:
+        limit = {"daily_requests": 2} if stop == "daily limit" else {}
+        first = start("deadlines: {call: 3}" * (stop == "deadline"), **limit)
+        if stop == "ctrl-c":
+            assert stuck.wait(60)
+            first.send_signal(signal.SIGINT)
+        printed, said = first.communicate(timeout=60)
+        released.set()
+        assert printed.splitlines() == ([] if stop == "ctrl-c" else lines[:4])
+        assert "run the same command" in said and first.returncode == (130 if stop == "ctrl-c" else 2)
+        [kept] = (home / "cache/items-v1").iterdir()
+        assert b"zebra" not in kept.read_bytes()
+
+        server.requests.clear()
+        second = start()
+        assert (second.communicate(timeout=60)[0].splitlines(), second.returncode) == (lines, 0)
+    assert [list(request.json["state"].values()) for request in server.requests] == [lines[4:]]
+    assert not kept.exists()
