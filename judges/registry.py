@@ -61,7 +61,8 @@ class JudgeEntry(Struct, frozen=True):
 
 
 class SiteJudges:
-    def __init__(self, site: Site, kinds: Mapping[str, JudgeKind]) -> None:
+    def __init__(self, site: Site, kinds: Mapping[str, JudgeKind], fresh: bool = False) -> None:
+        self._fresh = fresh
         self.consent = Consent(site)
         self.site, self._kinds = site, kinds
         self._record = record_path(site.env)
@@ -131,7 +132,7 @@ class SiteJudges:
             judge = Queued(judge, circuit)
         else:
             judge = Breaker(Queued(Retried(judge, circuit, settings.retries), circuit), circuit)
-            judge = Cached(judge, settings, home) if settings.cache_minutes else judge
+            judge = Cached(judge, settings, home, self._fresh) if settings.cache_minutes else judge
 
         def guarded(inner: Judge, purpose: Purpose) -> Judge:
             inner = Redacted(inner)

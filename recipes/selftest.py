@@ -1,6 +1,7 @@
 """Put a recipe's three cases through the real gate. Only the clear one may pass."""
 
 from collections.abc import Callable
+from typing import Any
 
 from msgspec import Struct
 
@@ -46,6 +47,17 @@ def try_case(entry: Entry, kind: str, advise: Callable[[Entry, Case], Advice] = 
     except (InputError, TooLarge) as error:
         return CaseResult(entry.id, kind, str(error))
     return CaseResult(entry.id, kind, _fault(kind, case, advice), advice)
+
+
+def report(results: list[CaseResult], live: bool) -> dict[str, Any]:
+    faults = [f"{each.recipe}, {each.case}: {each.fault}" for each in results if each.fault]
+    note = (
+        "These are the judge's answers to a few made-up cases: a smoke test, and no measure of accuracy."
+        if live
+        else "The answers were scripted: this checks the gate, not a model. `--live` asks your judge."
+    )
+    counts = {"cases": len(results), "passed": len(results) - len(faults), "failed": len(faults)}
+    return counts | {"live": live, "note": note, "faults": faults}
 
 
 def _fault(kind: str, case: Case, advice: Advice) -> str:

@@ -11,6 +11,7 @@ from jevk.kernel.settings import Mode
 from jevk.kernel.tiers import Answers
 from jevk.recipes.catalogue import Catalogue
 from jevk.recipes.run import Advice, Run
+from jevk.recipes.selftest import KINDS, report, try_case
 
 
 class RecipeInput(Subject, frozen=True, kw_only=True):
@@ -20,6 +21,7 @@ class RecipeInput(Subject, frozen=True, kw_only=True):
         dict[str, str] | tuple[str, ...] | str | None,
         Meta(description="For a choice: your own labels, as {label: description}"),
     ] = None
+    selftest: Annotated[bool, Meta(description="Run its cases, or all, with scripted answers")] = False
 
 
 class RecipeTool(Point[RecipeInput, Advice]):
@@ -33,6 +35,10 @@ class RecipeTool(Point[RecipeInput, Advice]):
 
     def rules(self, given: RecipeInput) -> Advice:
         catalogue = Catalogue(self.kernel.site)
+        if given.selftest:
+            entries = [catalogue.find(given.recipe_id)] if given.recipe_id else catalogue.entries()
+            results = [try_case(entry, kind) for entry in entries for kind in KINDS]
+            return Advice(selftest=report(results, live=False), problems=tuple(map(str, catalogue.problems)))
         if not given.recipe_id and given.input is None:
             summaries = {entry.id: entry.recipe.summary for entry in catalogue.entries()}
             return Advice(recipes=summaries, problems=tuple(map(str, catalogue.problems)))
@@ -57,6 +63,11 @@ class RecipeTool(Point[RecipeInput, Advice]):
             embedded = ", or `jevk judge pull`" if self._run.entry.recipe.skills > {Skill.REASON} else ""
             return structs.replace(verdict, needs=f"A judge that can reason: run `jevk setup`{embedded}.")
         raise failure
+
+    def describe(self, given: RecipeInput, verdict: Advice) -> str:
+        if not verdict.action:
+            return ""
+        return f"{self._run.entry.id}: {verdict.recommendation or 'no recommendation'}\n{verdict.reason}"
 
     def action(self, verdict: Advice) -> str:
         return verdict.action or "pass"

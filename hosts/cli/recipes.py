@@ -19,7 +19,7 @@ from jevk.kernel.support.text import plain
 from jevk.recipes.catalogue import BUILT_IN, ID, Catalogue, Entry, recipe_id
 from jevk.recipes.recipe import Case
 from jevk.recipes.run import Advice
-from jevk.recipes.selftest import KINDS, scripted, try_case
+from jevk.recipes.selftest import KINDS, report, scripted, try_case
 from jevk.recipes.tool import RecipeTool
 
 __all__ = ["command", "evaluate"]
@@ -108,21 +108,15 @@ def selftest(
 
     advise = judged if live else scripted
     tried = list(recipe_runs.map_in_threads(lambda case: try_case(*case, advise), cases))
-    failed = [each for each in tried if each.fault]
-    scope = (
-        "These are the judge's answers to a few made-up cases: a smoke test, and no measure of accuracy."
-        if live
-        else "The answers were scripted: this checks the gate, not a model. `--live` asks your judge."
-    )
+    summary = report(tried, live)
     if as_json:
-        counts = {"cases": len(tried), "passed": len(tried) - len(failed), "failed": len(failed)}
-        print_json(counts | {"live": live, "note": scope, "results": tried})
+        print_json(summary | {"results": tried})
     else:
-        for each in failed:
-            print(plain(f"{each.recipe}, {each.case}: {each.fault}"))
-        print(f"{len(tried) - len(failed)} of {len(tried)} cases went as they should.\n{scope}")
+        for fault in summary["faults"]:
+            print(plain(fault))
+        print(f"{summary['passed']} of {len(tried)} cases went as they should.\n{summary['note']}")
     _warn(problems)
-    raise typer.Exit(int(bool(failed or problems)))
+    raise typer.Exit(int(bool(summary["failed"] or problems)))
 
 
 @command.command("eval")

@@ -23,19 +23,22 @@ def listed_name(tool: PointType) -> str:
     return tool.name.replace(".", "_")
 
 
-def listing(tool: PointType) -> dict[str, Any]:
-    """The tool's entry in `tools/list`."""
+def listing(tool: PointType, options: type | None = None) -> dict[str, Any]:
+    """The tool's entry in `tools/list`. `options` is the type of a further argument of that name."""
+    schema = _schema(tool.subject_type())
+    if options:
+        schema["properties"]["options"] = _schema(options)
     return {
         "name": listed_name(tool),
         "description": tool.summary(),
-        "inputSchema": input_schema(tool),
+        "inputSchema": schema,
         "annotations": _ANNOTATIONS,
     }
 
 
-def input_schema(tool: PointType) -> Schema:
+def _schema(shape: type) -> Schema:
     """Self-contained: no `$ref`, no `anyOf` and no array-valued `type`, each of which some host rejects."""
-    whole = msgspec.json.schema(tool.subject_type())
+    whole = msgspec.json.schema(shape)
     return _inline(whole, whole.pop("$defs"))
 
 

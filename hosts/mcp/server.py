@@ -11,6 +11,7 @@ from anyio import from_thread, to_thread
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 
+from jevk.hosts import calls
 from jevk.hosts.mcp.listing import listing
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError, locate
@@ -30,7 +31,11 @@ def build(tools: Mapping[str, PointType], kernel: Callable[[PointType], Kernel])
     limiter = anyio.CapacityLimiter(_CALLS_AT_ONCE)
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool.model_validate(listing(t)) for t in tools.values()])
+        listed = (
+            listing(t, calls.CallOptions if t.asks and calls.takes_options(t) else None)
+            for t in tools.values()
+        )
+        return types.ListToolsResult(tools=[types.Tool.model_validate(each) for each in listed])
 
     async def call_tool(
         context: ServerRequestContext[Any], request: types.CallToolRequestParams
@@ -69,7 +74,7 @@ async def _call(
     deadline = Deadline(kernel.site.config.deadlines.call, _progress(context) if wants_progress else None)
     try:
         return await to_thread.run_sync(
-            lambda: kernel.call(tool.name, arguments, deadline).as_json(),
+            lambda: calls.call(kernel, tool.name, arguments, deadline).as_json(),
             abandon_on_cancel=True,
             limiter=limiter,
         )

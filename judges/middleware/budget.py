@@ -11,7 +11,7 @@ from jevk.judges.middleware.wrapper import JudgeWrapper
 from jevk.kernel.config.site import Home
 from jevk.kernel.errors import OverBudget
 from jevk.kernel.judge import Deadline, Judge
-from jevk.kernel.questions import Ask, Reply
+from jevk.kernel.questions import Ask, Reply, Usage
 from jevk.kernel.settings import JudgeSettings
 
 # Far above a busy day of hooks. At hosted Jev's list price, 50 MB of text costs about $0.60.
@@ -78,8 +78,6 @@ class Budgeted(JudgeWrapper):
                 "Wait for midnight, or raise its daily_requests or daily_megabytes.",
             )
         reply = self.inner.ask(ask, deadline)
-        if self._price is None:
-            return reply
-        return structs.replace(
-            reply, usage=structs.replace(reply.usage, cost=reply.usage.tokens * self._price / 1e6)
-        )
+        cost = reply.usage.cost if self._price is None else reply.usage.tokens * self._price / 1e6
+        # A reply with no requests is one from the cache, so a plugin that counts none gets one.
+        return structs.replace(reply, usage=Usage(reply.usage.requests or 1, reply.usage.tokens, cost))

@@ -25,8 +25,9 @@ _in_flight: dict[bytes, threading.Event] = {}
 
 
 class Cached(JudgeWrapper):
-    def __init__(self, inner: Judge, settings: JudgeSettings, home: Home) -> None:
+    def __init__(self, inner: Judge, settings: JudgeSettings, home: Home, fresh: bool) -> None:
         super().__init__(inner)
+        self._fresh = fresh  # Ask again, and store the new answer.
         self._home, self._database = home, database(home)
         self._seconds = settings.cache_minutes * 60
         self._judge = repr((settings.kind, settings.url, settings.model, settings.options))
@@ -38,7 +39,8 @@ class Cached(JudgeWrapper):
         while (first := _in_flight.setdefault(digest, mine)) is not mine:
             first.wait(self.poll_interval(deadline))
         try:
-            return self._load(digest, ask) or self._store(digest, ask, self.inner.ask(ask, deadline))
+            stored = None if self._fresh else self._load(digest, ask)
+            return stored or self._store(digest, ask, self.inner.ask(ask, deadline))
         finally:
             del _in_flight[digest]
             mine.set()

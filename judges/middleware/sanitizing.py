@@ -21,8 +21,7 @@ class SizeLimited(JudgeWrapper):
             raise TooLarge(
                 f"The state is nested more than {MAX_DEPTH} deep. Nothing was sent.", "Flatten it."
             )
-        size = len(str(ask.state)) + sum(len(repr(question)) for question in ask.questions.values())
-        if size > self.traits.characters:
+        if (size := request_size(ask)) > self.traits.characters:
             raise TooLarge(
                 f"{size:,} characters is over the {self.traits.characters:,} that the {self.traits.name} "
                 "judge takes in a request. Nothing was sent.",
@@ -46,6 +45,11 @@ class Redacted(JudgeWrapper):
                     answer.type, {names.get(k, k): p for k, p in answer.probabilities.items()}
                 )
         return structs.replace(reply, answers=answers)
+
+
+def request_size(ask: Ask) -> int:
+    """In characters, as `Traits.characters` counts them."""
+    return len(str(ask.state)) + sum(len(repr(question)) for question in ask.questions.values())
 
 
 def depth(data: Any) -> int:

@@ -9,6 +9,7 @@ from jevk.kernel.errors import InputError
 from jevk.kernel.point import Subject
 from jevk.kernel.questions import Ask, Noul, Question, Skill
 from jevk.kernel.tiers import Answers
+from jevk.points._shared.diff import read_diff
 from jevk.points.tools.completion import Requirements
 from jevk.points.tools.tool import (
     MAX_EVIDENCE,
@@ -146,7 +147,7 @@ class Change(Tool[ChangeInput, ChangeResult]):
         check_size(MAX_EVIDENCE, "The evidence", given)
         if not (given.task_goal or given.changed_files or given.diff_summary):
             raise InputError("There is no change to assess.", "Give changed_files or diff_summary.")
-        in_diff = re.findall(r"(?m)^\+\+\+ (?:b/)?(\S+)", given.diff_summary)
+        in_diff = [change.path for change in read_diff(given.diff_summary) if change.path]
         self._by_path: dict[str, list[str]] = {}
         for path in dict.fromkeys([*given.changed_files, *in_diff]):
             words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", path)}

@@ -123,3 +123,9 @@ def test_a_long_cell_fails_only_its_row(judge):
     ran = run("recipes", "run", "support-triage", "--json", input=f"request\nHi\n{'x ' * 100_000}\nBye\n")
     codes = [json.loads(line).get("error", {}).get("code") for line in ran.stdout.splitlines()]
     assert codes == [None, "too_large", None]
+
+
+def test_the_ledger_shows_a_runs_recipe_and_label_but_not_its_input(judge, jevk):
+    receipt = json.loads(run("recipes", "run", "support-triage", "request=Zebra", "--json").stdout)["receipt"]
+    shown = jevk("ledger", "show", receipt).stdout
+    assert "support-triage: billing_review" in shown and "Zebra" not in shown

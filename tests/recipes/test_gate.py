@@ -174,3 +174,10 @@ def test_only_the_clear_case_of_each_recipe_passes_and_no_real_judge_is_asked():
     tried = [try_case(entry, kind) for entry in entries for kind in KINDS]
     assert [each.advice.passed for each in tried] == [True, False, False] * 38
     assert not (judge.asked or rig.records or any(each.fault for each in tried))
+
+
+def test_the_tool_runs_the_selftest_without_a_judge():
+    judge = ScriptedJudge({})
+    everything = Rig(judge).decide("judge.recipe", selftest=True).selftest
+    assert (everything["passed"], everything["faults"], judge.asked) == (114, [], [])
+    assert Rig().decide("judge.recipe", selftest=True, recipe_id="brand-tone").selftest["cases"] == 3

@@ -184,3 +184,15 @@ async def test_recall_works_under_a_broken_config(configure):
     configure("tiers: [")
     async with Client(StdioServerParameters(command=JEVK, args=["mcp"], env=dict(os.environ))) as client:
         assert "what was dropped" in (await client.call_tool("recall", {"id": original})).content[0].text
+
+
+async def test_a_call_takes_options(monkeypatch):
+    with Server() as judge:
+        monkeypatch.setenv("SYSTEM_ONE_URL", judge.url)
+        async with connected() as client:
+            listed = {
+                tool.name: tool.input_schema["properties"] for tool in (await client.list_tools()).tools
+            }
+            result = await client.call_tool("judge_ask", ASK | {"options": {"usage": True}})
+    assert "options" in listed["judge_ask"] and "options" not in listed["recall"]
+    assert data(result)["usage"]["requests"] == 1
