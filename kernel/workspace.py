@@ -32,7 +32,8 @@ class Target(Struct, frozen=True):
     glob: bool = False  # `path` is a shell pattern. `**` matches any depth.
     # Limits it as a git command does: ("tracked",) for `reset --hard`, ("untracked",) for `clean`.
     only: tuple[Status, ...] = ()
-    follow: bool = False  # The call writes through a symlink, as `>` and the file tools do.
+    # The call writes through a symlink, as `>` and the file tools do. For a folder: it only writes into it.
+    follow: bool = False
 
 
 class Ref(Struct, frozen=True):

@@ -4,6 +4,7 @@ import os
 import threading
 from collections import deque
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from jevk.ledger.workspace.records import append, decode, encode
 from jevk.ledger.workspace.walk import Entry
 
 _CALLS = 2_000
+_FILES = 20_000  # A file that is forgotten counts as the user's.
 
 
 class Work(Struct, frozen=True, array_like=True, gc=False):
@@ -99,6 +101,9 @@ class Owners:
         for digest, work in step.replaced.items():
             if work.kind.is_users or digest not in self._replaced:
                 self._replaced[digest] = work
+        for known in (self._written, self._replaced, self._holding):
+            for oldest in list(islice(known, max(0, len(known) - _FILES))):
+                del known[oldest]
         step.written, step.replaced = {}, {}
         self.steps.append(step)
 

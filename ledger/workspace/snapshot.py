@@ -12,11 +12,12 @@ from jevk.kernel.workspace import Target, Unsaved, Version
 from jevk.ledger.workspace.copier import Copier
 from jevk.ledger.workspace.disk import Disk
 from jevk.ledger.workspace.git import GitError
-from jevk.ledger.workspace.paths import expand, is_wide, upwards
+from jevk.ledger.workspace.paths import expand, is_folder, is_wide, upwards, within
 from jevk.ledger.workspace.scan import MAX_FOLDER_FILES, Place, Scan
 from jevk.ledger.workspace.walk import TOO_MANY, Entry
 
 STAGE_SECONDS = 2.0  # For each stage of a save other than copying the call's targets.
+_SMALL_FILES, _SMALL_BYTES = 200, 10_000_000
 
 
 class Scope(Struct, frozen=True):
@@ -52,11 +53,15 @@ class Snapshot(Struct, kw_only=True):
 def take(scope: Scope, disk: Disk, copier: Copier) -> Snapshot:
     seconds = STAGE_SECONDS * (100 if disk.patient else 1)
     named, unlisted = [], []
+    rest = _workspace(scope.root, disk) if scope.whole else []
     for target in scope.targets:
         paths, complete = expand(target, scope.cwd, min(disk.deadline, time.monotonic() + seconds))
-        named += [Place(path, target.only) for path in paths]
+        for path in paths:
+            if not (target.follow and is_folder(path)):
+                named.append(Place(path, target.only))
+            elif (within(path, scope.root) and not is_wide(scope.root, disk.env)) or _is_small(path):
+                rest.append(Place(path, named=False))  # The call writes into it, and does not remove it.
         unlisted += [] if complete else [target.path]
-    rest = _workspace(scope.root, disk) if scope.whole else []
     scan = Scan(disk)
     scan.add(named, 2 * seconds)
     copier.copy(scan.entries, disk.deadline)
@@ -71,6 +76,18 @@ def take(scope: Scope, disk: Disk, copier: Copier) -> Snapshot:
         uncopied=scan.uncopied,
         unlisted=unlisted,
     )
+
+
+def _is_small(folder: str) -> bool:
+    """`cp report.pdf ~/Downloads` is no reason to copy all the downloads."""
+    count = size = 0
+    with suppress(OSError):
+        for parent, folders, files in os.walk(folder):
+            count += len(folders) + len(files)
+            size += sum(os.lstat(f"{parent}/{name}").st_size for name in files[:_SMALL_FILES])
+            if count > _SMALL_FILES or size > _SMALL_BYTES:
+                return False
+    return True
 
 
 def _workspace(root: str, disk: Disk) -> list[Place]:

@@ -52,7 +52,8 @@ class SaveStore:
         skipped = pending.snapshot.unsaved(named=False)
         try:
             if not self._dry_run:
-                write_atomically(self.records.pending / name, encode(pending))
+                write_atomically(self.records.pending / name, data := encode(pending))
+                self.objects.added += len(data)
         except OSError as error:  # Without the list, no copy can be found again.
             named = [*(each.path for each in scope.targets), *(each.name for each in refs)]
             unsaved = [Unsaved(each, reason(error)) for each in named]

@@ -115,6 +115,13 @@ def test_a_named_file_outside_the_workspace_is_saved(project, agent):
     assert (project.root / "../user/.zshrc").is_symlink()
 
 
+@pytest.mark.parametrize(("others", "saved"), [(3, {"../user/inbox/0"}), (300, set())])
+def test_an_outside_folder_that_is_only_written_into_is_saved_if_it_is_small(project, agent, others, saved):
+    project.put({f"../user/inbox/{number}": lines(number) for number in range(others)})
+    changes = agent.run("cp .env ../user/inbox/0", Target("../user/inbox", follow=True), whole=False)
+    assert (agent.lost(changes), agent.saved.unsaved) == (saved, ())
+
+
 def test_named_build_output_is_saved_where_that_is_cheap(project, agent):
     changes = agent.run("rm -r dist", "dist")
     assert not agent.lost(changes)
