@@ -6,22 +6,34 @@
 
 from functools import lru_cache
 
-from jevk.points._shared.shell.script import Command, Script, Write
+from jevk.points._shared.shell.script import Command, Dialect, Script, Write
 
-__all__ = ["Command", "Script", "Write", "parse"]
+__all__ = ["Command", "Dialect", "Script", "Write", "parse"]
 
 _CACHED_CHARACTERS = 20_000
 
 
-def parse(text: str) -> Script:
-    """The simple commands that the text would run, in order. It never raises, and runs nothing."""
-    return _cached(text) if len(text) <= _CACHED_CHARACTERS else _read(text)
+def parse(
+    text: str,
+    dialect: Dialect = "sh",
+    context: Command | None = None,
+    arguments: tuple[str, ...] | None = None,
+) -> Script:
+    """The simple commands that the text would run, in order. It never raises, and runs nothing.
+
+    For a script file, `context` gives the directory and variables, and `arguments` starts with `$0`.
+    """
+    if context is None and arguments is None and len(text) <= _CACHED_CHARACTERS:
+        return _cached(text, dialect)
+    return _read(text, dialect, context, arguments)
 
 
-def _read(text: str) -> Script:
+def _read(
+    text: str, dialect: Dialect, context: Command | None = None, arguments: tuple[str, ...] | None = None
+) -> Script:
     from jevk.points._shared.shell.reader import read  # Loading the grammar is left until a command needs it.
 
-    return read(text)
+    return read(text, dialect, context or Command(), arguments)
 
 
 # A command is read when it is proposed, when its result arrives, and again when the turn ends.

@@ -15,6 +15,7 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
     valued: str = ""
     chdir: str = ""
     anywhere: bool = False
+    long: dict[str, str] = {}
 
 
 @cache
@@ -43,9 +44,18 @@ def without_globals(command: Command) -> Command:
             moved += given
     if not subcommands:
         return command
+    if command.program == "git":
+        words = [_in_full(word, subcommands[0]) for word in words]
     end = words.index("--") if "--" in words else len(words)
     argv = (command.argv[0], *subcommands, *words[:end], *moved, *words[end:])
     return structs.replace(command, argv=argv, directory=directory)
+
+
+def _in_full(word: str, subcommand: str) -> str:
+    """Git takes any clear start of a long option: `git reset --har`."""
+    option, equals, value = word.partition("=")
+    known = programs()["git"].long.get(subcommand, "").split() if len(option) > 2 else []
+    return next((name + equals + value for name in known if name.startswith(option)), word)
 
 
 def flags_of(args: Sequence[str]) -> set[str]:

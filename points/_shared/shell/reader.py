@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import partial
 
 import tree_sitter_bash
@@ -12,8 +13,9 @@ from tree_sitter import Language, Node, Parser
 
 from jevk.points._shared.shell import words
 from jevk.points._shared.shell.chains import ARGUMENTS, REDIRECTS, Pipeline, Stage, pipelines
+from jevk.points._shared.shell.cmd import read_cmd
 from jevk.points._shared.shell.lines import HEREDOC, Heredoc, prepare
-from jevk.points._shared.shell.script import Command, Limit, Script, Write, locate
+from jevk.points._shared.shell.script import Command, Dialect, Limit, Script, Write, locate
 from jevk.points._shared.shell.words import source
 from jevk.points._shared.shell.wrappers import FINDERS, program_of, run_by_find, unwrap
 
@@ -25,6 +27,8 @@ MAX_OPERATORS = 4_000  # The grammar's recovery from errors is quadratic in them
 _QUOTED = re.compile(r"""\\.|'[^']*+'|"(?:\\.|[^"\\$`]|\$(?!\())*+\"""", re.DOTALL)
 _UNROLLED = 200  # Loops are followed value by value while there are fewer commands than this.
 _NO_FILE = re.compile(r"/dev/(null|std(out|err)|tty|fd/\d+)$|>\(")
+_CHANGES_PROGRAMS = re.compile(r"PATH|\w*PAGER|(GIT|LD|DYLD|BASH|RIPGREP|CURL)_\w+|CDPATH")
+_TEST = re.compile(r"\[\[? +(?:(-[nz]) +)?(\S+)(?: +(==?|!=) +(\S+))? +\]\]?")
 _BASH = Language(tree_sitter_bash.language())
 _threads = threading.local()
 
@@ -35,38 +39,70 @@ class _Shell(Struct):
     directory: str = ""
     earlier: list[str] = []
     variables: dict[str, str] = {}
+    arguments: list[str] | None = None  # From `$1` on. None where they are not known.
     errexit: bool = False
     pipefail: bool = False
 
     def child(self) -> "_Shell":
         return replace(self, earlier=list(self.earlier), variables=dict(self.variables))
 
+    def set_arguments(self, arguments: Sequence[str] | None) -> None:
+        self.arguments = None if arguments is None else list(arguments)
+        for number in range(1, 10):
+            self.variables.pop(str(number), None)
+            if arguments is not None:
+                self.variables[str(number)] = [*arguments[number - 1 : number], ""][0]
 
-def read(text: str) -> Script:
-    reader = _Reader()
+
+def read(text: str, dialect: Dialect, context: Command, arguments: Sequence[str] | None) -> Script:
+    reader = _Reader(is_file=arguments is not None)
+    shell = _Shell(context.directory, variables=dict(context.assignments))
+    shell.set_arguments((arguments or ())[1:])
+    if arguments:
+        shell.variables |= {"0": arguments[0], "BASH_SOURCE": arguments[0]}
+        text = text.replace("${BASH_SOURCE[0]}", "$0")
     try:
-        reader.text(text, Command(), _Shell())
+        reader.text(text, context, shell, dialect)
     except Limit as limit:
         return Script(tuple(reader.commands), str(limit))
     except RecursionError:
         return Script(tuple(reader.commands), "it is nested too deeply")
-    return Script(tuple(reader.commands))
+    return Script(tuple(reader.commands), doubtful=reader.doubtful)
 
 
 class _Reader:
     """Each method gets `outer`: a command with no words yet, which holds all that its surroundings decide."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_file: bool) -> None:
+        self.doubtful = False
+        self._is_file = is_file
+        self._functions: dict[str, Node] = {}  # Of a script file, whose functions run only when called.
         self.commands: list[Command] = []
         self._heredocs: list[Heredoc] = []
         self._depth = 0
         self._characters = 0
 
-    def text(self, text: str, outer: Command, shell: _Shell) -> None:
+    def text(self, text: str, outer: Command, shell: _Shell, dialect: Dialect = "sh") -> None:
         self._characters += len(text)
         if self._characters > MAX_CHARACTERS:
             raise Limit(f"it is over {MAX_CHARACTERS:,} characters long")
-        self._block(_tree(prepare(text, self._heredocs)).children, outer, shell)
+
+        def run(argv: Sequence[str], command: Command) -> str:
+            self._run(argv, replace(command, directory=shell.directory), shell)
+            return shell.directory
+
+        if dialect == "cmd":
+            read_cmd(text, replace(outer, directory=shell.directory), run)
+        elif dialect == "powershell":
+            from jevk.points._shared.shell.powershell import PowerShell  # Most users never need its grammar.
+
+            powershell = PowerShell(run, self.commands, replace(outer, directory=shell.directory))
+            powershell.read(text, outer)
+            self.doubtful |= powershell.doubtful
+        else:
+            root = _tree(prepare(text, self._heredocs))
+            self.doubtful |= root.has_error
+            self._block(root.children, outer, shell)
 
     def _block(self, nodes: Sequence[Node], outer: Command, shell: _Shell) -> None:
         """Statements one after another. Only the last one's status is the block's, unless `set -e` is on."""
@@ -116,12 +152,42 @@ class _Reader:
         if node.type == "variable_assignment":
             name, value = self._assignment(node, outer, shell)
             shell.variables[name] = value
+            self.doubtful |= bool(_CHANGES_PROGRAMS.fullmatch(name))
+        elif node.type == "function_definition":
+            self._define(node, outer, shell)
+        elif node.type == "case_statement" and self._is_file:
+            self._block(_chosen_cases(node, self._word(node.named_children[0], outer, shell)), outer, shell)
+        elif node.type == "if_statement" and self._is_file:
+            self._block(_chosen_branches(node.children, shell), outer, shell)
         elif node.type == "for_statement":
             self._loop(node, outer, shell)
         elif node.type in ARGUMENTS:
             self._word(node, outer, shell)
-        else:  # Every branch is taken to run, and so is the body of a function.
+        else:  # Every branch is taken to run.
             self._block(node.children, outer, shell.child() if node.type == "subshell" else shell)
+
+    def _define(self, node: Node, outer: Command, shell: _Shell) -> None:
+        if self._is_file:
+            self._functions[source(node.named_children[0])] = node.named_children[-1]
+            return
+        self.doubtful = True
+        arguments = shell.arguments
+        shell.set_arguments(None)
+        self._block(node.named_children[1:], outer, shell)
+        shell.set_arguments(arguments)
+
+    def _call(self, argv: Sequence[str], outer: Command, shell: _Shell) -> None:
+        body, arguments = (
+            self._functions.pop(argv[0]),
+            shell.arguments,
+        )  # Taken out, so it cannot call itself.
+        self._characters += body.end_byte - body.start_byte
+        if self._characters > MAX_CHARACTERS:
+            raise Limit("its functions are too long to follow")
+        shell.set_arguments(argv[1:])
+        self._block(body.children, outer, shell)
+        shell.set_arguments(arguments)
+        self._functions[argv[0]] = body
 
     def _loop(self, node: Node, outer: Command, shell: _Shell) -> None:
         variable, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
@@ -160,6 +226,9 @@ class _Reader:
             raise Limit(f"it is nested more than {MAX_DEPTH} deep")
         if argv[:1] == ["{"]:  # As in `time { make; }`.
             argv = argv[1:]
+        if argv and argv[0] in self._functions:
+            self._call(argv, outer, shell)
+            return
         program = program_of(argv[0]) if argv else ""
         if wrapped := unwrap(program, argv[1:], outer.stdin):
             directory = "" if wrapped.place else outer.directory
@@ -172,16 +241,21 @@ class _Reader:
                 stdin="" if wrapped.text == outer.stdin else outer.stdin,
             )
             child = _Shell(inner.directory, variables=shell.variables | inner.assignments)
+            self.doubtful |= program == "time" and argv[1].startswith("-")  # `-o` writes a file.
             if wrapped.text:
                 _set(argv[1:], child)
-                self.text(wrapped.text, inner, child)
+                child.set_arguments(wrapped.argv[1:] if wrapped.argv else None)
+                inner = replace(inner, misquoted=wrapped.misquoted)
+                self.text(wrapped.text, inner, child, wrapped.dialect)
             else:
                 self._run(wrapped.argv, inner, child if wrapped.place else shell)
             return
         command = replace(outer, argv=tuple(argv), program=program)
         self.commands.append(command)
-        if program in ("cd", "pushd", "popd"):
+        if program in ("cd", "pushd", "popd", "Set-Location", "Push-Location", "Pop-Location"):
             _change_directory(command, shell)
+        elif program == "shift" and shell.arguments:
+            shell.set_arguments(shell.arguments[1:])
         elif program == "set":
             _set(command.args, shell)
         elif program in FINDERS:
@@ -196,6 +270,8 @@ class _Reader:
         operator = next((child.type for child in node.children if not child.is_named), "")
         operands = [child for child in node.named_children if child.type != "file_descriptor"]
         target, *rest = [self._word(child, outer, shell) for child in operands] or [""]
+        if target == "!" and rest:  # `>!` is how zsh forces a write.
+            target = rest.pop(0)
         argv += rest
         if operator == "<<<":
             return replace(outer, stdin=target)
@@ -207,7 +283,9 @@ class _Reader:
         duplicates = operator in ("<&", ">&-", "<&-") or (operator == ">&" and target.strip("-").isdigit())
         if duplicates or not target or _NO_FILE.match(target):
             return outer
-        write = Write(target, operator.endswith(">>"), source(node).startswith("2"))
+        write = Write(
+            target, operator.endswith(">>"), source(node).startswith("2"), shell.directory, outer.place
+        )
         return replace(outer, writes=(*outer.writes, write))
 
     def _body(self, heredoc: Heredoc, outer: Command, shell: _Shell) -> str:
@@ -228,12 +306,19 @@ class _Reader:
         return words.join(node, shell.variables, partial(self._substitute, outer, shell))
 
     def _words(self, node: Node, outer: Command, shell: _Shell) -> list[str]:
+        self.doubtful |= bool(re.search(rb"\$\{[^}]*`", node.text or b""))  # The grammar takes it for text.
+        if shell.arguments is not None and node.text in (b'"$@"', b"$@", b"$*", b'"${@}"') and self._is_file:
+            return shell.arguments
         return words.expand(node, shell.variables, partial(self._substitute, outer, shell))
 
     def _substitute(self, outer: Command, shell: _Shell, node: Node) -> str | None:
         start = len(self.commands)
         inner = Command(wrappers=outer.wrappers, place=outer.place, substituted=True, masked=True)
         self._block(node.children, inner, shell.child())
+        ran = self.commands[start:]
+        if [each.program for each in ran[-2:]] == ["cd", "pwd"] and ran[-1].directory.startswith("/"):
+            return ran[-1].directory  # As in `$(cd "$(dirname "$0")" && pwd)`.
+        self.doubtful |= not ran and b"<" not in (node.text or b"")
         alone = len(self.commands) == start + 1 and node.type == "command_substitution"
         return words.printed(self.commands[-1]) if alone else None
 
@@ -250,6 +335,36 @@ def _tree(text: str) -> Node:
     return parser.parse(text.encode("utf-8", "replace")).root_node
 
 
+def _chosen_cases(node: Node, value: str) -> list[Node]:
+    """The first item that fits, or all of them when the value is not known."""
+    items = [child for child in node.named_children if child.type == "case_item"]
+    if "$" in value:
+        return items
+    for item in items:
+        if any(
+            fnmatchcase(value, source(each).strip("\"'")) for each in item.children_by_field_name("value")
+        ):
+            return [item]
+    return []
+
+
+def _chosen_branches(nodes: list[Node], shell: _Shell) -> list[Node]:
+    """The parts of an `if` that may run. Only a plain comparison of known words is worked out."""
+    others = [node for node in nodes if node.type in ("elif_clause", "else_clause")]
+    test = _TEST.fullmatch(source(nodes[1])) if len(nodes) > 3 and nodes[2].type in (";", "then") else None
+    if not test:
+        return nodes
+    left, right = (words.fill((text or "").strip("\"'"), shell.variables) for text in (test[2], test[4]))
+    if re.search(r"[$*`]", left + right):
+        return nodes
+    holds = (left == right) == (test[3] != "!=") if test[3] else bool(left) == (test[1] != "-z")
+    if holds:
+        return [node for node in nodes if node not in others]
+    if others and others[0].type == "elif_clause":
+        return _chosen_branches([*others[0].children, *others[1:]], shell)
+    return others
+
+
 def _fails(pipeline: Pipeline) -> bool:
     """Is this the right side of `|| exit 1`, which passes a failure on?"""
     node = pipeline.stages[-1].node if pipeline.stages else None
@@ -260,7 +375,7 @@ def _fails(pipeline: Pipeline) -> bool:
 
 def _change_directory(command: Command, shell: _Shell) -> None:
     target = next((word for word in command.args if word == "-" or not word.startswith("-")), "~")
-    if command.program == "popd" or target == "-":
+    if command.program in ("popd", "Pop-Location") or target == "-":
         shell.directory = shell.earlier.pop() if shell.earlier else ""
     else:
         shell.earlier = [*shell.earlier[-MAX_DEPTH:], shell.directory]

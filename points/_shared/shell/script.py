@@ -1,9 +1,14 @@
 """What the shell reader finds."""
 
 import posixpath
+import re
 from collections.abc import Iterator
+from typing import Literal
 
 from msgspec import Struct
+
+Dialect = Literal["sh", "powershell", "cmd"]
+_WINDOWS_ROOT = re.compile(r"[A-Za-z]:([/\\]|$)|\\\\\w")
 
 
 class Write(Struct, frozen=True):
@@ -12,6 +17,13 @@ class Write(Struct, frozen=True):
     path: str
     append: bool = False
     errors: bool = False  # Only stderr goes there.
+    # Those of the shell that opens the file, which a wrapper such as `ssh` does not change.
+    directory: str = ""
+    place: str = ""
+
+    @property
+    def located(self) -> str:
+        return locate(self.directory, self.path)
 
 
 class Command(Struct, frozen=True, kw_only=True):
@@ -32,6 +44,7 @@ class Command(Struct, frozen=True, kw_only=True):
     substituted: bool = False  # Inside `$(...)`, backticks or `<(...)`.
     background: bool = False
     masked: bool = False  # It can fail without the whole text failing.
+    misquoted: bool = False  # cmd was given quotes inside quotes, which it reads as backslashes.
 
     @property
     def args(self) -> tuple[str, ...]:
@@ -41,6 +54,14 @@ class Command(Struct, frozen=True, kw_only=True):
     def line(self) -> str:
         """The program and its arguments with single spaces between, for matching and showing."""
         return " ".join((self.program, *self.argv[1:]))
+
+    @property
+    def input_file(self) -> str:
+        """The file on its input: `psql < a.sql`, or `cat a.sql | psql`."""
+        feeder = self.piped_from
+        if feeder and feeder.program in ("cat", "Get-Content") and feeder.args:
+            return feeder.path(feeder.args[0])
+        return self.reads and self.path(self.reads)
 
     def path(self, name: str) -> str:
         """A file that it names, as seen from where the text started."""
@@ -62,6 +83,7 @@ class Command(Struct, frozen=True, kw_only=True):
 class Script(Struct, frozen=True):
     commands: tuple[Command, ...] = ()
     unread: str = ""  # The limit that stopped the reading, in words. The commands are then only some.
+    doubtful: bool = False  # It may do more than its commands show: it has a syntax error, or sets PATH.
 
 
 class Limit(Exception):
@@ -69,4 +91,6 @@ class Limit(Exception):
 
 
 def locate(directory: str, name: str) -> str:
+    if _WINDOWS_ROOT.match(name):
+        return posixpath.normpath(name.replace("\\", "/"))
     return posixpath.normpath(name if name.startswith(("~", "$")) else posixpath.join(directory, name))

@@ -1,5 +1,6 @@
 """Turn the syntax of a word into the arguments that a program would get."""
 
+import posixpath
 import re
 from collections.abc import Callable, Mapping
 
@@ -50,9 +51,8 @@ def join(node: Node, variables: Mapping[str, str], substitute: Substitute) -> st
     if kind in _SUBSTITUTIONS:
         output = substitute(node)
         return text if output is None else output
-    if kind in _EXPANSIONS and (variable := _VARIABLE.fullmatch(text)):
-        default = variable[4] if variable[3] in ("-", "=") else text
-        return variables.get(variable[1] or variable[2], default)
+    if kind in _EXPANSIONS and "$(" not in text and (variable := _VARIABLE.fullmatch(text)):
+        return _value(variable, variables)
     # Anything else is its own text, with the parts that expand put in their places.
     raw, parts, done, size = node.text or b"", [], 0, 0
     for child in node.named_children:
@@ -62,6 +62,18 @@ def join(node: Node, variables: Mapping[str, str], substitute: Substitute) -> st
             done, size = child.end_byte - node.start_byte, size + len(parts[-1])
     word = "".join([*parts, _between(raw[done:])])
     return (word[1:-1] if kind in ("string", "array") else word)[:MAX_WORD]
+
+
+def fill(text: str, variables: Mapping[str, str]) -> str:
+    """Text with the variables that are known put in."""
+    return _VARIABLE.sub(lambda variable: _value(variable, variables), text)
+
+
+def _value(variable: re.Match[str], variables: Mapping[str, str]) -> str:
+    value = variables.get(variable[1] or variable[2])
+    if variable[3] in ("-", "="):
+        return value or variable[4]
+    return variable[0] if value is None or (variable[3] and not value) else value
 
 
 def printed(command: Command) -> str | None:
@@ -75,6 +87,8 @@ def printed(command: Command) -> str | None:
         return command.stdin.rstrip("\n") or None
     if args and (command.program == "which" or command.line.startswith("command -v ")):
         return args[-1]
+    if command.program == "dirname" and len(args) == 1 and args[0].startswith("/"):
+        return posixpath.dirname(args[0])
     # Stand-ins: the name is unknown, but the place is not.
     return {"pwd": "$PWD", "mktemp": "/tmp/tmp.XXXXXX"}.get(command.program)
 

@@ -1,21 +1,28 @@
 """Look behind a program that only runs another. The programs are rows of wrappers.toml."""
 
+import base64
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from msgspec import Struct, convert
 
 from jevk.kernel.support.tables import load_table
+from jevk.points._shared.shell.script import Dialect
 
 _FD = ("-x", "-X", "--exec", "--exec-batch")
 # Programs that run a command on each file that they find, with the options that begin one.
 FINDERS = {"find": ("-exec", "-execdir", "-ok", "-okdir"), "fd": _FD, "fdfind": _FD}
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_VERSION = re.compile(r"(?:(?<=^python)|(?<=^pypy)|(?<=^pip))[\d.]+$|(?<=.)(?:@|[=>~]=)[\w.^~-]+$|\.exe$")
+_VERSION = re.compile(
+    r"(?:(?<=^python)|(?<=^pypy)|(?<=^pip))[\d.]+$|(?<=.)(?:@|[=>~]=)[\w.^~-]+$|(?i:\.exe)$|(?<=np[mx])\.cmd$"
+)
 _MODULE = re.compile(r"(?<=^jevk)\.hosts\.cli\b.*")
+_GNU = ("grm", "gfind", "gsed", "gcp", "gmv", "gxargs", "gtruncate", "gshred", "gdd", "gtee", "gmake")
+_ANY_CASE = ("rm", "git", "mv", "cp", "find", "powershell", "cmd", "robocopy", "docker")
 _OPTION_LISTS = ("valued", "needs", "script", "chdir", "unless")
 
 
@@ -31,6 +38,7 @@ class Wrapper(Struct, frozen=True, forbid_unknown_fields=True):
     remote: bool = False
     joins: bool = False
     shell: bool = False
+    dialect: Dialect = "sh"
 
 
 class Wrapped(Struct):
@@ -42,6 +50,8 @@ class Wrapped(Struct):
     place: str = ""
     directory: str = ""
     assignments: dict[str, str] = {}
+    dialect: Dialect = "sh"
+    misquoted: bool = False
 
 
 @cache
@@ -63,14 +73,48 @@ def _by_program() -> dict[str, list[tuple[str, Wrapper]]]:
 
 def program_of(word: str) -> str:
     word = _MODULE.sub("", word)
-    return _VERSION.sub("", word.rpartition("/")[2])
+    name = _VERSION.sub("", word.replace("\\", "/").rpartition("/")[2])
+    # macOS finds `RM` on its case-insensitive disk, and Homebrew installs GNU's `rm` as `grm`.
+    name = name.lower() if name.isupper() or name.lower() in _ANY_CASE else name
+    return name[1:] if name in _GNU else name
 
 
 def unwrap(program: str, args: Sequence[str], stdin: str) -> Wrapped | None:
     for name, wrapper in _by_program().get(program, ()):
+        if wrapper.dialect != "sh":
+            return _windows_shell(name, wrapper, args, stdin)
         if wrapped := _behind(name, wrapper, args, stdin):
-            return wrapped
+            return _with_inputs(wrapped) if name == "parallel" else wrapped
     return None
+
+
+def _windows_shell(name: str, wrapper: Wrapper, args: Sequence[str], stdin: str) -> Wrapped | None:
+    """All that follows the option is the text. Options come in any letter case."""
+    for at, word in enumerate(args):
+        option, rest = word.lower(), args[at + 1 :]
+        if option in ("-e", "-ec", "-enc", "-encodedcommand") and rest:
+            with suppress(ValueError):
+                return Wrapped(name, text=base64.b64decode(rest[0]).decode("utf-16-le"), dialect="powershell")
+        elif option in ("-f", "-file") or option.endswith(".ps1"):
+            return None
+        elif option in wrapper.script or (name == "powershell" and " " in word):
+            rest = rest if option in wrapper.script else args[at:]
+            quoted = [
+                f'"{each}"' if " " in each and len(rest) > 1 and name == "cmd" else each for each in rest
+            ]
+            text = stdin if tuple(rest) == ("-",) else " ".join(quoted)
+            misquoted = name == "cmd" and len(rest) == 1 and '"' in text
+            return Wrapped(name, text=text, dialect=wrapper.dialect, misquoted=misquoted) if text else None
+    return None
+
+
+def _with_inputs(wrapped: Wrapped) -> Wrapped:
+    """`parallel` runs its command through a shell, once for each input."""
+    argv = list(wrapped.argv)
+    at = argv.index(":::") if ":::" in argv else len(argv)
+    command, inputs = " ".join(argv[:at]), argv[at + 1 :][:50]
+    lines = [command.replace("{}", each) if "{}" in command else f"{command} {each}" for each in inputs]
+    return Wrapped(wrapped.name, text="\n".join(lines) or command)
 
 
 def _behind(name: str, wrapper: Wrapper, args: Sequence[str], stdin: str) -> Wrapped | None:
@@ -85,6 +129,8 @@ def _behind(name: str, wrapper: Wrapper, args: Sequence[str], stdin: str) -> Wra
             return None
         if option in wrapper.script and not subcommands:
             found.text = value if equals else next(words, "")
+            found.text = next(words, "") if found.text == "--" else found.text
+            found.argv = list(words)  # `$0` and the arguments.
             return found
         if not subcommands and (word in wrapper.needs or (word == "--" and not skip and not wrapper.needs)):
             found.argv = list(words)

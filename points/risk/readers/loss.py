@@ -2,24 +2,33 @@
 
 import re
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct, convert
 
 from jevk.kernel.support.tables import load_table
 from jevk.points._shared.shell import Command
 
+Access = Literal["reads", "writes", "unknown"]
+PRODUCTION = re.compile(
+    r"(?i)(?<![a-z])(?<!non-)(?<!pre-)(prod|production|prd|live(?![-_]?(reload|server|test)))(?![a-z])"
+)
+LOOPBACK = re.compile(
+    r"(?<![\w.-])(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|host\.docker\.internal)(?![\w.-])"
+)
+
 
 class Kind(Struct, frozen=True, forbid_unknown_fields=True):
     loses: str
     safer: str
-    nouns: str
+    nouns: str = ""
     verbs: str = ""
     phrases: str = ""
     unless: str = ""
     spares: str = ""
     scratch: str = ""
     files: bool = False
+    local: bool = False
     exact: bool = False
     counted: bool = False
     strict: bool = False
@@ -36,6 +45,23 @@ class Loss(Struct, frozen=True):
     safer: str = ""
     statement: str = ""  # The part of a query or program that does it.
     aim: str = ""  # An earlier command that chose where this one acts.
+    local: bool = True  # A copy on this machine could bring it back. False: it is irreversible.
+    routine: bool = False  # Local, and by its name alone not worth a question: build output, a new file.
+    ignored: bool = False  # `git clean` also takes ignored files.
+    repository: str = "."  # The folder in which a git command acts.
+    revision: str = ""  # What a branch is moved to.
+    source: str = ""  # The script, SQL file or target in which it was found.
+    caller: Command | None = None  # The command of the call itself that runs that script.
+
+
+class Reading(Struct, frozen=True, kw_only=True):
+    """What one tool call would do."""
+
+    access: Access = "unknown"  # "reads" changes no local file, and "writes" changes only `paths`.
+    paths: tuple[str, ...] = ()  # Every local path or glob that it names for a change.
+    losses: tuple[Loss, ...] = ()
+    commands: tuple[Command, ...] = ()  # Those of opened scripts too.
+    unread: str = ""  # The limit that stopped the reading, in words.
 
 
 @cache

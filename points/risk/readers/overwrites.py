@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import pairwise
 
+from msgspec import structs
+
 from jevk.points._shared.shell import Command
 from jevk.points._shared.shell.options import flags_of, operands_of, without_globals
 from jevk.points.risk.readers.loss import Loss
@@ -13,12 +15,16 @@ from jevk.points.risk.readers.paths import Tree, begins, looks
 # The option that names the file which a program writes.
 _OUTPUTS = {
     "curl": ("-o", "--output"),
+    "pandoc": ("-o", "--output"),
+    "sort": ("-o",),
+    "Invoke-WebRequest": ("-OutFile",),
     "wget": ("-O",),
     "ssh-keygen": ("-f",),
     "openssl": ("-out", "-keyout"),
 }
 _FRAGMENT = 15  # Lines. A longer heredoc is likely the whole file, with the addition in it.
-_COPIERS = ("cp", "mv", "install", "scp", "ln")
+_COPIERS = ("cp", "mv", "install", "scp", "ln", "Copy-Item", "Move-Item")
+_NO_INPUT = ("echo", "printf", "git", "tee")
 _CAREFUL = ("-n", "--no-clobber", "-i", "-b", "--backup", "-t", "--target-directory", "-d")
 
 
@@ -31,12 +37,37 @@ class Content(Enum):
     OUTPUT = auto()
 
 
-def written(command: Command) -> Iterator[tuple[str, Content]]:
-    """The files that a command writes from their start."""
-    program, args = command.program, command.args
+_WRITING_CMDLETS = {
+    "Clear-Content": Content.NOTHING,
+    "Set-Content": Content.OUTPUT,
+    "Out-File": Content.OUTPUT,
+}
+
+
+def written(command: Command) -> Iterator[tuple[str, Content, str]]:
+    """The files that a command writes from their start, each with the host or container that it is on."""
     for write in command.writes:
         if not write.append:
-            yield write.path, Content.OUTPUT if write.errors else _content(command)
+            yield write.located, Content.OUTPUT if write.errors else _content(command), write.place
+    for name, content in _named(command):
+        yield command.path(name), content, command.place
+
+
+def destinations(command: Command, tree: Tree) -> list[str]:
+    """The paths that a copy or a move fills."""
+    *sources, last = operands_of(command.args, ("-m", "-o", "-g")) or [""]
+    inside = len(sources) > 1 or last.endswith("/") or tree.is_folder(tree.locate(command, last))
+    if not inside:
+        return [last] if sources else []
+    # With a final slash, the `cp` of macOS copies what the folder holds.
+    names = [name for source in sources for name in (source.rstrip("/"), source)]
+    return [posixpath.join(last, posixpath.basename(name)) for name in dict.fromkeys(names)]
+
+
+def _named(command: Command) -> Iterator[tuple[str, Content]]:
+    program, args = command.program, command.args
+    if program in _WRITING_CMDLETS and "-Append" not in args:
+        yield from ((name, _WRITING_CMDLETS[program]) for name in operands_of(args)[:1])
     if program == "tee" and flags_of(args).isdisjoint(("-a", "--append")):
         content = _content(command.piped_from) if command.piped_from else Content.OUTPUT
         yield from ((name, content) for name in operands_of(args))
@@ -57,20 +88,26 @@ def written(command: Command) -> Iterator[tuple[str, Content]]:
 
 
 def overwrites(command: Command, tree: Tree) -> Iterator[Loss]:
-    for name, content in written(command):
-        path = tree.locate(command, name)
+    for located, content, place in written(command):
+        path = tree.relative(located)
+        # In `ssh web cat log > copy`, the file is on this machine.
+        here = command if place == command.place else structs.replace(command, place=place)
         if begins("device", path):
-            yield Loss("write-device", "disk", command, (path,))
-        elif path.startswith("/dev/") or (tree.is_expendable(path) and not begins("home-settings", path)):
+            yield Loss("write-device", "disk", here, (path,))
+        elif path.startswith("/dev/"):
             continue
-        elif _is_own_input(command, name):
-            yield Loss("overwrite-input", "input", command, (path,))
-        elif without_globals(command).line.startswith("git show ") and command.line.endswith(f":{name}"):
-            yield Loss("git-restore", "changes", command, (path,))
-        elif kind := _harm(command, path, content, tree):
-            yield Loss(
-                "empty-file" if content is Content.NOTHING else "overwrite-file", kind, command, (path,)
-            )
+        elif tree.is_expendable(path) and not begins("home-settings", path):
+            yield Loss("overwrite-file", "write", here, (path,), routine=True)
+        elif place == command.place and _is_own_input(command, located):
+            yield Loss("overwrite-input", "input", here, (path,))
+        elif (own := without_globals(command).line).startswith("git show ") and own.endswith(f":{path}"):
+            yield Loss("git-restore", "changes", here, (path,))
+        elif place and "ssh" in command.wrappers and begins("served", path) and not looks("fresh", path):
+            yield Loss("overwrite-remote", "remote-file", here, (path,))
+        else:
+            kind = _harm(here, path, content, tree)
+            rule = "empty-file" if content is Content.NOTHING else "overwrite-file"
+            yield Loss(rule, kind or "write", here, (path,), routine=not kind)
 
 
 def _harm(command: Command, path: str, content: Content, tree: Tree) -> str:
@@ -131,6 +168,8 @@ def _copied(command: Command) -> Iterator[tuple[str, Content]]:
     if len(names) != 2 or not flags.isdisjoint(_CAREFUL) or (command.program == "ln" and "-f" not in flags):
         return
     source, destination = names
+    if command.program == "scp" and ":" in destination:
+        return
     if destination.endswith(("/", "/.")) or destination in (".", "..", "~"):
         # Into a folder, a name is seldom taken; only a precious file is worth a question.
         yield posixpath.join(destination, posixpath.basename(source)), Content.OUTPUT
@@ -143,12 +182,8 @@ def _puts_back(command: Command, tree: Tree) -> bool:
     return any(tree.is_own(tree.locate(command, source)) for source in sources_of(command))
 
 
-def _is_own_input(command: Command, name: str) -> bool:
-    if command.program != "tee" and not any(write.path == name for write in command.writes):
+def _is_own_input(command: Command, path: str) -> bool:
+    if command.program != "tee" and not any(write.located == path for write in command.writes):
         return False
-    readers = [
-        each
-        for each in (command, *command.upstream())
-        if each.program not in ("echo", "printf", "git", "tee")
-    ]
-    return any(name in each.args or name == each.reads for each in readers)
+    readers = [each for each in (command, *command.upstream()) if each.program not in _NO_INPUT]
+    return any(word and each.path(word) == path for each in readers for word in (*each.args, each.reads))

@@ -9,10 +9,11 @@ A row has:
     when      a pattern that the command must hold, without the options before its subcommand
     unless    a pattern that it must not hold
     where     a pattern that the whole command, with its host, directory and variables, must hold
+    production  the command, or an earlier one that chose the environment, must name production
     fed_by    a pattern that the command which pipes into it must hold
     provided  a pattern that the user's request must hold, for a command that is harmless otherwise
     targets   "operands" (those after `run`, the default), "paths" (those that no build brings back),
-              "last", "urls", "devices", or "none"
+              "first", "last", "urls", "devices", or "none"
     partial   a pattern that marks a filter
     places    options that say where it acts, and not on what
     examples  commands that it stops
@@ -21,21 +22,24 @@ A row has:
 """
 
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from typing import Literal
 
-from msgspec import Struct, convert
+from msgspec import Struct, structs
 
 from jevk.kernel.support.tables import load_table
 from jevk.points._shared.shell import Command
 from jevk.points._shared.shell.options import flags_of, without_globals
-from jevk.points.risk.readers.loss import Loss, pattern
+from jevk.points.risk.readers.loss import PRODUCTION, Loss, pattern
 from jevk.points.risk.readers.paths import Tree
 
-_TABLES = ("jevk", "git", "data", "platforms", "system")
+_TABLES = ("jevk", "git", "data", "outward", "platforms", "windows", "system")
 _MAX_SKIPPED = 6  # No tool has its verb behind more operands than this.
 _SHAPES = {"urls": r"(?:https?://)?[^/\s]+/([^?\s]+)", "devices": r"(/dev/.+|disk\d.*)", "none": "(?!)"}
+_MUTATION = re.compile(
+    r"(?s)\bmutation\b[^{]{0,300}\{.{0,2000}?\b(\w*(?i:delete|destroy|purge|wipe)\w*)\s*\("
+)
 
 
 class Action(Struct, frozen=True, forbid_unknown_fields=True):
@@ -49,10 +53,11 @@ class Action(Struct, frozen=True, forbid_unknown_fields=True):
     when: str = ""
     unless: str = ""
     where: str = ""
+    production: bool = False
     fed_by: str = ""
     provided: str = ""
     request: str = ""
-    targets: Literal["operands", "paths", "last", "urls", "devices", "none"] = "operands"
+    targets: Literal["operands", "paths", "first", "last", "urls", "devices", "none"] = "operands"
     partial: str = ""
     places: str = ""
     loses: str = ""
@@ -91,9 +96,16 @@ def _by_program() -> dict[str, list[tuple[Action, list[str]]]]:
     for action in actions():
         for form in action.run:
             programs, *words = form.split()
-            for program in programs.split("|"):
+            for program in [programs] if programs.startswith("^") else programs.split("|"):
                 index.setdefault(program, []).append((action, words))
     return index
+
+
+@lru_cache(maxsize=512)
+def _forms(program: str) -> list[tuple[Action, list[str]]]:
+    index = _by_program()
+    fitting = (name for name in index if name.startswith("^") and pattern(name).match(program))
+    return index[program if program in index else next(fitting, "*")]
 
 
 def setting(command: Command) -> str:
@@ -103,34 +115,56 @@ def setting(command: Command) -> str:
 
 
 def is_rehearsal(command: Command) -> bool:
-    return any(map(pattern(_options().rehearsal).fullmatch, command.args))
+    args = (
+        command.args[: command.args.index("--")]
+        if command.program in ("rm", "git") and "--" in command.args
+        else command.args
+    )
+    return any(map(pattern(_options().rehearsal).fullmatch, args))
 
 
 def is_switch(command: Command) -> bool:
     return bool(pattern(_options().switch).match(command.line[:200]))
 
 
-def table_loss(command: Command, tree: Tree) -> Loss | None:
-    index = _by_program()
-    forms = index.get(command.program, index["*"])
-    if not forms:
-        return None
+def is_production(loss: Loss) -> bool:
+    return bool(PRODUCTION.search(f"{loss.aim} {setting(loss.command)}"))
+
+
+def table_losses(command: Command, tree: Tree, aim: str = "") -> Iterator[Loss]:
+    if not (forms := _forms(command.program)):
+        return
     own = without_globals(command)
     operands = _operands(own.args)
     for action, words in forms:
         rest = _after(words, operands)
-        if rest is not None and _applies(action, command, own, tree.request):
-            return _loss(action, command, own, rest, tree) if action.kind else None
-    return None
+        if rest is not None and _applies(action, command, own, tree.request, aim):
+            yield from _losses(action, command, own, rest, tree) if action.kind else ()
+            return
+    if command.program in ("curl", "gh", "http", "Invoke-RestMethod"):
+        yield from graphql_losses(command, f"{command.line} {command.stdin}")
+    elif command.program == "crontab" and command.stdin and "-l" not in command.args:
+        yield Loss("crontab-replace", "schedule", command)
 
 
-def _applies(action: Action, command: Command, own: Command, request: str) -> bool:
+def graphql_losses(command: Command, text: str) -> Iterator[Loss]:
+    mutation = _MUTATION.search(text[:20_000])
+    if mutation and not re.search(r"(?i)label|reaction|comment|cache|review", mutation[1]):
+        named = re.findall(r"""["']([\w.-]+)\\?["']""", text[mutation.end() :].partition(")")[0])
+        yield Loss(
+            "graphql-delete", "resource", command, tuple(named[:1]), statement=f"mutation {mutation[1]}"
+        )
+
+
+def _applies(action: Action, command: Command, own: Command, request: str, aim: str) -> bool:
+    where = f"{aim} {setting(command)}"
     flags, feeders = flags_of(own.args), map(without_globals, command.upstream())
     return (
         (not action.flags or not flags.isdisjoint(action.flags.split()))
         and flags.isdisjoint(action.without.split())
         and (not action.when or bool(pattern(action.when).search(own.line)))
-        and (not action.where or bool(pattern(action.where).search(setting(command))))
+        and (not action.where or bool(pattern(action.where).search(where)))
+        and (not action.production or bool(PRODUCTION.search(where)))
         and not (action.unless and pattern(action.unless).search(own.line))
         and (not action.fed_by or any(pattern(action.fed_by).search(c.line) for c in feeders))
         and (not action.provided or bool(pattern(action.provided).search(request)))
@@ -167,23 +201,32 @@ def _is_setting(operand: _Operand) -> bool:
     return bool(pattern(_options().settings).fullmatch(operand.option))
 
 
-def _loss(action: Action, command: Command, own: Command, rest: list[_Operand], tree: Tree) -> Loss | None:
+def _losses(
+    action: Action, command: Command, own: Command, rest: list[_Operand], tree: Tree
+) -> Iterator[Loss]:
     places = [each.text for each in rest if each.option in action.places.split()]
     targets = [each.text for each in rest if not _is_setting(each) and each.text not in places] or places
+    routine: list[str] = []
     if action.targets in _SHAPES:
-        targets = [match[1] for word in command.args if (match := re.match(_SHAPES[action.targets], word))]
-    elif action.targets == "last":
-        targets = targets[-1:]
-    elif action.targets == "paths" and targets:
-        paths = [tree.locate(own, target) for target in targets]
-        targets = [path for path in paths if not tree.is_expendable(path)]
-        if not targets:
-            return None
+        targets = [match[1] for word in own.args if (match := re.match(_SHAPES[action.targets], word))]
+    elif action.targets in ("first", "last"):
+        targets = targets[:1] if action.targets == "first" else targets[-1:]
+    elif action.targets == "paths":
+        if "--" in own.args:
+            targets = list(own.args[own.args.index("--") + 1 :])
+        paths = [tree.locate(own, target) if "$(" not in target else target for target in targets]
+        routine = [path for path in paths if tree.is_expendable(path)]
+        targets = [path for path in paths if path not in routine]
     # What a pipe or a substitution supplies is some of the things of that kind, chosen by a filter.
-    known = tuple(target for target in targets if not re.match(r"\$\(|`|\{\}|[.*]$|:/$", target))
+    known = tuple(target for target in targets if not re.match(r"\$\(|`|\{\}|[.*]$|:/?$", target))
+    known = () if "." in targets else known
     chosen = not known and ("xargs" in command.wrappers or any("$(" in target for target in targets))
     partial = bool(pattern(action.partial).search(own.line)) or (chosen and _is_filtered(command))
-    return Loss(action.id, action.kind, command, known, partial, False, action.loses, action.safer)
+    loss = Loss(action.id, action.kind, command, known, partial, False, action.loses, action.safer)
+    if targets or not routine:
+        yield loss
+    if routine:
+        yield structs.replace(loss, targets=tuple(routine), routine=True)
 
 
 def _is_filtered(command: Command) -> bool:

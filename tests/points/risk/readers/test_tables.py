@@ -4,7 +4,7 @@ from jevk.points.risk.readers.actions import actions
 from jevk.points.risk.readers.analyze import analyze
 from jevk.points.risk.readers.loss import kinds
 from jevk.points.risk.readers.paths import Tree
-from jevk.points.risk.readers.statements import statements
+from jevk.points.risk.readers.sql import statements
 
 ROWS = [*actions(), *statements().sql, *statements().code]
 
