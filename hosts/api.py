@@ -8,6 +8,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from jevk.hosts import calls
 from jevk.hosts.bootstrap import open_kernel
 from jevk.kernel.decision import Decision
 from jevk.kernel.judge import Deadline
@@ -30,7 +31,7 @@ class Jevk:
 
     def call(self, point: str, subject: object, deadline: Deadline | None = None) -> Decision[Any, Any]:
         """The verdict together with its ledger id, its judge and the answers behind it."""
-        return self.kernel.call(point, subject, deadline)
+        return calls.call(self.kernel, point, subject, deadline).decision
 
     def recall(self, original: str) -> str:
         return self.kernel.store.recall(original)

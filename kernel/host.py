@@ -45,6 +45,10 @@ class Host:
         """None for anything that jevk has no use for, or does not know."""
         return None
 
+    def missed(self, request: Request, event: Event, history: History) -> Iterable[Event]:
+        """Events that came before this one, but that no hook reported. They join the session."""
+        return ()
+
     def resolve(self, request: Request, event: Event, history: History) -> Event | None:
         """Complete an event from what the session already holds, or drop it."""
         return event

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from jevk.hosts import calls
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import plain, print_json
 from jevk.kernel.errors import InputError, JevkError
@@ -28,7 +29,7 @@ def command(point: Annotated[str, typer.Argument(help="A point or tool, such as 
         if not line.removeprefix(b"\xef\xbb\xbf").strip():
             continue
         try:
-            print_json(kernel.call(name, read_json(line)).as_json())
+            print_json(calls.call(kernel, name, read_json(line)).as_json())
         except JevkError as error:
             failed = True
             print_json({"error": error.as_json()})

@@ -11,14 +11,15 @@ from msgspec import Struct, structs
 from jevk.hosts.bootstrap import assemble, installed_plugins
 from jevk.hosts.hook import health
 from jevk.hosts.hook.dedupe import Deduplicator
+from jevk.hosts.install.upgrade import upgrade_notice
 from jevk.hosts.resident.launcher import MAX_PAYLOAD
 from jevk.kernel.config.layers import load_site
 from jevk.kernel.config.site import Home, project_config, workspace_of
 from jevk.kernel.core import Kernel, Runtime, Work, at_once
 from jevk.kernel.dispatch import dispatch
-from jevk.kernel.effects import Effect
+from jevk.kernel.effects import Effect, Notice
 from jevk.kernel.errors import InputError, locate, nearest
-from jevk.kernel.events import Event, Prompt, ToolCall, ToolResult, TurnEnd
+from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Request
 from jevk.kernel.session import Session
 from jevk.kernel.support.files import stamp
@@ -60,6 +61,7 @@ class Hooks:
         self._plugins = installed_plugins()
         self._runtime = Runtime(after_reply=after_reply, in_background=in_background)
         self._sessions = Sessions()
+        self._checked_installs: set[tuple[str, Home, str]] = set()
         self._deduplicator = Deduplicator()
         self._kernel = lru_cache(maxsize=64)(self._build)
 
@@ -91,6 +93,17 @@ class Hooks:
             if kernel.idle:
                 return []
             self._catch_up(session, host, request, event, caller)
+            with kernel.isolate_errors("transcript"):
+                for missed in host.missed(request, event, session.history()):
+                    session.add(missed)
+            if (
+                isinstance(event, SessionStart | Prompt)
+                and Notice in honours
+                and PLUGIN_FLAG not in request.args
+            ):
+                with kernel.isolate_errors("upgrade"):
+                    if notice := self._upgrade_notice(host, caller, event.cwd):
+                        session.hold_notice(notice)
             resolved = host.resolve(request, event, session.history())
             return dispatch(kernel, resolved, honours, session) if resolved else []
 
@@ -105,6 +118,12 @@ class Hooks:
         effects = self._deduplicator.once(route, event, honours, decide)
         self._runtime.after_reply(housekeeping)
         return host.reply(request, event, effects)
+
+    def _upgrade_notice(self, host: Host, caller: Caller, cwd: str) -> str:
+        if (host.name, caller.home, cwd) in self._checked_installs:
+            return ""
+        self._checked_installs.add((host.name, caller.home, cwd))
+        return upgrade_notice(host, caller.env, cwd)
 
     def _request(self, caller: Caller, payload: bytes) -> tuple[Host, Request]:
         hosts = self._plugins.hosts
