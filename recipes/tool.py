@@ -57,11 +57,10 @@ class RecipeTool(Point[RecipeInput, Advice]):
         return self._run.advise(answers, self.options.promoted)
 
     def unanswered(self, given: RecipeInput, verdict: Advice, failure: JudgeError) -> Advice:
-        if isinstance(failure, NoConsent):
+        if isinstance(failure, Unfit) or (isinstance(failure, NoJudge) and not self._run.ask().simpler):
+            return structs.replace(verdict, needs="A judge that can reason: run `jevk setup`.")
+        if isinstance(failure, NoConsent | NoJudge):
             return structs.replace(verdict, needs=str(failure))
-        if isinstance(failure, NoJudge | Unfit):
-            embedded = ", or `jevk judge pull`" if self._run.entry.recipe.skills > {Skill.REASON} else ""
-            return structs.replace(verdict, needs=f"A judge that can reason: run `jevk setup`{embedded}.")
         raise failure
 
     def describe(self, given: RecipeInput, verdict: Advice) -> str:

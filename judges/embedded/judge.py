@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,11 @@ if TYPE_CHECKING:
 
 _FIT = frozenset({Skill.RANK, Skill.CLASSIFY, Skill.SCREEN})
 _PULL_AGAIN_AFTER = 30.0  # Seconds. Every batch of a long list would otherwise try a failed pull anew.
+_NO_RUNTIME = (
+    "The embedded judge needs onnxruntime, which is not installed. "
+    "It has no build for Python 3.14 on Intel Macs or on macOS 13.",
+    "Install jevk with Python 3.13, or choose another judge with `jevk setup`.",
+)
 _loading = threading.Lock()
 
 
@@ -36,19 +42,23 @@ class Embedded:
 
     def ready(self) -> bool:
         """Whether it can answer without a download. It costs one `stat`."""
-        return self._cache.pulled
+        return _has_runtime() and self._cache.pulled
 
     def models(self, deadline: Deadline) -> list[str]:
         return [self._model]
 
     def pull(self, progress: bool = False) -> Path:
         """Fetch and prepare the model, or repair it, and say where it is."""
+        if not _has_runtime():
+            raise NoJudge(*_NO_RUNTIME)
         if not self._cache.intact():
             self._cache.pull(self._env, progress)
         return self._cache.folder
 
     def finding(self) -> Finding:
         topic = f"judge {self.traits.name}"
+        if not _has_runtime():
+            return Finding(topic, "warning", *_NO_RUNTIME)
         if not self.ready():
             return Finding(topic, "warning", "Its model is not pulled, so hooks do without it.", PULL)
         if not self._cache.intact():
@@ -86,6 +96,11 @@ class Embedded:
             except JudgeError as error:
                 self._failed = time.monotonic() + _PULL_AGAIN_AFTER, error
                 raise
+
+
+@lru_cache(maxsize=1)
+def _has_runtime() -> bool:
+    return find_spec("onnxruntime") is not None
 
 
 def _own_folder(settings: JudgeSettings, site: Site) -> Path | None:

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -196,3 +198,24 @@ class TestTheRealModel:
         shutil.copytree(TOOLS / "huggingface/hub", tmp_path / "hf/hub", symlinks=True)
         result = jevk("judge", "pull", env={"HF_HOME": str(tmp_path / "hf")})
         assert result.returncode == 0 and Cache(tmp_path / "hf").manifest().standard
+
+
+def test_without_onnxruntime_the_rest_works_and_the_judge_says_why_it_is_missing():
+    def run(*arguments, input=""):
+        code = "import sys; sys.modules['onnxruntime'] = None; from jevk.hosts.cli import main; main()"
+        done = subprocess.run(
+            [sys.executable, "-c", code, *arguments], input=input, capture_output=True, text=True
+        )
+        return done.returncode, " ".join((done.stdout + done.stderr).split())
+
+    for arguments in (
+        ["items", "So?"],
+        ["judge", "pull"],
+        ["recipes", "run", "support-triage", "request=Hi"],
+    ):
+        status, said = run(*arguments, input="a line")
+        assert status and "needs onnxruntime" in said and "Traceback" not in said
+    status, said = run("doctor")
+    assert status == 0 and "needs onnxruntime" in said
+    status, said = run("call", "tool.injection", input=json.dumps({"task": "Read", "output": "Hello."}))
+    assert status == 0 and '"flagged":false' in said
