@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
 from jevk.kernel.errors import InputError
-from jevk.kernel.support.validation import as_text
+from jevk.kernel.support.validation import as_text, read_json
 from jevk.recipes.catalogue import MAX_LABELS
 from jevk.recipes.recipe import UNKNOWN, Recipe
 
@@ -43,10 +44,15 @@ def _is_prose(text: str) -> bool:
     lines = [line.strip() for line in text.splitlines() if line.strip()]
     if len(lines) == 1 and ";" not in text and lines[0].endswith("."):
         return True
+    if text.lstrip().startswith(("{", "[")):
+        return False
     if any(_BULLET.match(line) or _split(line)[1] for line in lines):
         return False
     if len(lines) == 1:
-        return bool(re.search(r"\w \w+ \w", text))  # "Billing handles refunds, sales handles quotes"
+        # "Billing handles refunds, sales handles quotes", but not "Billing and payments, Sales".
+        parts = [part.strip() for part in re.split("[;,]", text) if part.strip()]
+        is_list = len(parts) > 1 and (";" in text or all(part[0].isupper() for part in parts))
+        return lines[0].endswith(".") or (not is_list and bool(re.search(r"\w \w+ \w", text)))
     return any(line.endswith(".") and len(line.split()) > 4 for line in lines)
 
 
@@ -67,6 +73,9 @@ def _read(given: Any, where: str) -> dict[str, str]:
 
 def _entries(given: Any, where: str) -> Iterable[tuple[str, Any, Any]]:
     """The place, name and description of each label."""
+    if isinstance(given, str) and given.lstrip().startswith(("{", "[")):
+        with suppress(InputError):  # JSON that was typed into a form.
+            given = read_json(given.encode())
     if isinstance(given, str):
         return _text_entries(given, where)
     if isinstance(given, dict):
@@ -82,15 +91,32 @@ def _text_entries(text: str, where: str) -> Iterable[tuple[str, str, str]]:
         # In "billing: charges, refunds" the comma is part of the description.
         by_comma = len({bool(_split(part)[1]) for part in text.split(",") if part.strip()}) == 1
         unit, parts = "label", text.split("," if by_comma and ";" not in text else ";")
-    numbered = [(number, part.strip()) for number, part in enumerate(parts, 1) if part.strip()]
+    numbered = (
+        _join_wrapped(parts) if unit == "line" else [(n, p) for n, p in enumerate(parts, 1) if p.strip()]
+    )
     rest = [part for _, part in numbered[1:]]
-    if len(rest) > 1 and numbered[0][1].endswith(":") and all(_BULLET.match(part) for part in rest):
-        del numbered[0]  # A heading above a bulleted list.
+    if len(rest) > 1 and numbered[0][1].endswith(":") and all(_BULLET.match(p) or _split(p)[1] for p in rest):
+        del numbered[0]  # A heading above the list.
     for number, part in numbered:
         name, description = _split(part)
         if len(name) > _MAX_NAME or (not description and name.endswith(".") and len(name.split()) > 4):
             raise InputError(f"{where}, {unit} {number}: {part[:60]!r} is too long for a label's name.", _HOW)
         yield f"{unit} {number}", name, description
+
+
+def _join_wrapped(lines: list[str]) -> list[tuple[int, str]]:
+    """The lines with their numbers, without comments. An indented line goes on with the description above."""
+    joined: list[tuple[int, str]] = []
+    for number, line in enumerate(lines, 1):
+        text = line.strip()
+        if not text or text.startswith("# "):
+            continue
+        is_plain = not _BULLET.match(text) and not _split(text)[1]
+        if line.startswith(("  ", "\t")) and is_plain and joined and _split(joined[-1][1])[1]:
+            joined[-1] = joined[-1][0], f"{joined[-1][1]} {text}"
+        else:
+            joined.append((number, text))
+    return joined
 
 
 def _split(line: str) -> tuple[str, str]:
@@ -99,4 +125,5 @@ def _split(line: str) -> tuple[str, str]:
     if bullet := _BULLET.match(line):
         line = line[bullet.end() :]
     found = next(filter(None, (each.search(line) for each in _SEPARATORS)), None)
-    return (line[: found.start()].strip(), line[found.end() :].strip()) if found else (line, "")
+    name, description = (line[: found.start()], line[found.end() :]) if found else (line, "")
+    return name.strip(' \t*`"'), description.strip(" \t*")
