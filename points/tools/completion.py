@@ -26,6 +26,8 @@ from jevk.points.tools.tool import (
 Status = Literal["appears_complete", "review_required", "incomplete"]
 Requirements = Annotated[tuple[str | Text, ...], Meta(max_length=50)]
 
+# The rules of turn.completion under which the work needs no further check. It lets more than these through.
+_CHECKED = ("verified", "no-edits", "minor")
 _REQUIREMENT_QUESTIONS = {
     "appears_satisfied": "Does the work shown meet this requirement?",
     "evidence_present": "Does a check or an observation shown here confirm this requirement?",
@@ -71,6 +73,7 @@ class Completion(Tool[CompletionInput, CompletionResult]):
     incomplete. appears_complete is not approval."""
 
     name = "judge.completion"
+    version = 2
     action_field = "status"
     options: BandOptions
 
@@ -117,9 +120,13 @@ class Completion(Tool[CompletionInput, CompletionResult]):
         in_scope = not self._goal or (
             self.options.no(unresolved) and self.options.yes(whole.get("scope_appropriate"))
         )
-        checked = self._checks != "absent" and not (self._turn and self._turn.action == "nudge")
+        checked = self._checks != "absent" and (not self._turn or self._turn.rule in _CHECKED)
         status: Status = "review_required"
-        if "incomplete" in statuses or self._checks == "failing" or self.options.yes(unresolved):
+        if (
+            "incomplete" in statuses
+            or self._checks in ("failing", "weakened")
+            or self.options.yes(unresolved)
+        ):
             status = "incomplete"
         elif statuses == {"appears_complete"} and in_scope and checked:
             status = "appears_complete"

@@ -258,6 +258,8 @@ def test_completion_sees_from_the_messages_that_nothing_was_checked():
     ]
     result = call("completion", DONE, messages=messages)
     assert (result.status, result.checks) == ("review_required", "absent")
+    messages[-1] = {"role": "assistant", "text": "I changed the sum, and ran no tests."}
+    assert call("completion", DONE, messages=messages).status == "review_required"
 
 
 @pytest.mark.parametrize(
