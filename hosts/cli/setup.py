@@ -16,7 +16,7 @@ from jevk.judges.profiles import EMBEDDED, profiles, with_defaults
 from jevk.judges.registry import SiteJudges
 from jevk.judges.setup.offers import offers
 from jevk.judges.setup.peers import peer_configs
-from jevk.judges.setup.plan import MAX_DAYS, KeyStore, SetupPlan, SetupRequest, with_judge
+from jevk.judges.setup.plan import MAX_DAYS, KeyStore, SetupPlan, SetupRequest, usual_scope, with_judge
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError, nearest
 from jevk.kernel.judge import Downloadable
@@ -81,12 +81,16 @@ def _apply(kernel: Kernel, request: SetupRequest, pull: bool) -> SiteJudges:
     kernel = open_kernel(str(kernel.site.workspace))
     registry = registry_of(kernel)
     try:
-        for judge in _downloads(registry) if pull else ():
-            judge.pull(progress=sys.stderr.isatty())
+        if pull:
+            _pull(registry)
     finally:
         print(plain(f"Workspace {kernel.site.workspace}"))
         for finding in doctor.findings(kernel):
             print(plain(f"  {finding.topic}: {finding.detail} {finding.fix}".rstrip()))
+    enrolment = registry.consent.enrolment()
+    is_remote = request.name and registry.entry(request.name).traits.remote
+    if is_remote and not request.scope and enrolment and enrolment.scope is Scope.LOCAL:
+        print("This workspace is local only, so it cannot use that judge. Add `--scope calls` to allow it.")
     return registry
 
 
@@ -110,13 +114,19 @@ def _dialogue(kernel: Kernel, request: SetupRequest) -> None:
             keep = judge == EMBEDDED or (offered[judge].found and typer.confirm(which, True))
             fields, key = ({}, "") if keep else _details(kernel, judge)
             chosen = with_judge(present, kinds, request, judge, "", fields, key)
-            chosen = _ask_scope(SetupPlan(kernel.site, kinds, chosen), chosen)
+            chosen = _ask_scope(SetupPlan(kernel.site, kinds, chosen), chosen, usual_scope(present, judge))
             SetupPlan(kernel.site, kinds, chosen)
             break
         except JevkError as error:
             print(plain(f"{error}\nNothing was changed.\n"))
     missing = not all(each.ready() for each in _downloads(present))
-    registry = _apply(kernel, chosen, missing and typer.confirm("Fetch the embedded model (150 MB)?", True))
+    registry = _apply(kernel, chosen, pull=False)
+    if missing and typer.confirm("Fetch the embedded model (150 MB)?", True):
+        try:
+            _pull(registry)
+            print("The embedded judge is ready.")
+        except JevkError as error:  # The chosen judge works without it.
+            print(plain(str(error)))
     if judge != EMBEDDED and typer.confirm("Try it with a fixed test request?", True):
         finding = doctor.ping_judge(registry.entry(chosen.name))
         print(plain(f"{finding.detail} {finding.fix}".rstrip()))
@@ -137,11 +147,11 @@ def _details(kernel: Kernel, judge: str) -> tuple[dict[str, Any], str]:
     return fields, key and keys.check_key(key, "your answer")
 
 
-def _ask_scope(plan: SetupPlan, request: SetupRequest) -> SetupRequest:
+def _ask_scope(plan: SetupPlan, request: SetupRequest, default: Scope) -> SetupRequest:
     if not plan.entry or not plan.entry.traits.remote:
         return request
     print(plain(f"\nWhat may {plan.registry.site.workspace} send to {plan.entry.destination}?"))
-    scope = Scope(_pick("Scope", {str(scope): meaning for scope, meaning in MEANINGS.items()}, Scope.CALLS))
+    scope = Scope(_pick("Scope", {str(scope): meaning for scope, meaning in MEANINGS.items()}, default))
     if scope in (Scope.LOCAL, Scope.CALLS):
         return request.with_scope(scope)
     if scope is Scope.EVERYTHING:
@@ -183,6 +193,11 @@ def _secret(otherwise: str = "") -> str:
 
 def _piped() -> str:
     return sys.stdin.buffer.read(keys.MAX_BYTES).decode("utf-8-sig", "replace")
+
+
+def _pull(registry: SiteJudges) -> None:
+    for judge in _downloads(registry):
+        judge.pull(progress=sys.stderr.isatty())
 
 
 def _downloads(registry: SiteJudges) -> list[Downloadable]:

@@ -72,6 +72,15 @@ def with_judge(
     return structs.replace(request, name=name or judge, fields=fields, key=key)
 
 
+def usual_scope(registry: SiteJudges, judge: str) -> Scope:
+    """The scope to suggest: the present one for a remote judge that is in use, so that Enter changes nothing."""
+    enrolment = registry.consent.enrolment()
+    in_use = judge in registry.tiers and registry.entry(judge).traits.remote
+    if enrolment and in_use and (enrolment.destinations or enrolment.scope is Scope.LOCAL):
+        return enrolment.scope
+    return Scope.CALLS
+
+
 class SetupPlan:
     """The constructor checks the request and writes nothing. `apply` writes."""
 

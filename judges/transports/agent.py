@@ -77,9 +77,12 @@ class AgentJudge(WritingJudge):
     def finding(self) -> Finding:
         topic = f"judge {self.traits.name}"
         try:
-            return Finding(topic, "ok", f"{self._settings.model or 'a small model'} through {self.path()}")
+            detail = f"{self._settings.model or 'a small model'} through {self.path()}"
         except Misconfigured as error:
             return Finding(topic, "broken", error.message, error.suggestion)
+        if not self.signed_in():
+            return Finding(topic, "warning", f"{detail}, which is not signed in.", f"Run `{self.sign_in}`.")
+        return Finding(topic, "ok", detail)
 
     def path(self) -> str:
         # A relative entry of PATH would let a cloned project supply the program.

@@ -231,6 +231,7 @@ def test_faults_are_typed_and_a_ping_gives_the_cause(agent):
     agent.credentials.unlink()
     agent.model.faults = [Fault(401)] * 20
     assert "is not signed in" in agent.items().stderr
+    assert ("not signed in" in " ".join(agent.jevk("doctor").stdout.split())) == (agent.name == "claude")
 
 
 def test_an_agent_that_hangs_is_ended_at_the_deadline(agent):

@@ -10,8 +10,9 @@ from jevk.hosts.web.workbench.pages import Pages, read_form
 from jevk.judges import doctor
 from jevk.judges.keys import check_key
 from jevk.judges.middleware.consent import MEANINGS, Scope
+from jevk.judges.profiles import EMBEDDED
 from jevk.judges.setup.offers import offers
-from jevk.judges.setup.plan import MAX_DAYS, SetupPlan, SetupRequest, with_judge
+from jevk.judges.setup.plan import MAX_DAYS, SetupPlan, SetupRequest, usual_scope, with_judge
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, JevkError
 from jevk.kernel.installation import Finding
@@ -27,7 +28,9 @@ class SetupPage:
     def show(self, request: Request) -> Response:
         kernel = self._kernel()
         registry = doctor.registry_of(kernel)
-        form, outcome = self._latest if self._latest and "done" in request.query_params else ({}, None)
+        first = next((name for name in registry.tiers if name != EMBEDDED), "")
+        usual = {"judge": first, "scope": str(usual_scope(registry, first))}
+        form, outcome = self._latest if self._latest and "done" in request.query_params else (usual, None)
         return self._pages.render(
             "setup.html",
             workspace=kernel.site.workspace,

@@ -181,3 +181,10 @@ def test_a_broken_peer_config_is_named_and_the_others_are_read():
     write_peer("jev-mcp/config.yaml", "profile: autonomous\n")
     assert "config.json: Not JSON" in setup("--import")
     assert kernel_with().site.config.profile == "autonomous"
+
+
+def test_pressing_enter_does_not_open_a_workspace_that_was_made_local(server):
+    far(server, "--scope", "local")
+    replies = [("Judge [generic]", ""), ("Keep its", ""), ("Scope [local]", ""), ("Fetch", ""), ("Try", "")]
+    assert "could not be downloaded" in converse([JEVK, "setup"], replies, os.environ)
+    assert "Add `--scope calls`" in setup("--judge", "generic") and not server.requests
