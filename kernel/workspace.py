@@ -108,7 +108,7 @@ class RefChange(Struct, frozen=True, array_like=True):
     name: str  # The full name; "refs/stash" for a stash.
     before: str
     after: str  # Empty: it was dropped.
-    commits: int  # How many are now on no ref.
+    commits: int  # How many are lost, counted as `unique_commits` does. An amend or a rebase loses none.
     message: str = ""  # Of a stash.
 
 
@@ -138,7 +138,10 @@ class Workspace(Protocol):
     def survey(self, targets: Sequence[Target]) -> Survey | None: ...
 
     def unique_commits(self, refs: Sequence[Ref]) -> int | None:
-        """How many commits only these refs hold. A stash whose content is in the files holds none."""
+        """How many commits only these refs hold.
+
+        It leaves out the agent's own, and those whose changes are in the files, as after a squash merge.
+        """
         ...
 
     def save(

@@ -37,6 +37,23 @@ class Attribution:
             with suppress(OSError):
                 if os.stat(f"{root}/.git/config").st_mtime_ns >= self._began:  # A clone, or `git init`.
                     self.step.written[f"{root}/.git"] = Written(Work(Kind.AGENT), "", self._began)
+        for root in pending.refs:
+            with suppress(GitError):
+                self.step.commits += self._own_commits(root)
+
+    def _own_commits(self, root: str) -> list[str]:
+        """Not those that were fetched or rebased, nor any on a branch that took some of the user's work."""
+        repository, before, commits = self._disk.repository(root), self._pending.snapshot, []
+        old = set(self._pending.refs[root].tips.values())
+        for tip in list(set(repository.refs().tips.values()) - old)[:MAX_STASHES]:
+            new = repository.commits([tip], [*old, *repository.tips("refs/remotes").values()])
+            paths = repository.differences(before.heads.get(root, ""), tip).keys() & before.entries.keys()
+            unsaved = {path: before.entries[path] for path in paths if not before.entries[path].kind}
+            if not any(
+                self._owners.work(path, each, each.digest).kind.is_users for path, each in unsaved.items()
+            ):
+                commits += [commit for commit, at in new.items() if at >= self._began // 10**9]
+        return commits
 
     def _before(self, path: str, found: Difference) -> Work:
         work, lost = self._held(path, found), False

@@ -89,6 +89,8 @@ class Comparison:
 
     def _compare(self, path: str) -> None:
         old, new = self.before.entries.get(path), self.after.entries.get(path)
+        if old and new and (old.signature, old.digest, old.mode) == (new.signature, new.digest, new.mode):
+            return
         old_head, new_head = self._heads.get(path, (None, None))
         was_clean, is_clean = path not in self.before.committed, path not in self.after.committed
         before = old.version if old else old_head if was_clean else None
@@ -100,7 +102,9 @@ class Comparison:
         if changed:
             if old and old.kind is Kind.COMMITTED and old.why:
                 before = old_head or before
-            committed = path in self._heads and is_clean and (after is None) == (new_head is None)
+            committed = (
+                path in self._heads and is_clean and bool(new_head if after else old_head and not new_head)
+            )
             self.found[path] = Difference(before, after, old, new, old_head, committed)
 
     def _drop_newly_listed(self, gone: set[str]) -> None:

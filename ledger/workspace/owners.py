@@ -41,6 +41,7 @@ class Step(Struct, kw_only=True, omit_defaults=True):
     agent: str = ""
     save: str = ""
     record: str = ""  # Empty if it changed nothing.
+    commits: list[str] = []  # It made them, of nothing but the agent's work.
     written: dict[str, Written | None] = {}  # By path. None: deleted or committed.
     replaced: dict[str, Work] = {}  # By digest: content that may come back, or turn up elsewhere.
 
@@ -52,6 +53,7 @@ class Owners:
         self._written: dict[str, Written] = {}
         self._replaced: dict[str, Work] = {}
         self._holding: dict[str, list[str]] = {}
+        self._commits: set[str] = set()
         self._read = 0
 
     def add(self, step: Step) -> None:
@@ -62,6 +64,9 @@ class Owners:
 
     def written(self, path: str) -> Work | None:
         return written.work if (written := self._written.get(path)) else None
+
+    def made(self, commit: str) -> bool:
+        return commit in self._commits
 
     def holding(self, digest: str) -> list[str]:
         """Where the agent's calls last wrote this content."""
@@ -104,7 +109,8 @@ class Owners:
         for known in (self._written, self._replaced, self._holding):
             for oldest in list(islice(known, max(0, len(known) - _FILES))):
                 del known[oldest]
-        step.written, step.replaced = {}, {}
+        self._commits.update(step.commits)
+        step.written, step.replaced, step.commits = {}, {}, []
         self.steps.append(step)
 
 

@@ -24,7 +24,7 @@ def upwards(path: str) -> Iterator[str]:
     """The path, and each folder above it."""
     yield path
     while path != "/":
-        yield (path := os.path.dirname(path))
+        yield (path := path.rpartition("/")[0] or "/")
 
 
 def lstat(path: str) -> os.stat_result | None:

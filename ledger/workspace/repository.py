@@ -19,6 +19,7 @@ from jevk.ledger.workspace.paths import within
 
 STASH = "refs/stash"
 MAX_LISTED = 50_000
+_MAX_COMMITS = 10_000
 _REST_SECONDS = 60  # After a status that ran out of time, so that not every call waits for one.
 _MAX_PATHSPECS = 50  # Git tries each on every file, so with more the whole status is quicker.
 # In `git ls-files -v -s`: a submodule, or a file that `git status` has been told to overlook.
@@ -175,9 +176,11 @@ class Repository:
             return ""
         return self.git.text("rev-parse", "-q", "--verify", f"{revision}^{{object}}", ok=(0, 1))
 
-    def count(self, tips: Iterable[str], without: Iterable[str]) -> int:
-        """How many commits the tips reach that the others do not."""
-        return int(self.git.text("rev-list", "--count", "--stdin", stdin=revisions(tips, without)))
+    def commits(self, tips: Iterable[str], without: Iterable[str]) -> dict[str, int]:
+        """Those that the tips reach and the others do not, each with the time at which it was first made."""
+        arguments = ("rev-list", f"--max-count={_MAX_COMMITS}", "--format=%H %at", "--stdin")
+        lines = self.git.text(*arguments, stdin=revisions(tips, without)).split("\n")[1::2]
+        return {commit: int(at or 0) for commit, _, at in (line.partition(" ") for line in lines)}
 
     def unpushed(self) -> int:
         return int(self.git.text("rev-list", "--count", "--all", "--not", "--remotes"))

@@ -4,6 +4,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from itertools import count, islice
 
 from msgspec import Struct
@@ -19,7 +20,7 @@ from jevk.ledger.workspace.walk import TOO_MANY, UNREADABLE, Entry, Walk
 
 MAX_FILES = 20_000  # Among the targets, and again in the rest of the workspace.
 MAX_FOLDER_FILES = 5_000  # In one untracked or ignored folder that the call does not name.
-MAX_BUILD_FILES = 500  # Build output that a call names is saved too, where that is cheap.
+MAX_EXTRA_FILES = 500  # In a named folder that git or a build should give back, and that is copied anyway.
 MAX_REPOSITORIES = 16  # That the call does not name.
 _OVERSIZED_SECONDS = 600
 _ORDER = {"tracked": 0, "untracked": 1, "ignored": 2}
@@ -50,6 +51,7 @@ class Scan:
         self._deadline = disk.deadline
         self._room = MAX_FILES
         self._walks = count(1)
+        self._is_marked = cache(build.is_marked)
 
     def add(self, places: Iterable[Place], seconds: float) -> None:
         self._room = MAX_FILES
@@ -127,45 +129,52 @@ class Scan:
             if covering := [place for place in above if place.takes(each.status)]:
                 if each.status == "tracked":
                     self.committed[each.path] = each.committed
-                self._take(each, each.path, min(covering, key=lambda place: len(place.only)), ignored)
+                self._take(
+                    repository.root,
+                    each,
+                    each.path,
+                    min(covering, key=lambda place: len(place.only)),
+                    ignored,
+                )
         for place in places:
             holder = next((listed[path] for path in upwards(place.path) if path in listed), None)
             if holder and holder.path != place.path and place.takes(holder.status):
-                self._take(holder, place.path, place, ignored)
+                self._take(repository.root, holder, place.path, place, ignored)
             elif not holder and place.named and place.takes("tracked") and os.path.lexists(place.path):
-                self._unlisted(repository, place, place.path in with_listed)
+                self._unlisted(repository, place, listed, place.path in with_listed)
 
-    def _take(self, listed: Listed, path: str, place: Place, ignored: Collection[str]) -> None:
+    def _take(self, root: str, listed: Listed, path: str, place: Place, ignored: Collection[str]) -> None:
         """Take `path`, which is the listed one or lies below it."""
         if listed.status == "tracked":
             made = False
             if not self._disk.is_direct(path):
                 return
         else:
-            is_build = build.if_ignored if listed.status == "ignored" else build.always
-            below = path[len(listed.path) :].split("/")
-            made = bool(is_build(os.path.basename(listed.path))) or any(map(build.always, below))
+            made = any(map(build.always, path[len(root) :].split("/")))
+            if listed.status == "ignored" and not made:
+                # A virtualenv or a cache may ignore itself from within. Git then lists each thing in it.
+                folder, name = os.path.split(listed.path)
+                made = bool(build.if_ignored(name)) or (folder != root and self._is_marked(folder))
         like = Entry(listed.status, place.named, Kind.BUILD if made else None)
         self._walk(path, like, ignored, by_git=bool(place.only))
 
-    def _unlisted(self, repository: Repository, place: Place, holds_listed: bool) -> None:
+    def _unlisted(
+        self, repository: Repository, place: Place, listed: Collection[str], holds_listed: bool
+    ) -> None:
         """A named place that git does not list, so that it should be committed."""
-        committed = Entry("tracked", True, Kind.COMMITTED)
-        if not is_folder(place.path):
-            self._walk(place.path, committed)
-        elif next(repository.tracked(place.path), None):
-            self.saw_committed = True
-        elif not holds_listed and not place.only and place.path != repository.root:
-            self._walk(place.path, Entry("untracked", True))  # It is empty, or named in another letter case.
-        if place.path == repository.root and not place.only:
+        path, committed = place.path, Entry("tracked", True, Kind.COMMITTED)
+        if not is_folder(path):
+            self._walk(path, committed)
+        elif path == repository.root and not place.only:
             self._history(repository)
-            paths = list(islice(repository.tracked(place.path), MAX_FOLDER_FILES + 1)) if self._extras else []
-            if len(paths) > MAX_FOLDER_FILES:
-                self.uncopied.append(place.path)
-                return
-            for path in paths:
-                if not is_folder(path) and self._disk.is_direct(path):
-                    self._walk(path, committed)
+            self._walk(path, committed, {*listed, f"{path}/.git"}, raw=True)
+            self.uncopied += [] if path in self.entries else [path]
+        elif next(repository.tracked(path), None):
+            self.saw_committed = True
+            if not place.only:  # A copy has what git lacks: modes, line endings and empty folders.
+                self._walk(path, committed, listed)
+        elif not holds_listed and not place.only:
+            self._walk(path, Entry("untracked", True))  # It is empty, or named in another letter case.
 
     def _history(self, repository: Repository) -> None:
         """A `.git` that the call names."""
@@ -195,7 +204,7 @@ class Scan:
         self.saw_committed |= like.kind is Kind.COMMITTED
         if like.kind and not (like.named and self._extras):
             return
-        like.walk, limit = next(self._walks), self._limit(top, like)
+        like.walk, limit = next(self._walks), self._limit(top, like, raw)
         walk = Walk(like, {*skip, self._disk.private} if within(self._disk.private, top) else skip, raw)
         why = walk.run(top, status, min(limit, self._room), self._deadline)
         if why and not like.kind:
@@ -212,9 +221,9 @@ class Scan:
             self._repository(root, [Place(root, named=like.named and not by_git)])
 
     @staticmethod
-    def _limit(top: str, like: Entry) -> int:
+    def _limit(top: str, like: Entry, raw: bool) -> int:
         if like.kind:
-            return MAX_BUILD_FILES if like.kind is Kind.BUILD else MAX_FOLDER_FILES
+            return MAX_FOLDER_FILES if raw else MAX_EXTRA_FILES
         if like.named:
             return MAX_FILES
         return 0 if time.monotonic() < (_oversized_until.get(top) or 0) else MAX_FOLDER_FILES

@@ -13,7 +13,6 @@ from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart, ToolEven
 from jevk.kernel.workspace import (
     Change,
     Changes,
-    Kind,
     NoDisk,
     Ref,
     Saved,
@@ -32,7 +31,6 @@ from jevk.ledger.workspace.owners import Owners, Step, owners_of
 from jevk.ledger.workspace.paths import read_file, root_of
 from jevk.ledger.workspace.records import Call, Pending, Record, Records, key, load, names
 from jevk.ledger.workspace.refs import Doomed
-from jevk.ledger.workspace.repository import Repository
 from jevk.ledger.workspace.snapshot import Scope
 from jevk.ledger.workspace.store import SaveStore
 
@@ -87,12 +85,12 @@ class DiskWorkspace:
         if not self.on_disk:
             return None
         try:
-            groups = self._store.by_repository(refs, self._cwd)
-            repositories = {self._store.disk.repository(root): group for root, group in groups.items()}
-            return sum(
-                Doomed(each, group).count(partial(self._is_spare, each))
-                for each, group in repositories.items()
-            )
+            store, total = self._store, 0
+            for root, group in store.by_repository(refs, self._cwd).items():
+                total += store.commits(root, self._owners).at_stake(
+                    Doomed(store.disk.repository(root), group)
+                )
+            return total
         except (GitError, OSError):
             return None
 
@@ -183,12 +181,6 @@ class DiskWorkspace:
         with suppress(OSError):
             if not self._dry_run and retention.is_due(self._site, store.objects.added):
                 self._in_background(partial(retention.sweep, self._site))
-
-    def _is_spare(self, repository: Repository, stash: str) -> bool:
-        """It holds only the agent's own work, or its content is in the files."""
-        works = [self._owners.replaced(version.digest) for _, version in repository.stashed(stash).values()]
-        own = bool(works) and all(work and work.kind is Kind.AGENT for work in works)
-        return own or self._store.stash_is_in_files(repository, stash)
 
     def _label(self, event: ToolEvent) -> str:
         words = (event.input.get(name) for name in ("command", "file_path", "notebook_path"))

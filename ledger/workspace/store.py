@@ -3,26 +3,23 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 
 from jevk.kernel.config.site import Site
 from jevk.kernel.support.files import write_atomically
-from jevk.kernel.workspace import Ref, RefChange, Saved, Unsaved, Version
-from jevk.ledger.workspace import refs as git_refs
+from jevk.kernel.workspace import Ref, RefChange, Saved, Unsaved
 from jevk.ledger.workspace.attribution import Attribution
 from jevk.ledger.workspace.compare import Comparison
-from jevk.ledger.workspace.contents import Contents, added, squeezed, survives
+from jevk.ledger.workspace.contents import Contents
 from jevk.ledger.workspace.copier import TOO_LARGE, Copier, reason
 from jevk.ledger.workspace.disk import Disk
 from jevk.ledger.workspace.git import GitError
 from jevk.ledger.workspace.objects import Objects
 from jevk.ledger.workspace.owners import Owners, Step
-from jevk.ledger.workspace.paths import read_file, repository_of, resolve
+from jevk.ledger.workspace.paths import repository_of, resolve
 from jevk.ledger.workspace.records import Call, Pending, Record, Records, encode
+from jevk.ledger.workspace.refs import Commits, Doomed, pack
 from jevk.ledger.workspace.repository import Refs, Repository
 from jevk.ledger.workspace.snapshot import Scope, Snapshot, take
-
-_MAX_STASHED_FILES = 50
 
 
 class SaveStore:
@@ -63,21 +60,17 @@ class SaveStore:
     def _save_refs(self, pending: Pending, repository: Repository, refs: Sequence[Ref]) -> str:
         """Why they are not saved, or nothing."""
         try:
-            doomed, known = git_refs.Doomed(repository, refs), repository.refs()
+            doomed, known = Doomed(repository, refs), repository.refs()
             named = {name: tip for name, tip in doomed.tips.items() if name.startswith("refs/")}
             pending.refs[repository.root] = Refs(known.tips | named, known.stashes)
-            pack = (
-                None
-                if self._dry_run
-                else doomed.pack(self.objects, self._settings.file_megabytes * 1_000_000)
-            )
+            copy = self._pack(repository, [*doomed.tips.values(), *doomed.stashes], doomed.kept)
         except GitError as error:
             return str(error)
         except OSError as error:
             return reason(error)
-        if pack:
-            pending.packs[repository.root] = pack
-        return TOO_LARGE if pack == "" else ""
+        if copy:
+            pending.packs[repository.root] = copy
+        return TOO_LARGE if copy == "" else ""
 
     def compare(self, pending: Pending, owners: Owners, finished: bool) -> tuple[Record, Step]:
         """What has changed since the save, and what that says of whose work the files hold."""
@@ -85,7 +78,7 @@ class SaveStore:
         if comparison.found and (pending.scope.whole or not finished):
             comparison.leave_to(self.records.since(pending.call.at), finished)
         attribution = Attribution(pending, comparison, owners, self.contents, self.disk)
-        refs, packs = self._ref_changes(pending)
+        refs, packs = self._ref_changes(pending, owners)
         record = Record(
             call=pending.call,
             changes=tuple(attribution.changes),
@@ -96,37 +89,28 @@ class SaveStore:
         )
         return record, attribution.step
 
-    def _ref_changes(self, pending: Pending) -> tuple[list[RefChange], dict[str, str]]:
+    def commits(self, root: str, owners: Owners) -> Commits:
+        return Commits(self.disk.repository(root), owners, self.objects, self.contents)
+
+    def _ref_changes(self, pending: Pending, owners: Owners) -> tuple[list[RefChange], dict[str, str]]:
         changes, packs = [], {}
         for root, before in pending.refs.items():
-            repository = self.disk.repository(root)
             with suppress(GitError, OSError):
-                found = git_refs.ref_changes(repository, before, partial(self.stash_is_in_files, repository))
-                if found:  # Another call that ran at the same time may have recorded them.
-                    theirs = {ref for other in self.records.since(pending.call.at) for ref in other.refs}
-                    found = [ref for ref in found if ref not in theirs]
-                changes += found
-                pack = pending.packs.get(root) if found else None
-                if not pack and not self._dry_run and (tips := [ref.before for ref in found if ref.commits]):
-                    limit = self._settings.file_megabytes * 1_000_000
-                    pack = git_refs.pack(repository, tips, [*repository.tips().values()], self.objects, limit)
-                packs.update({root: pack} if pack else {})
+                if not (found := self.commits(root, owners).changes(before)):
+                    continue
+                # Another call that ran at the same time may have recorded them.
+                theirs = {ref for other in self.records.since(pending.call.at) for ref in other.refs}
+                changes += [ref for ref in found if ref not in theirs]
+                repository, lost = self.disk.repository(root), [ref.before for ref in found if ref.commits]
+                if copy := pending.packs.get(root) or self._pack(
+                    repository, lost, [*repository.tips().values()]
+                ):
+                    packs[root] = copy
         return changes, packs
 
-    def stash_is_in_files(self, repository: Repository, stash: str) -> bool:
-        def is_there(path: str, base: Version | None, stashed: Version) -> bool:
-            now, data = read_file(path), self.contents.read(stashed)
-            if now is None or data is None:
-                return False
-            lines = added(data, self.contents.read(base) or b"")
-            return now == data or (bool(lines) and survives(lines, [squeezed(now)]))
-
-        with suppress(GitError):
-            files = repository.stashed(stash)
-            return len(files) <= _MAX_STASHED_FILES and all(
-                is_there(path, *pair) for path, pair in files.items()
-            )
-        return False
+    def _pack(self, repository: Repository, tips: Sequence[str], kept: Sequence[str]) -> str | None:
+        limit = self._settings.file_megabytes * 1_000_000
+        return None if self._dry_run else pack(repository, tips, kept, self.objects, limit)
 
     @staticmethod
     def by_repository(refs: Sequence[Ref], cwd: str) -> dict[str, list[Ref]]:

@@ -197,6 +197,29 @@ def test_a_hard_reset_is_undone_in_the_branch_the_index_and_the_files(project, a
     assert (project.sh(state), tree(project.root)) == before
 
 
+@pytest.mark.parametrize(
+    ("command", "commits"),
+    [
+        ("echo other > src/app.py && git commit -qa --amend -m other", 0),
+        ("git rebase -q side", 0),
+        ("git reset -q --soft HEAD~1", 0),
+        ("git reset -q --hard side", 1),
+    ],
+)
+def test_commits_that_are_rewritten_are_not_lost(project, agent, command, commits):
+    project.sh("git switch -qc side && git commit -qm side --allow-empty && git switch -q main")
+    project.sh("git commit -qam second")
+    assert [each.commits for each in agent.run(command).refs] == [commits]
+
+
+def test_a_named_committed_folder_keeps_what_git_does_not_know(folder, agent):
+    folder.commit({".gitattributes": "* text=auto\n", "keys/a.txt": "one\r\ntwo\r\n"})
+    folder.sh("chmod 600 keys/a.txt && mkdir keys/empty && chmod 700 keys")
+    before = tree(folder.root)
+    agent.undo(agent.run("rm -r keys", "keys", whole=False))
+    assert tree(folder.root) == before
+
+
 def test_a_branch_that_has_moved_on_is_left_alone(project, agent):
     lost = project.sh("git commit -qam second && git rev-parse HEAD")
     changes = agent.run("git reset -q --hard HEAD~1")

@@ -145,6 +145,27 @@ def test_commits_are_unique_only_if_no_other_ref_holds_them(project, agent):
     assert (count([Ref("topic")]), count([Ref("topic"), Ref("backup")])) == (0, 2)
 
 
+def test_the_agents_own_commits_count_only_if_they_hold_the_users_work(project, agent):
+    agent.run("echo more >> src/db.py && git commit -qm own src/db.py")
+    back = [Ref("HEAD", moves_to="HEAD~1")]
+    assert agent.workspace().unique_commits(back) == 0
+    agent.run("git commit -qam users")
+    assert agent.workspace().unique_commits(back) == 1
+
+
+def test_a_branch_that_was_squashed_into_this_one_holds_nothing(project, agent):
+    project.sh("git switch -qc topic && git commit -qam work && git switch -q main")
+    assert agent.workspace().unique_commits([Ref("topic")]) == 1
+    project.sh("git merge -q --squash topic && echo later >> src/app.py && git commit -qam squashed")
+    assert agent.workspace().unique_commits([Ref("topic")]) == 0
+
+
+@pytest.mark.parametrize(("name", "marker"), [(".venv", "x"), ("env", "pyvenv.cfg"), (".pytest_cache", "x")])
+def test_a_folder_that_ignores_itself_is_build_output(project, agent, name, marker):
+    project.put({f"{name}/.gitignore": "*\n", f"{name}/{marker}": "", f"{name}/lib/a.py": ""})
+    assert agent.kinds() == USERS
+
+
 def test_a_stash_that_has_been_applied_holds_nothing(project, agent):
     project.sh("git stash -q")
     assert agent.workspace().unique_commits([Ref("stash")]) == 1
