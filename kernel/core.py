@@ -1,6 +1,7 @@
 """The kernel: the plugins, config, store and judges of one workspace, and a way to call a point."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from types import TracebackType
 from typing import Any
@@ -10,7 +11,7 @@ from msgspec import Struct, structs
 from jevk.kernel.config.site import Site
 from jevk.kernel.decision import Decision, Trigger, decide
 from jevk.kernel.effects import Save
-from jevk.kernel.errors import JevkError, locate
+from jevk.kernel.errors import JevkError, StoreError, locate
 from jevk.kernel.events import Event
 from jevk.kernel.judge import Deadline, Judge, JudgeRegistry
 from jevk.kernel.plugins import Plugins
@@ -114,6 +115,13 @@ class Kernel:
         if notice and session:
             session.hold_notice(notice)
         return notice
+
+    def store_names(self, session: str) -> None:
+        """Keep the workspace's path and the session's id, so that `jevk ledger show` can name them."""
+        if self.site.config.store.subjects and not self.site.errors and not self.idle:
+            with suppress(StoreError):
+                self.store.keep_subject(str(self.site.workspace))
+                self.store.keep_subject(session)
 
     def new_session(self) -> Session:
         """One that lives only in memory."""

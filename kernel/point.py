@@ -82,6 +82,7 @@ class Point(Generic[S, V]):
     effects: ClassVar[tuple[type[Effect], ...]] = ()
     order: ClassVar[int] = 50  # On one event, lower goes first and its replacement is what the rest see.
     asks: ClassVar[tuple[Skill, ...]] = ()  # The kinds of question that it may put.
+    needs_disk: ClassVar[bool] = False  # It has no verdict in a replay, which has no disk.
     judges_start_on_trial: ClassVar[bool] = False
     guard: ClassVar[bool] = False  # Never demoted automatically, and never loosened by a project.
     tightened_by: ClassVar[tuple[str, ...]] = ()  # List options that a project may add to.

@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
+import numpy as np
 from msgspec import structs
 
 from jevk.kernel.effects import Notice
 from jevk.kernel.point import PointType
+from jevk.ledger.idset import Keys
 from jevk.ledger.reader import Entry
 from jevk.ledger.readiness import IDLE_AFTER, Readiness, State, weigh
 from jevk.ledger.tally import Group, Tally
@@ -71,14 +73,13 @@ class Evidence:
         models = {group.like.judge: group.like.model for group in sorted(answered, key=lambda g: g.last)}
         return [group for group in answered if group.like.model == models[group.like.judge]]
 
-    def _unasked(self, ruled: Sequence[Group], judged: Sequence[Group], start: float) -> list[str]:
+    def _unasked(self, ruled: Sequence[Group], judged: Sequence[Group], start: float) -> Keys:
         """The rules' verdicts that stood although the tiers were in place."""
-        tried = {verdict for group in judged for verdict in group.tried}
-        unasked: list[str] = []
+        unasked = []
         for group in ruled:
             if firsts := [each.first for each in judged if each.like.source == group.like.source]:
-                unasked += [name for name in group.since(max(start, min(firsts))) if name not in tried]
-        return unasked
+                unasked.append(group.since(max(start, min(firsts))))
+        return np.setdiff1d(_joined(unasked), _joined([group.tried for group in judged]))
 
     def _demoted(self, judge: str) -> float:
         """The evidence that earned a promotion cannot earn it again after regret has undone it."""
@@ -86,10 +87,10 @@ class Evidence:
         return max((change.at for change in undone), default=0.0)
 
     def _weigh(
-        self, judge: str, groups: Sequence[Group], start: float, more: Sequence[str] = ()
+        self, judge: str, groups: Sequence[Group], start: float, more: Keys | None = None
     ) -> Readiness:
         tally = self._tally
-        outcomes, differed = tally.outcomes(more), len(more)
+        outcomes, differed = (Counter[str](), 0) if more is None else (tally.outcomes(more), len(more))
         for group in groups:
             ids = group.since(start)
             outcomes += tally.outcomes(ids) if start else tally.settled(group)[0]
@@ -101,8 +102,8 @@ class Evidence:
 
     def _loosening(self, judge: str, changed: Sequence[Group]) -> Readiness:
         """At a guard only the judge's changes count. To pass what was rightly stopped is a regret."""
-        passed = [verdict for group in changed if group.like.action == "pass" for verdict in group.tried]
-        added = [verdict for group in changed for verdict in group.ids]
+        passed = _joined([group.tried for group in changed if not group.like.acted])
+        added = _joined([group.ids for group in changed])
         stopped, own = self._tally.outcomes(passed), self._tally.outcomes(added)
         confirmed, regrets = stopped["regret"] + own["confirmed"], stopped["confirmed"] + own["regret"]
         limit = min(self._point.regret_limit, _GUARD_LIMIT)
@@ -153,9 +154,13 @@ def of_recipe(lasting: Sequence[Entry], recipe: str, limit: float) -> list[Readi
     ]
 
 
+def _joined(parts: Sequence[Keys]) -> Keys:
+    return np.concatenate([np.zeros(0, np.int64), *parts])
+
+
 def _of_use(group: Group) -> bool:
     """A notice that the host cannot show is still read in `jevk ledger`."""
-    return bool(group.ids) or group.like.action == Notice.action
+    return group.like.acted or group.like.action == Notice.action
 
 
 def _with_state(readiness: Readiness, state: State, detail: str) -> Readiness:

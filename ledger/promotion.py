@@ -27,8 +27,10 @@ def names_of_judges(kernel: Kernel, point: PointType) -> tuple[list[str], list[s
     return [judge.traits.name for judge in tiers], [judge.traits.name for judge in trial]
 
 
-def readiness_of(kernel: Kernel, point: PointType, judge: str = "") -> Readiness:
-    evidence = Evidence(Tally(Ledger(kernel.site.home.ledger)), point)
+def readiness_of(
+    kernel: Kernel, point: PointType, judge: str = "", ledger: Ledger | None = None
+) -> Readiness:
+    evidence = Evidence(Tally(ledger or Ledger(kernel.site.home.ledger)), point)
     return evidence.of_judge(judge) if judge else evidence.of_point(names_of_judges(kernel, point)[0])
 
 

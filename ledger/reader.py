@@ -26,11 +26,11 @@ JUDGMENTS = ("verdict", "trial")
 class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
     """What counting needs of a record of any kind. Each field costs time on every line that has it."""
 
-    kind: Literal["verdict", "trial", "outcome", "label", "exam", "change"]
+    kind: Literal["verdict", "trial", "outcome", "label", "exam", "change", "usage"]
     v: Annotated[int, Meta(ge=1, le=FORMAT)]
     id: str
     at: Annotated[float, Meta(ge=0, lt=_YEAR_5000)]
-    point: str
+    point: str = ""
     version: int = 0
     source: Literal["", "live", "replay", "call"] = ""
     action: str = ""
@@ -47,6 +47,7 @@ class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
     subject: str = ""
     of: str = ""
     result: Literal["", "regret", "confirmed", "unknown"] = ""
+    why: str = ""
     spent: int = 0
 
     @property
@@ -66,8 +67,8 @@ class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
 
     @property
     def acted(self) -> bool:
-        """A verdict or trial in a session that did something, or would have."""
-        acts = self.kind in JUDGMENTS and self.action != "pass"
+        """A verdict or trial in a session that did something, or would have. A silent save does not count."""
+        acts = self.kind in JUDGMENTS and self.action not in ("pass", "save")
         return acts and self.source != "call" and not self.unsupported
 
 
@@ -81,10 +82,10 @@ class Entry(Placed, kw_only=True, gc=False):
 
     mode: str = ""
     session: str = ""
+    agent: str = ""
     event: str = ""
     rule: str = ""
     probabilities: tuple[float, ...] = ()
-    why: str = ""
     confirmed: int = 0
     regrets: int = 0
 
@@ -119,20 +120,36 @@ EVERYTHING = Filter()
 
 
 class Ledger:
-    """One reading of a ledger folder. With `newest`, of about that many bytes at its end."""
+    """One reading of a ledger folder. With `newest`, of about that many bytes at its end.
 
-    def __init__(self, folder: Path, newest: int | None = None) -> None:
-        self.folder = folder
+    A `pooled` folder holds several people's ledgers, in subfolders or under any names.
+    """
+
+    def __init__(self, folder: Path, newest: int | None = None, pooled: bool = False) -> None:
+        self.folder, self.pooled = folder, pooled
         self.damaged = 0  # Lines that are no record, such as one torn by a crash.
         self.newer = 0  # Records of a format or kind that this version does not know.
         self._newest = newest
 
     def files(self) -> list[Path]:
         """Oldest first, without the lasting records."""
-        with suppress(FileNotFoundError):
-            named = (path for path in self.folder.iterdir() if path.suffix == ".ndjson")
-            return sorted(path for path in named if path.name != LASTING and path.is_file())
-        return []
+        return [path for path in self._files() if not path.name.lower().endswith(LASTING)]
+
+    def lasting_files(self) -> list[Path]:
+        return [path for path in self._files() if path.name.lower().endswith(LASTING)]
+
+    def estimated_records(self) -> int:
+        """From each file's size and the length of its first lines."""
+        total = 0
+        for path, start in self._spans():
+            with suppress(FileNotFoundError), path.open("rb") as file:
+                sample = file.read(32_768)
+                total += (path.stat().st_size - start) * sample.count(b"\n") // (len(sample) or 1)
+        return total
+
+    def again(self) -> "Ledger":
+        """A second reading, with its own counts of skipped lines."""
+        return Ledger(self.folder, pooled=self.pooled)
 
     def batches(self, shape: type[R]) -> Iterator[list[R]]:
         return (self.decode(block, shape) for block in self._blocks())
@@ -142,7 +159,11 @@ class Ledger:
             yield from batch
 
     def lasting(self) -> list[Entry]:
-        return [entry for block in blocks(self.folder / LASTING) for entry in self.decode(block, Entry)]
+        reading = self.again()
+        parts = (reading.decode(block, Entry) for path in self.lasting_files() for block in blocks(path))
+        return sorted(
+            {entry.id: entry for part in parts for entry in part}.values(), key=lambda each: each.at
+        )
 
     def changes(self) -> list[Entry]:
         """Promotions and demotions, oldest first."""
@@ -151,9 +172,14 @@ class Ledger:
     def selected(self, chosen: Filter) -> Iterator[tuple[bytes, Entry]]:
         """Each record with its line, in the order written."""
         followed: set[str] = set()
+        seen: set[int] = set()
         narrow = bool(chosen.host or chosen.workspace or chosen.since or chosen.until)
         for block in self._blocks():
             for line, entry in self.lines(block, Entry):
+                if self.pooled:
+                    if (key := hash((entry.id, entry.result))) in seen:
+                        continue
+                    seen.add(key)
                 tied = narrow and entry.kind in ("outcome", "label")
                 if entry.of in followed if tied else chosen.admits(entry):
                     if narrow and entry.action != "pass":
@@ -168,7 +194,7 @@ class Ledger:
             found[:0] = deque(filter(wanted, entries), count - len(found))
             if len(found) >= count:
                 break
-        return sorted(found, key=lambda entry: entry.at)
+        return sorted({entry.id: entry for entry in found}.values(), key=lambda entry: entry.at)
 
     def mentioning(self, texts: Iterable[str]) -> list[Entry]:
         needles = [text.encode() for text in texts]
@@ -218,7 +244,13 @@ class Ledger:
     def _blocks(self) -> Iterator[bytes]:
         for path, start in self._spans():
             yield from blocks(path, start)
-        yield from blocks(self.folder / LASTING)
+        for path in self.lasting_files():
+            yield from blocks(path)
+
+    def _files(self) -> list[Path]:
+        found = self.folder.rglob("*") if self.pooled else self.folder.glob("*")
+        files = (path for path in found if path.suffix.lower() == ".ndjson" and path.is_file())
+        return sorted(files, key=lambda path: (path.name, path))
 
     def _spans(self) -> Sequence[tuple[Path, int]]:
         if self._newest is None:

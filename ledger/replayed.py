@@ -67,13 +67,17 @@ class Recorder:
                 self._ids.add(ids[record.id])
                 if isinstance(record, VerdictRecord):
                     self._moments[_moment(record)] = ids[record.id]
-                yield structs.replace(record, id=ids[record.id])
+                yield structs.replace(record, id=ids[record.id], at=self._date(record))
             elif isinstance(record, OutcomeRecord) and (of := ids.get(record.of)):
                 # A transcript that has grown may settle what its earlier end left open.
                 at, result = self._outcomes.get(of, (-1.0, ""))
-                if record.result != result and record.at > at:
+                if record.result != result and (record.at > at or not self._date(record)):
                     self._outcomes[of] = record.at, record.result
-                    yield structs.replace(record, id=f"{of}-o", of=of)
+                    yield structs.replace(record, id=f"{of}-o", of=of, at=self._date(record))
+
+    def _date(self, record: Record) -> float:
+        """Zero, which means undated, if its transcript gave no time."""
+        return record.at if record.at < self._started else 0.0
 
     def _identify(self, verdicts: Sequence[VerdictRecord]) -> dict[str, str]:
         """The lasting id of each verdict that was not seen live."""
@@ -87,7 +91,7 @@ class Recorder:
         for verdict in verdicts:
             if (verdict.session, verdict.point) in self._live_sessions or verdict.at <= live_until:
                 continue
-            when = verdict.at if verdict.at < self._started else 0.0
+            when = self._date(verdict)
             place = (verdict.point, verdict.version, verdict.session, verdict.event or when)
             places[place] += 1
             own = _hash(*place, places[place])

@@ -7,8 +7,11 @@ from typing import Any
 from msgspec import Struct, field
 
 from jevk.kernel.core import Kernel
+from jevk.kernel.effects import Save
 from jevk.kernel.records import FORMAT
 from jevk.kernel.settings import Mode
+from jevk.ledger.advice import Advice, advise
+from jevk.ledger.answers import Deed, merged
 from jevk.ledger.evidence import Evidence
 from jevk.ledger.interval import wilson
 from jevk.ledger.promotion import names_of_judges
@@ -22,7 +25,7 @@ _FOLLOWUP = "session.followup"
 class Figures(Struct, frozen=True, kw_only=True):
     verdicts: int
     calls: int  # Of the verdicts: those asked for outside a session, which are never evidence.
-    differed: int  # From doing nothing.
+    differed: int  # Those that acted, or would have. Silent saves are not among them.
     changed: int  # By a judge, from what the rules would do.
     applied: int
     unsupported: int  # The host could not have applied these, so they count as neither difference nor saving.
@@ -54,12 +57,6 @@ class PointSummary(Figures, frozen=True, kw_only=True):
     evidence: list[JudgeFigures]
 
 
-class Advice(Struct, frozen=True):
-    point: str
-    text: str
-    command: str = ""
-
-
 class Followup(Struct, frozen=True):
     id: str
     at: float
@@ -73,30 +70,31 @@ class Summary(Struct, frozen=True, kw_only=True):
     newer: int
     first: float | None
     last: float | None
+    actions: list[Deed]
     points: dict[str, PointSummary]
     next: list[Advice]  # Only of the whole ledger, as that is what `jevk promote` weighs.
     followups: list[Followup]
     changes: list[Entry]  # The latest promotions and demotions.
 
 
-def summarise(kernel: Kernel, chosen: Filter = EVERYTHING) -> Summary:
-    return summary_of(kernel, Tally(Ledger(kernel.site.home.ledger), chosen))
+def summarise(kernel: Kernel, chosen: Filter = EVERYTHING, ledger: Ledger | None = None) -> Summary:
+    return summary_of(kernel, Tally(ledger or Ledger(kernel.site.home.ledger), chosen))
 
 
 def summary_of(kernel: Kernel, tally: Tally) -> Summary:
     whole = tally.chosen == Filter(point=tally.chosen.point)
     points = {name: _point(kernel, tally, name) for name in sorted(tally.points)}
     groups = [group for members in tally.points.values() for group in members]
-    advice = [each for name in points for each in _advice(kernel, tally, name, points[name])]
     told = [row for g in tally.points.get(_FOLLOWUP, ()) if g.like.kind == "verdict" for row in g.latest]
     return Summary(
         records=tally.records,
         damaged=tally.ledger.damaged,
         newer=tally.ledger.newer,
-        first=min((group.first for group in groups), default=None),
-        last=max((group.last for group in groups), default=None),
+        first=min((group.first for group in groups if group.first), default=None),
+        last=max((group.last for group in groups if group.last), default=None),
+        actions=merged(_deeds(kernel, tally)),
         points=points,
-        next=sorted(advice, key=_urgency) if whole else [],
+        next=_advice(kernel, tally, points) if whole else [],
         changes=[each for each in tally.changes if tally.chosen.admits(each)][-LATEST:],
         followups=[Followup(r.id, r.at, r.subject) for r in sorted(told, key=lambda r: -r.at)[:LATEST]],
     )
@@ -183,33 +181,29 @@ def _quantiles(counts: Counter[float], *shares: float) -> list[float]:
     return found or [0.0] * len(shares)
 
 
-def _advice(kernel: Kernel, tally: Tally, name: str, summary: PointSummary) -> Iterator[Advice]:
-    if (readiness := summary.readiness) is None:
-        return
-    point = kernel.plugins.points[name]
-    shadow, active = summary.mode is Mode.SHADOW, summary.mode is Mode.ACTIVE
-    if readiness.state == "idle" and (shadow or active):
-        yield Advice(name, readiness.detail, f"jevk demote {name} --off")
-    elif shadow and readiness.ready:
-        yield Advice(name, f"ready: {readiness.detail}", f"jevk promote {name}")
-    elif shadow and (readiness.differed or readiness.judge):
-        yield Advice(name, f"with the {readiness.judge} judge, " * bool(readiness.judge) + readiness.detail)
-    elif active and (live := Evidence(tally, point).in_service()).past_limit:
-        if point.guard:
-            text = (
-                f"{live.regrets:,} of {live.known:,} stops were needless; its settings can allow such cases"
+def _deeds(kernel: Kernel, tally: Tally) -> Iterator[Deed]:
+    for group in (group for groups in tally.points.values() for group in groups):
+        like = group.like
+        if like.kind != "verdict" or like.source == "call" or superseded(like, kernel.plugins.points):
+            continue
+        if like.acted or like.action == Save.action:
+            outcomes = tally.settled(group)[0]  # None for a save: an undo is counted by itself.
+            yield Deed(
+                point=like.point,
+                action=like.action,
+                applied=like.took_effect,
+                count=group.count,
+                confirmed=outcomes["confirmed"],
+                regrets=outcomes["regret"],
             )
-            yield Advice(name, text, f"jevk ledger tail --point {name} --regrets")
-        else:
-            yield Advice(name, live.detail, f"jevk demote {name}")
-    for trial in summary.trials:
-        if trial.ready:
-            text = f"the {trial.judge} judge is ready: {trial.detail}"
-            yield Advice(name, text, f"jevk promote {name} --judge {trial.judge}")
-        elif trial.differed or trial.state == "idle":
-            yield Advice(name, f"the {trial.judge} judge, on trial: {trial.detail}")
+            yield Deed(point=like.point, action="undo", applied=True, count=tally.undone(group))
 
 
-def _urgency(advice: Advice) -> tuple[bool, bool]:
-    """What can be done now comes first, and switching an idle point off last."""
-    return advice.command.endswith("--off"), not advice.command
+def _advice(kernel: Kernel, tally: Tally, points: dict[str, PointSummary]) -> list[Advice]:
+    advice = [
+        each
+        for name, point in points.items()
+        if point.readiness
+        for each in advise(tally, kernel.plugins.points[name], point.mode, point.readiness, point.trials)
+    ]
+    return sorted(advice, key=lambda each: each.urgency)

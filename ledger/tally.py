@@ -1,21 +1,31 @@
 """One pass over the ledger that sorts verdicts into groups, and keeps just enough to find their outcomes.
 
-A million records pass through `Tally._take`, so all that can be done once a group is done there.
+Millions of records pass through `Tally._take`, so all that can be done once for a group is done there.
 """
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import repeat
+from itertools import compress
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from jevk.kernel.point import Points
+from jevk.ledger.idset import IdSet, Keys, keys_of
 from jevk.ledger.reader import EVERYTHING, JUDGMENTS, Filter, Ledger, Placed, Row
 
 LATEST = 5
-_OF_AND_RESULT = attrgetter("of", "result")
+_RESULTS = ("", "regret", "confirmed", "unknown")
+_CODES = {result: code for code, result in enumerate(_RESULTS)}
+_ID, _OF, _AT, _MS = map(attrgetter, ("id", "of", "at", "ms"))
+_ALIKE = attrgetter(
+    "kind", "point", "version", "source", "action", "judge", "model",
+    "changed", "fallback", "unsupported", "applied",
+)  # fmt: skip
 
 
 class Group:
@@ -25,54 +35,73 @@ class Group:
         self.like = like
         self.count = self.tokens = self.saved = 0
         self.cost = 0.0
-        self.first = self.last = like.at
+        self.first = self.last = like.at  # Zero if none of them has a date.
         self.ms: Counter[float] = Counter()
         self.latest: list[Row] = []
-        self.ids: list[str] = []  # Of those that differ from doing nothing,
-        self.times = array("d")  # and when each was made.
-        self.tried: list[str] = []  # The verdicts that these trials are of.
+        self._ids, self._times = array("q"), array("d")  # Of those that are not a pass.
+        self._tried = array("q")
+
+    @property
+    def ids(self) -> Keys:
+        """Of the verdicts that acted."""
+        return self.all_ids if self.like.acted else self.all_ids[:0]
+
+    @property
+    def all_ids(self) -> Keys:
+        """Of saves too."""
+        return np.frombuffer(self._ids, np.int64)
+
+    @property
+    def tried(self) -> Keys:
+        """The verdicts that these trials are of."""
+        return np.frombuffer(self._tried, np.int64)
 
     def add(self, rows: list[Row]) -> None:
         like = self.like
         self.count += len(rows)
+        in_session = like.action != "pass" and like.source != "call"
         # Only a replay writes out of order.
-        times = (
-            [row.at for row in rows] if like.acted or like.source == "replay" else [rows[0].at, rows[-1].at]
-        )
-        self.first, self.last = min(self.first, min(times)), max(self.last, max(times))
-        self.ms.update([row.ms for row in rows])
+        times = list(map(_AT, rows if in_session or like.source == "replay" else (rows[0], rows[-1])))
+        self.first = min(filter(None, [self.first, *times]), default=0.0)
+        self.last = max(self.last, max(times))
+        self.ms.update(map(_MS, rows))
         if like.judge or like.fallback:
             self.tokens += sum([row.tokens for row in rows])
             self.cost += sum([row.cost for row in rows])
         if like.kind == "trial":
-            self.tried += [row.of for row in rows]
+            self._tried.extend(map(hash, map(_OF, rows)))
         if like.acted:
             self.saved += sum([row.saved for row in rows])
-            self.ids += [row.id for row in rows]
-            self.times.fromlist(times)
-        if like.action != "pass" and like.source != "call":
+        if in_session:
+            self._ids.extend(map(hash, map(_ID, rows)))
+            self._times.fromlist(times)
             self.latest = (self.latest + rows[-LATEST:])[-LATEST:]
 
-    def since(self, start: float) -> list[str]:
-        if not start:
-            return self.ids
-        return [name for name, at in zip(self.ids, self.times, strict=True) if at >= start]
+    def since(self, start: float) -> Keys:
+        return self.ids[np.frombuffer(self._times) >= start] if start and self.like.acted else self.ids
 
 
 class Tally:
+    """A record counts once, however many files hold it."""
+
     def __init__(self, ledger: Ledger, chosen: Filter = EVERYTHING) -> None:
         self.ledger, self.chosen = ledger, chosen
         self.records = 0
-        self.results: dict[str, str] = {}  # By verdict id. The last word stands, and a label is last.
-        self.spent: dict[str, int] = {}
+        self.changes = ledger.changes()
         self._groups: dict[tuple[Any, ...], Group] = {}
         self._settled: dict[Group, tuple[Counter[str], int]] = {}
-        self.changes = Ledger(ledger.folder).changes()
+        self._outcome_ids, self._outcome_codes = array("q"), bytearray()
+        self._spent: dict[int, int] = {}
+        self._undone: set[str] = set()
+        seen = IdSet(ledger.estimated_records())
         for rows in ledger.batches(Placed if chosen.host or chosen.workspace else Row):
             if chosen != EVERYTHING:
                 rows = [row for row in rows if row.kind not in JUDGMENTS or chosen.admits(row)]
+            new = seen.add(keys_of(map(_ID, rows)))
+            self.records += int(new.sum())
+            if not new.all():  # An outcome may be revised under the same id.
+                rows = [row for row, fresh in zip(rows, new.tolist(), strict=True) if fresh or row.result]
             self._take(rows)
-        self._unclaimed = self.results.copy()
 
     @cached_property
     def points(self) -> dict[str, list[Group]]:
@@ -84,32 +113,54 @@ class Tally:
     def settled(self, group: Group) -> tuple[Counter[str], int]:
         """A group's outcomes, and the bytes that recalls and reruns put back."""
         if group not in self._settled:
-            # Taking each outcome out of a copy finds it and counts it once, in a single look-up.
-            outcomes = Counter(filter(None, map(self._unclaimed.pop, group.ids, repeat(""))))
-            spent = sum(map(self.spent.get, group.ids, repeat(0))) if group.saved else 0
-            self._settled[group] = outcomes, spent
+            costly = np.fromiter(self._spent if group.saved else (), np.int64)
+            spent = sum(compress(self._spent.values(), np.isin(costly, group.ids).tolist()))
+            self._settled[group] = self.outcomes(group.ids), spent
         return self._settled[group]
 
-    def outcomes(self, ids: Collection[str]) -> Counter[str]:
-        """An id counts once, so that a copied file adds no evidence."""
-        return Counter(self.results[name] for name in self.results.keys() & ids)
+    def outcomes(self, ids: Keys) -> Counter[str]:
+        counts = np.bincount(self._codes(np.sort(ids)), minlength=len(_RESULTS)).tolist()
+        return +Counter(dict(zip(_RESULTS[1:], counts[1:], strict=True)))
 
-    def _take(self, rows: Iterable[Row]) -> None:
+    def results(self, ids: Iterable[str]) -> list[str]:
+        """The outcome of each verdict; empty where it has none."""
+        return [_RESULTS[code] for code in self._codes(keys_of(ids)).tolist()]
+
+    def spent(self, verdict: str) -> int:
+        return self._spent.get(hash(verdict), 0)
+
+    def undone(self, group: Group) -> int:
+        """How many of its calls the user has put back with `jevk undo`."""
+        return int(np.isin(keys_of(self._undone), group.all_ids).sum())
+
+    def _codes(self, ids: Keys) -> NDArray[np.uint8]:
+        known, codes = self._sorted_outcomes
+        if not len(known):
+            return np.zeros(len(ids), np.uint8)
+        # The last one written stands, and labels are read last.
+        places = np.searchsorted(known, ids, side="right") - 1
+        return np.where(known[places] == ids, codes[places], 0).astype(np.uint8)
+
+    @cached_property
+    def _sorted_outcomes(self) -> tuple[Keys, NDArray[np.uint8]]:
+        ids = np.frombuffer(self._outcome_ids, np.int64)
+        order = np.argsort(ids, kind="stable")
+        return ids[order], np.frombuffer(self._outcome_codes, np.uint8)[order]
+
+    def _take(self, rows: list[Row]) -> None:
         alike: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
-        for r in rows:
-            alike[
-                r.kind, r.point, r.version, r.source, r.action, r.judge, r.model,
-                r.changed, r.fallback, r.unsupported, r.applied,
-            ].append(r)  # fmt: skip
+        for key, row in zip(map(_ALIKE, rows), rows, strict=True):
+            alike[key].append(row)
         for key, members in alike.items():
-            self.records += len(members)
             if key[0] in JUDGMENTS:
                 if key not in self._groups:
                     self._groups[key] = Group(members[0])
                 self._groups[key].add(members)
             elif key[0] in ("outcome", "label"):
-                self.results.update(map(_OF_AND_RESULT, members))
-                self.spent.update({row.of: row.spent for row in members if row.spent})
+                self._outcome_ids.extend(map(hash, map(_OF, members)))
+                self._outcome_codes.extend([_CODES[row.result] for row in members])
+                self._spent.update({hash(row.of): row.spent for row in members if row.spent})
+                self._undone.update([row.of for row in members if row.why == "undone"])
 
 
 def superseded(row: Row, points: Points) -> bool:

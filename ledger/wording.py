@@ -1,10 +1,12 @@
 """Figures in words, the same in the terminal and in the report."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from jevk.ledger.advice import Advice
+from jevk.ledger.answers import counted
 from jevk.ledger.readiness import MIN_KNOWN, percent
-from jevk.ledger.summary import Figures, Summary
+from jevk.ledger.summary import Figures, PointSummary, Summary
 
 
 def size(count: float) -> str:
@@ -14,7 +16,7 @@ def size(count: float) -> str:
 
 
 def moment(at: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(at)) if at else "undated".ljust(16)
 
 
 def duration(ms: float) -> str:
@@ -24,22 +26,35 @@ def duration(ms: float) -> str:
 
 
 def period(summary: Summary) -> str:
-    first, last = (moment(at or 0)[:10] for at in (summary.first, summary.last))
+    first, last = (moment(at or 0)[:10].strip() for at in (summary.first, summary.last))
     count = sum(point.verdicts for point in summary.points.values())
-    return f"{count:,} verdict{'s' * (count != 1)}, " + (f"{first} to {last}" if first != last else last)
+    return f"{counted(count, 'verdict')}, " + (f"{first} to {last}" if first != last else last)
 
 
-def headlines(summary: Summary) -> Iterator[str]:
-    """Bytes are given as bytes: what they are worth in a session's cost, nobody has measured."""
-    points = summary.points.values()
-    applied = sum(point.applied for point in points)
-    held = sum(point.differed for point in points) - applied
-    saved, would_save = sum(point.saved for point in points), sum(point.would_save for point in points)
-    yield (
-        f"jevk acted {_times(applied)}{_kept(saved)}." if applied else "jevk has not acted in a live session."
-    )
-    if held:
-        yield f"In shadow and in replays it would have acted {_times(held)}{_kept(would_save)}."
+def headline(summary: Summary, applied: bool) -> str:
+    """The line above what jevk did, or above what it only would have done."""
+    net = sum(point.saved if applied else point.would_save for point in summary.points.values())
+    if not applied:
+        return f"What it would have done, in shadow and in replays{_kept(net)}"
+    if any(deed.applied for deed in summary.actions):
+        return f"What jevk did{_kept(net)}"
+    return "jevk has not had to act in a live session."
+
+
+def next_steps(summary: Summary) -> list[Advice]:
+    """The one or two things to do now."""
+    return [step for step in summary.next if step.command][:2]
+
+
+def busy_and_idle(summary: Summary, keep_all: bool = False) -> tuple[list[tuple[str, PointSummary]], str]:
+    """The points that get a row, and one line for all the others."""
+    points = sorted(summary.points.items(), key=lambda item: (-item[1].differed, item[0]))
+    busy = [(name, point) for name, point in points if keep_all or point.differed or point.calls]
+    return busy, never_acted([name for name, point in points if (name, point) not in busy])
+
+
+def never_acted(names: Sequence[str]) -> str:
+    return f"Never had to step in: {', '.join(names)}." if names else ""
 
 
 def changes(summary: Summary) -> Iterator[tuple[str, str]]:
@@ -83,11 +98,7 @@ def skipped(damaged: int, newer: int) -> str:
     return f"Skipped {' and '.join(part for part in parts if part)}." if damaged or newer else ""
 
 
-def _times(count: int) -> str:
-    return "once" if count == 1 else f"{count:,} times"
-
-
 def _kept(net: int) -> str:
     if net < 0:
-        return f", and added a net {size(-net)} to the context"
-    return f", and kept a net {size(net)} out of the context" if net else ""
+        return f" (a net {size(-net)} added to the context)"
+    return f" (a net {size(net)} kept out of the context)" if net else ""

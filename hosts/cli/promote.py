@@ -1,5 +1,6 @@
 """`jevk promote`."""
 
+import math
 import os
 from typing import Annotated
 
@@ -7,7 +8,9 @@ import typer
 from msgspec import Struct
 
 from jevk.hosts.bootstrap import open_kernel
+from jevk.hosts.cli.ledger import filters
 from jevk.hosts.cli.terminal import plain
+from jevk.hosts.replay import transcripts
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, nearest
 from jevk.kernel.point import PointType
@@ -16,6 +19,7 @@ from jevk.ledger import promotion
 from jevk.ledger.evidence import of_recipe
 from jevk.ledger.reader import Ledger
 from jevk.ledger.readiness import Readiness, weigh
+from jevk.ledger.tally import Tally
 
 Name = Annotated[str, typer.Argument(metavar="POINT", help="A point, or recipe.ID.")]
 JudgeName = Annotated[str, typer.Option(metavar="NAME", help="A judge at that point, in place of the point.")]
@@ -35,14 +39,16 @@ def command(
     name: Name,
     judge: JudgeName = "",
     force: Annotated[bool, typer.Option("--force", help="Without the evidence; recorded as forced.")] = False,
+    source: filters.Source = None,
 ) -> None:
     """Make a point active, end a judge's trial, or let a recipe say `act`, if the ledger supports it.
 
     The exit status is 1 when the evidence falls short.
     """
     kernel = configured_kernel()
+    ledger = filters.open_ledger(kernel, source)
     if recipe := recipe_named(kernel, name):
-        readiness = _best_of_recipe(kernel, recipe, judge, force)
+        readiness = _best_of_recipe(kernel, ledger, recipe, judge, force)
         candidate = recipe_candidate(kernel, recipe, readiness.judge)
         done = candidate.entry in kernel.site.options[RECIPES].promoted
     else:
@@ -51,7 +57,9 @@ def command(
             done = not on_trial(kernel, candidate.point, judge)
         else:
             done = kernel.site.options[candidate.point.name].mode is Mode.ACTIVE
-        readiness = promotion.readiness_of(kernel, candidate.point, judge)
+        readiness = promotion.readiness_of(kernel, candidate.point, judge, ledger)
+        if not candidate.point.effects and not force:
+            raise InputError(f"{candidate.point.name} only records, so there is nothing to promote.")
     if done:
         say(f"Nothing to do: {candidate.title} is already active.")
         return
@@ -109,9 +117,9 @@ def on_trial(kernel: Kernel, point: PointType, judge: str) -> bool:
     return judge in trial
 
 
-def _best_of_recipe(kernel: Kernel, recipe: str, judge: str, force: bool) -> Readiness:
+def _best_of_recipe(kernel: Kernel, ledger: Ledger, recipe: str, judge: str, force: bool) -> Readiness:
     limit = kernel.plugins.points[RECIPES].regret_limit
-    candidates = of_recipe(Ledger(kernel.site.home.ledger).lasting(), recipe, limit)
+    candidates = of_recipe(ledger.lasting(), recipe, limit)
     candidates = [each for each in candidates if each.judge and judge in ("", each.judge)]
     if force and not judge and len(candidates) != 1:
         raise InputError("A recipe is promoted for one judge.", "Name it with --judge.")
@@ -132,8 +140,22 @@ def _next_step(kernel: Kernel, candidate: Candidate, readiness: Readiness) -> st
         way = "Evidence comes from your answers to its stops in live sessions."
     elif readiness.state == "gathering" and candidate.point.guard:
         way = "A guard gathers evidence only while it is active, as it is by default."
+    elif readiness.state == "gathering" and _replay_would_add(kernel, candidate.point, readiness.judge):
+        flags = "--record --judges" if readiness.judge else "--record"
+        way = f"Keep working, or gather evidence from past sessions with `jevk replay {flags}`."
     elif readiness.state == "gathering":
-        way = "Keep working, or gather evidence from past sessions with `jevk replay --record`."
+        way = "Keep working: evidence comes from your live sessions."
     else:
         way = ""
     return f"{way} --force promotes it anyway.".strip()
+
+
+def _replay_would_add(kernel: Kernel, point: PointType, judge: str) -> bool:
+    """There are transcripts from before the point's live verdicts, and they have not been replayed."""
+    groups = Tally(Ledger(kernel.site.home.ledger)).points.get(point.name, [])
+    replayed = (group.like for group in groups if group.like.source == "replay")
+    if point.needs_disk or any(like.version == point.version and like.judge == judge for like in replayed):
+        return False
+    live_since = min((group.first for group in groups if group.like.source == "live"), default=math.inf)
+    files = transcripts.own(kernel.plugins.hosts.values(), kernel.site.env)
+    return any(path.stat().st_mtime < live_since for path in files)

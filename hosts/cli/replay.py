@@ -1,5 +1,6 @@
 """`jevk replay`."""
 
+import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -7,27 +8,18 @@ from typing import Annotated
 import typer
 
 from jevk.hosts.bootstrap import open_kernel
-from jevk.hosts.cli.terminal import console, one_line, plain, print_json, progress, table
+from jevk.hosts.cli.terminal import console, one_line, plain, print_json, print_pairs, progress, table
 from jevk.hosts.replay import transcripts
 from jevk.hosts.replay.pool import replay_files
 from jevk.hosts.replay.tally import PointTally, Tally
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError
 from jevk.kernel.settings import Mode
+from jevk.ledger import answers
+from jevk.ledger.advice import mostly_regretted
 from jevk.ledger.promotion import points_in_shadow
 from jevk.ledger.replayed import Recorder
-from jevk.ledger.wording import size
-
-_DEEDS = {
-    "ask": "commands stopped to ask you",
-    "deny": "commands refused",
-    "continue": "turns sent back",
-    "replace": "outputs thinned",
-    "rewrite": "histories compacted",
-    "checkpoint": "checkpoints kept",
-    "note": "notes to the agent",
-    "notice": "notices to you",
-}
+from jevk.ledger.wording import never_acted, size
 
 
 def command(
@@ -61,7 +53,7 @@ def command(
     if json:
         print_json(tally)
     else:
-        _show(kernel, tally, record and not tally.sample)
+        _show(kernel, tally, paths or [], record and not tally.sample)
 
 
 def _replay(kernel: Kernel, files: list[Path], record: bool, judges: bool, examples: int) -> Tally:
@@ -87,34 +79,35 @@ def _replay(kernel: Kernel, files: list[Path], record: bool, judges: bool, examp
     return tally
 
 
-def _show(kernel: Kernel, tally: Tally, recorded: bool) -> None:
+def _show(kernel: Kernel, tally: Tally, paths: list[Path], recorded: bool) -> None:
     out = console()
     if tally.sample:
         out.print("No transcripts of yours were found, so this is a bundled sample:", style="yellow")
         out.print("real Claude Code, driven by a scripted model.\n", style="yellow")
-    out.print(
-        f"What jevk would have done in {tally.sessions:,} session{'s' * (tally.sessions != 1)}\n",
-        style="bold",
+    out.print(f"What jevk would have done in {answers.counted(tally.sessions, 'session')}", style="bold")
+    lines = [(f"  {verb}", rest) for verb, rest in answers.lines(tally.actions, applied=False)]
+    print_pairs(lines or [("  Nothing.", "It would have stayed out of your way.")], out.width)
+    out.print("\nNext", style="bold")
+    for step, why in _next_steps(kernel, tally, paths, recorded):
+        print(plain(f"  $ {step}  # {why}"))
+    rows = table(
+        "Point", "Mode", "Verdicts", "Would act", "Saves", "Confirmed", "Regret", "Net saved", left=2
     )
-    rows = table("Point", "Mode", "Verdicts", "Would act", "Confirmed", "Regret", "Net saved", left=2)
     rows.columns[0].no_wrap = True
-    for name, point in tally.points.items():
-        counts = (point.verdicts, point.acted, point.confirmed, point.regret)
+    busy = {name: point for name, point in tally.points.items() if point.acted or point.saves}
+    for name, point in busy.items():
+        counts = (point.verdicts, point.acted, point.saves, point.confirmed, point.regret)
         saved = size(point.saved_bytes) if point.saved_bytes else ""
-        rows.add_row(
-            name, point.mode, *(f"{count:,}" for count in counts), saved, style="" if point.acted else "dim"
-        )
-    out.print(rows)
+        rows.add_row(name, point.mode, *(f"{count:,}" for count in counts), saved)
+    out.print("", *[rows] * bool(busy))
+    out.print(never_acted([name for name in tally.points if name not in busy]), style="dim")
     for name, point in tally.points.items():
         if point.examples:
-            out.print(f"\n{name}: {_DEEDS.get(point.examples[0].action, 'verdicts')}", style="bold")
+            out.print(f"\n{name}, for example:", style="bold")
         for example in point.examples:
             out.print("  " + one_line(example.text.partition("\n")[0] or example.rule, out.width - 2))
-    out.print()
-    for warning in _warnings(tally):
-        out.print(plain(warning), style="yellow")
-    for line in _next_steps(kernel, tally, recorded):
-        out.print(line)
+    if warnings := _warnings(tally):
+        out.print(plain("\n".join(["", *warnings])), style="yellow")
 
 
 def _warnings(tally: Tally) -> list[str]:
@@ -124,12 +117,23 @@ def _warnings(tally: Tally) -> list[str]:
     return warnings + [f"Skipped {reason}" for reason in tally.skipped]
 
 
-def _next_steps(kernel: Kernel, tally: Tally, recorded: bool) -> list[str]:
-    if not recorded:
-        keep = ["      jevk replay --record   keep this as evidence for the points in shadow"]
-        return ["Next: jevk install           connect jevk to your agents", *([] if tally.sample else keep)]
-    candidates = [readiness for readiness in points_in_shadow(kernel) if readiness.differed]
-    lines = [f"Recorded {tally.recorded:,} new verdict(s). See them with `jevk ledger`."]
-    lines += [f"  {readiness.point}: {readiness.detail}" for readiness in candidates if not readiness.ready]
-    ready = [f"Ready: jevk promote {readiness.point}" for readiness in candidates if readiness.ready]
-    return lines + (ready or ["No point is ready for promotion yet."])
+def _next_steps(kernel: Kernel, tally: Tally, paths: list[Path], recorded: bool) -> list[tuple[str, str]]:
+    """At most two commands, each with its reason."""
+    steps = []
+    for name, point in tally.points.items():
+        if advice := mostly_regretted(name, point.confirmed, point.regret):
+            steps.append((advice.command, advice.text))
+    if recorded:
+        ready = [each for each in points_in_shadow(kernel) if each.ready]
+        steps += [(f"jevk promote {each.point}", f"ready: {each.detail}") for each in ready]
+        steps.append(("jevk ledger", f"recorded {answers.counted(tally.recorded, 'new verdict')}"))
+    else:
+        steps.append(("jevk install", "connect jevk to your agents"))
+        if not tally.sample:
+            steps.append(
+                (
+                    shlex.join(["jevk", "replay", *map(str, paths), "--record"]),
+                    "keep this as evidence for promotion",
+                )
+            )
+    return steps[:2]

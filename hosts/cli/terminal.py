@@ -1,6 +1,8 @@
 """Output for people and for programs. Users' text stays text: no markup, no control codes."""
 
 import sys
+import textwrap
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -55,3 +57,13 @@ def print_json(value: object) -> None:
     """One line of UTF-8, whatever the locale."""
     sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
     sys.stdout.buffer.flush()
+
+
+def print_pairs(pairs: Sequence[tuple[str, str]], width: int) -> None:
+    """Names, and texts that wrap beside them. No word or command name is split, and no line is padded."""
+    indent = max(len(name) for name, _ in pairs) + 2
+    for name, text in pairs:
+        lines = textwrap.wrap(
+            plain(text), max(20, width - indent), break_long_words=False, break_on_hyphens=False
+        )
+        print(plain(name).ljust(indent) + f"\n{' ' * indent}".join(lines))

@@ -113,6 +113,7 @@ class Hooks:
                 transcript = request.payload.get("transcript_path")
                 if self._sessions.renew_originals(kernel, session, event, transcript) and event.session:
                     apply_bounds(kernel.site)
+                    kernel.store_names(event.session)
 
         route = (caller.arguments[0], PLUGIN_FLAG in caller.arguments)
         effects = self._deduplicator.once(route, event, honours, decide)

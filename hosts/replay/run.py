@@ -83,6 +83,7 @@ class Replay:
         self._records.clear()
         self._descriptions.texts = {}
         kernel = self._kernel(workspace_of(next((event.cwd for event in events if event.cwd), "/")))
+        kernel.store_names(recording.name)
         session, request, offsets = kernel.new_session(), Request({}), []
         for event in events:
             offsets.append(len(self._records))

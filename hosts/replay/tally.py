@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from jevk.kernel.effects import Save
 from jevk.kernel.records import OutcomeRecord, Record, TrialRecord, VerdictRecord
+from jevk.ledger.answers import Deed, merged
 
 
 class Example(Struct):
@@ -19,7 +20,7 @@ class Example(Struct):
 class PointTally(Struct):
     mode: str
     verdicts: int = 0
-    acted: int = 0  # Verdicts that differ from doing nothing.
+    acted: int = 0  # Verdicts with an effect. Silent saves are not among them.
     saves: int = 0  # Calls that were let through after a save.
     saved_bytes: int = 0  # Less markers, and what recalls and reruns would have put back.
     regret: int = 0
@@ -30,6 +31,7 @@ class PointTally(Struct):
 
 class Tally(Struct):
     points: dict[str, PointTally]
+    actions: list[Deed] = []
     sessions: int = 0
     sample: bool = False
     broken_lines: int = 0
@@ -40,11 +42,12 @@ class Tally(Struct):
     def add(
         self, session: str, records: Iterable[Record], descriptions: Mapping[str, str], examples: int
     ) -> None:
-        verdicts: set[str] = set()
+        deeds: dict[str, Deed] = {}  # By verdict id.
         for record in records:
             point = self.points[record.point]
             if isinstance(record, VerdictRecord):
-                verdicts.add(record.id)
+                if record.action != "pass" and not record.unsupported:
+                    deeds[record.id] = Deed(point=record.point, action=record.action, applied=False, count=1)
                 point.verdicts += 1
                 if record.action == Save.action:
                     point.saves += 1
@@ -55,10 +58,13 @@ class Tally(Struct):
                     point.examples.append(Example(session, record.action, record.rule, record.saved, text))
             elif isinstance(record, TrialRecord):
                 point.judge_differed += record.changed
-            elif isinstance(record, OutcomeRecord) and record.of in verdicts:
+            elif isinstance(record, OutcomeRecord) and record.of in deeds:
+                deeds[record.of].regrets = int(record.result == "regret")
+                deeds[record.of].confirmed = int(record.result == "confirmed")
                 point.regret += record.result == "regret"
                 point.confirmed += record.result == "confirmed"
                 point.saved_bytes -= record.spent
+        self.actions = merged([*self.actions, *deeds.values()])
         for point in self.points.values():
             distinct = {example.text: example for example in point.examples}
             point.examples = sorted(distinct.values(), key=lambda example: -example.saved)[:examples]

@@ -1,32 +1,43 @@
 """The report: one page with its charts as inline SVG. It has no script, and asks for no other file."""
 
+from contextlib import suppress
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from jevk.kernel.core import Kernel
-from jevk.ledger import wording
+from jevk.kernel.errors import NotStored
+from jevk.kernel.support.secrets import redact
+from jevk.kernel.support.text import plain
+from jevk.ledger import answers, wording
 from jevk.ledger.reader import Filter, Ledger
 from jevk.ledger.readiness import percent
-from jevk.ledger.report import charts
+from jevk.ledger.report.charts import Charts
 from jevk.ledger.report.series import Series
 from jevk.ledger.summary import summary_of
 from jevk.ledger.tally import Tally
 
 
-def page(kernel: Kernel, chosen: Filter) -> str:
-    tally = Tally(Ledger(kernel.site.home.ledger), chosen)
+def page(kernel: Kernel, ledger: Ledger, chosen: Filter, details: bool) -> str:
+    def subject_of(name: str) -> str:
+        with suppress(NotStored):
+            return plain(redact(kernel.store.recall(name))[:2000]) if details else ""
+        return ""
+
+    tally = Tally(ledger, chosen)
     summary, series = summary_of(kernel, tally), Series(tally, kernel.plugins.points)
     templates = Environment(
         loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     return templates.get_template("page.html").render(
         summary=summary,
-        points=sorted(summary.points.items(), key=lambda item: (-item[1].differed, item[0])),
+        answers=answers,
+        rules=sorted(
+            series.rules.values(), key=lambda row: (not row.applied, row.point, -row.outcomes.total())
+        ),
+        subject_of=subject_of,
         narrowed=chosen != Filter(),
         wording=wording,
         percent=percent,
-        verdicts=charts.verdicts(series),
-        savings=charts.savings(series),
-        regret=charts.regret(summary),
-        latency=charts.latency(summary),
-        calibration=charts.calibration(series),
+        wide=Charts(summary, series, narrow=False),
+        narrow=Charts(summary, series, narrow=True),
     )

@@ -1,11 +1,13 @@
-"""`jevk ledger --json` over a million records, against a bare json.loads pass over the same file.
+"""`jevk ledger --from` over 50 ledgers, against a bare json.loads pass over the same files.
 
 Usage: python tests/benchmarks/ledger_speed.py LEDGER_FOLDER [RECORDS]
-The folder's real lines are repeated with fresh ids. Both sides are whole processes, run in turn.
+The folder's real lines are repeated with fresh ids, and one ledger is there twice. Both sides are whole
+processes, run in turn.
 """
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -15,14 +17,14 @@ from itertools import count, islice
 from pathlib import Path
 
 JEVK = str(Path(sys.executable).with_name("jevk"))
-BARE = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
-RUNS = 3
+BARE = "import json, sys\nfor p in sys.argv[1:]:\n for line in open(p, encoding='utf-8'): json.loads(line)"
+RUNS, LEDGERS = 1, 50
 
 
 def repeated(records):
     for lap in count():
         for record in records:
-            fresh = {key: f"{lap:06x}{record[key][6:]}" for key in ("id", "of") if key in record}
+            fresh = {key: f"{lap:06x}{record[key][4:]}" for key in ("id", "of") if key in record}
             yield json.dumps(record | fresh, separators=(",", ":")) + "\n"
 
 
@@ -34,18 +36,21 @@ def measure(command, home):
     return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
-def main(folder, size="1000000"):
+def main(folder, size="10000000"):
     real = [json.loads(line) for path in Path(folder).glob("*.ndjson") for line in path.open()]
     mixes = {"as recorded": real, "no passes": [each for each in real if each.get("action") != "pass"]}
     print("| Records | jevk, wall / CPU | json.loads, wall / CPU | Ratio, wall / CPU | Peak memory |")
     print("|---|---|---|---|---|")
     for name, records in mixes.items():
         with tempfile.TemporaryDirectory() as home:
-            path = Path(home, "ledger", "big.ndjson")
-            path.parent.mkdir()
-            with path.open("w") as file:
-                file.writelines(islice(repeated(records), int(size)))
-            commands = [JEVK, "ledger", "--json"], [sys.executable, "-c", BARE, str(path)]
+            lines, team = repeated(records), Path(home, "team")
+            paths = [team / str(number) / "2027-01-01.ndjson" for number in range(LEDGERS)]
+            for path in paths:
+                path.parent.mkdir(parents=True)
+                with path.open("w") as file:
+                    file.writelines(islice(lines, int(size) // LEDGERS))
+            paths.append(shutil.copy(paths[0], team / "copy.ndjson"))
+            commands = [JEVK, "ledger", "--json", "--from", team], [sys.executable, "-c", BARE, *paths]
             runs = [[measure(command, home) for command in commands] for _ in range(RUNS)]
         ours, bare = ([*map(statistics.median, zip(*side, strict=True))] for side in zip(*runs, strict=True))
         print(

@@ -56,7 +56,7 @@ def test_a_busy_ledger_fits_80_columns(cli, history, monkeypatch):
     [at] = [number for number, line in enumerate(lines) if line.startswith("context.compaction")]
     assert lines[at].split()[2:] == ["1,200", "1,200", "0", "100%", "(100-100%)", "74.1", "MB"]
     assert lines[at + 1].strip() == "(74.1 MB)"
-    assert lines[-1].strip() == "$ jevk promote test.thin"
+    assert "$ jevk promote test.thin" in map(str.strip, lines)
     cli("promote", "thin")
     monkeypatch.setenv("COLUMNS", "60")
     assert cli("ledger").out.splitlines()[-1] == " " * 20 + "regrets in 80"

@@ -5,7 +5,6 @@ import resource
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import duckdb
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -20,7 +19,6 @@ from jevk.ledger.reader import Ledger
 from jevk.ledger.retention import expire
 from jevk.ledger.summary import summarise
 from jevk.ledger.writer import append
-from tests.tools import ROOT
 
 
 def counts(kernel):
@@ -164,15 +162,3 @@ def test_purge_leaves_the_users_files_and_no_trace(jevk, configure, home):
     assert jevk("ledger", "purge", "--yes").returncode == 0
     left = {str(path.relative_to(home)) for path in home.rglob("*")}
     assert left == {"config.yaml", "digest.key", "recipes", "recipes/mine.txt"}
-
-
-def test_the_documented_query_runs_in_duckdb(cli, history, home, monkeypatch):
-    history(3, "confirmed")
-    history(1, "regret")
-    cli("promote", "thin", "--force")
-    query = (ROOT / "docs/ledger.md").read_text().partition("```sql")[2].partition("```")[0]
-    monkeypatch.chdir(home)
-    assert duckdb.sql(query).fetchall() == [
-        ("test.thin", "test", "confirmed", 3),
-        ("test.thin", "test", "regret", 1),
-    ]

@@ -73,3 +73,10 @@ def test_trials_stay_tied_to_their_verdicts(kernel, record):
         record(transcript(3))
     readiness = summarise(kernel()).points["test.thin"].readiness
     assert (readiness.judge, readiness.differed, readiness.confirmed) == ("local", 3, 3)
+
+
+def test_a_transcript_without_times_is_not_dated_today(record, cli):
+    record(transcript(3, start=0))
+    assert cli("ledger").out.startswith("3 verdicts, undated")
+    assert cli("ledger", "--since", "today").out == "No verdict matches.\n"
+    assert cli("ledger", "report", "-o", "-").code == 0

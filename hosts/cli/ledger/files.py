@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -17,14 +18,17 @@ from jevk.hosts.cli.ledger import filters
 from jevk.hosts.cli.terminal import cell, plain
 from jevk.hosts.resident import launcher
 from jevk.kernel.config.site import Home
-from jevk.kernel.errors import InputError
+from jevk.kernel.errors import ConfigError, InputError
 from jevk.ledger import retention, wording
+from jevk.ledger.answers import counted
 from jevk.ledger.reader import Entry, Ledger
+
+_EXPORT_SECONDS = 10
 
 
 def export(
     shape: Annotated[
-        Literal["ndjson", "csv"] | None,
+        Literal["ndjson", "csv", "otlp"] | None,
         typer.Option(
             "--format", case_sensitive=False, help="By default that of the output's name, or ndjson."
         ),
@@ -35,12 +39,23 @@ def export(
     point: filters.PointName = "",
     host: filters.HostName = "",
     workspace: filters.Workspace = None,
+    source: filters.Source = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="With otlp: keep sending.")] = False,
 ) -> None:
-    """Write the records, one a line. They hold no content."""
+    """Write the records, one a line, or send the new ones as OpenTelemetry logs. They hold no content."""
+    if shape == "otlp" and any((output, since, until, point, host, workspace, source)):
+        raise InputError(
+            "--format otlp sends all that is new in your own ledger.", "Leave out the other options."
+        )
+    if follow and shape != "otlp":
+        raise InputError("--follow needs --format otlp.", "To watch verdicts, use `jevk ledger tail -f`.")
     kernel = filters.reading_kernel()
-    ledger = Ledger(kernel.site.home.ledger)
+    ledger = filters.open_ledger(kernel, source)
+    if shape == "otlp":
+        _send_otlp(ledger, follow)
+        return
     records = ledger.selected(filters.choose(kernel, since, until, point, host, workspace))
-    with _writing(output, ledger.folder) as file:
+    with _writing(output, kernel.site.home.ledger) as file:
         if shape == "csv" or (not shape and output and output.suffix.lower() == ".csv"):
             _write_csv(file, (entry for _, entry in records))
         else:
@@ -62,12 +77,17 @@ def report(
     point: filters.PointName = "",
     host: filters.HostName = "",
     workspace: filters.Workspace = None,
+    source: filters.Source = None,
+    details: Annotated[
+        bool, typer.Option("--details", help="List what verdicts were about, redacted.")
+    ] = False,
 ) -> None:
-    """Write one page of charts that needs no network, and holds no content."""
+    """Write one page that needs no network. Without --details it holds no content."""
     from jevk.ledger.report import page
 
     kernel = filters.reading_kernel()
-    text = page(kernel, filters.choose(kernel, since, until, point, host, workspace))
+    chosen = filters.choose(kernel, since, until, point, host, workspace)
+    text = page(kernel, filters.open_ledger(kernel, source), chosen, details)
     path = path or output or Path("jevk-report.html")
     with _writing(path, kernel.site.home.ledger) as file:
         file.write(text.encode())
@@ -76,7 +96,7 @@ def report(
 
 
 def purge(yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False) -> None:
-    """Delete the ledger, stored originals, session state, lessons and cached answers.
+    """Delete the ledger, stored originals, saves, session state, lessons and cached answers.
 
     Your config, keys, consent, recipes and the backups of hosts' settings stay.
     """
@@ -92,6 +112,24 @@ def purge(yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask firs
     print(plain(f"Deleted what jevk had recorded in {home.state}."))
     if links:
         raise InputError(f"{links[0]} is a link, and was left.", f"Empty {links[0].resolve()} yourself.")
+
+
+def _send_otlp(ledger: Ledger, follow: bool) -> None:
+    try:
+        from jevk.ledger.otel import ExportError, Sender
+    except ModuleNotFoundError:
+        raise ConfigError(
+            "The OpenTelemetry SDK is not installed.", "Install jevk with its `otel` extra."
+        ) from None
+    sender = Sender(ledger)
+    if not follow:
+        print(f"Sent {counted(sender.send_new(), 'new record')}.")
+    while follow:
+        try:
+            sender.send_new()
+        except ExportError as error:
+            print(f"jevk: {error}", file=sys.stderr)
+        time.sleep(_EXPORT_SECONDS)
 
 
 @contextmanager

@@ -1,22 +1,25 @@
 """`jevk ledger`: one screen."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import typer
 
 from jevk.hosts.cli.ledger import filters
-from jevk.hosts.cli.ledger.verdicts import described, print_pairs
-from jevk.hosts.cli.terminal import console, one_line, plain, print_json, table
+from jevk.hosts.cli.ledger.verdicts import described
+from jevk.hosts.cli.terminal import console, print_json, print_pairs, table
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError
-from jevk.ledger import wording
+from jevk.kernel.support.text import one_line, plain
+from jevk.ledger import answers, wording
+from jevk.ledger.advice import Advice
 from jevk.ledger.reader import EVERYTHING
 from jevk.ledger.summary import Figures, Summary, summarise
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-_HEADINGS = ("Verdicts", "Differed", "Unknown", "Regret (95%)", "Net saved", "Median")
+_HEADINGS = ("Verdicts", "Acted", "Unknown", "Regret (95%)", "Net saved", "Median")
 _WIDE = 100  # On a narrower screen the last column makes the others wrap.
 
 
@@ -27,24 +30,33 @@ def overview(
     point: filters.PointName = "",
     host: filters.HostName = "",
     workspace: filters.Workspace = None,
+    source: filters.Source = None,
     as_json: filters.AsJson = False,
 ) -> None:
-    """Is jevk helping, and what should you do next? With --point, each version and judge has a row."""
+    """What did jevk do for you, and what should you do next? With --point, each judge has a row."""
     if context.invoked_subcommand:
         if any((since, until, point, host, workspace, as_json)):
             raise InputError(f"Options go after `{context.invoked_subcommand}`.")
+        if source and context.invoked_subcommand not in ("report", "export", "tail", "show"):
+            raise InputError(
+                f"`{context.invoked_subcommand}` works on your own ledger, so it takes no --from."
+            )
+        context.default_map = {context.invoked_subcommand: {"source": source}} if source else None
         return
     kernel = filters.reading_kernel()
     chosen = filters.choose(kernel, since, until, point, host, workspace)
-    summary = summarise(kernel, chosen)
+    summary = summarise(kernel, chosen, filters.open_ledger(kernel, source))
     if as_json:
         print_json(summary)
         return
     out = console()
     if summary.points:
+        _answers(out, summary)
+        print_steps(out, "Next", wording.next_steps(summary))
+        _followups(out, kernel, summary)
         _figures(out, summary, detailed=bool(point))
-        _steps(out, kernel, summary)
-    elif chosen != EVERYTHING:
+        print_steps(out, "Also", [step for step in summary.next if step not in wording.next_steps(summary)])
+    elif chosen != EVERYTHING or source:
         out.print("No verdict matches.")
     else:
         out.print("The ledger is empty. `jevk replay --record` fills it from your past sessions,")
@@ -56,20 +68,37 @@ def overview(
         out.print(f"\n{skipped}", style="yellow")
 
 
+def print_steps(out: "Console", title: str, steps: Sequence[Advice]) -> None:
+    if steps:
+        out.print(f"\n{title}", style="bold")
+        pairs = []
+        for step in steps:
+            pairs += [(f"  {step.point}", step.text), *[("", f"$ {step.command}")] * bool(step.command)]
+        print_pairs(pairs, out.width)
+
+
+def _answers(out: "Console", summary: Summary) -> None:
+    out.print(wording.period(summary), style="dim")
+    for applied in (True, False):
+        lines = [(f"  {verb}", rest) for verb, rest in answers.lines(summary.actions, applied)]
+        if lines or applied:
+            out.print(f"\n{wording.headline(summary, applied)}", style="bold")
+        if lines:
+            print_pairs(lines, out.width)
+
+
 def _figures(out: "Console", summary: Summary, detailed: bool) -> None:
-    out.print(wording.period(summary), style="bold")
-    for line in wording.headlines(summary):
-        out.print(line)
     wide = out.width >= _WIDE
     rows = table("Point", "Mode", *_HEADINGS[: None if wide else -1], left=2)
     rows.padding = rows.padding if wide else (0, 1, 0, 0)
-    for name, point in sorted(summary.points.items(), key=lambda item: (-item[1].differed, item[0])):
-        rows.add_row(
-            plain(name), point.mode or "call", *_cells(point, wide), style=None if point.differed else "dim"
-        )
+    busy, idle = wording.busy_and_idle(summary, keep_all=detailed)
+    for name, point in busy:
+        rows.add_row(plain(name), point.mode or "call", *_cells(point, wide))
         for each in point.evidence if detailed else ():
             rows.add_row(plain(f"  v{each.version} {each.judge or 'rules'}"), "", *_cells(each, wide))
-    out.print("", rows)
+    out.print("", *[rows] * bool(busy))
+    if idle:
+        out.print(plain(idle), style="dim")
     if any(point.would_save for point in summary.points.values()):
         out.print("(In brackets: would have been saved, by verdicts that were not applied.)", style="dim")
     for name, point in summary.points.items():
@@ -88,15 +117,9 @@ def _cells(figures: Figures, wide: bool) -> list[str]:
     ]
 
 
-def _steps(out: "Console", kernel: Kernel, summary: Summary) -> None:
+def _followups(out: "Console", kernel: Kernel, summary: Summary) -> None:
     if summary.followups:
         out.print("\nSessions that needed you", style="bold")
     for each in summary.followups:
         start = f"  {wording.moment(each.at)}  {plain(each.id)}  "
         out.print(start + one_line(described(kernel, each.subject), max(20, out.width - len(start))))
-    if summary.next:
-        out.print("\nNext", style="bold")
-        steps = []
-        for step in summary.next:
-            steps += [(f"  {step.point}", step.text), *[("", f"$ {step.command}")] * bool(step.command)]
-        print_pairs(steps, out.width)

@@ -1,9 +1,8 @@
 """Single verdicts: `show`, `tail` and `label`."""
 
 import sys
-import textwrap
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Literal
 
@@ -12,7 +11,7 @@ from msgspec import to_builtins
 
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.ledger import filters
-from jevk.hosts.cli.terminal import console, one_line, plain, print_json
+from jevk.hosts.cli.terminal import console, one_line, plain, print_json, print_pairs
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import NotStored
 from jevk.ledger import promotion, wording
@@ -25,10 +24,10 @@ _POLL_SECONDS = 0.5
 _FOLLOW_WINDOW = 2_000_000
 
 
-def show(verdict_id: VerdictId, as_json: filters.AsJson = False) -> None:
+def show(verdict_id: VerdictId, source: filters.Source = None, as_json: filters.AsJson = False) -> None:
     """Explain one verdict: who decided it, what it was about, and what came of it."""
     kernel = filters.reading_kernel()
-    ledger = Ledger(kernel.site.home.ledger)
+    ledger = filters.open_ledger(kernel, source)
     verdict = ledger.verdict(verdict_id)
     trials = [
         each for each in ledger.mentioning([verdict.id]) if (each.kind, each.of) == ("trial", verdict.id)
@@ -36,11 +35,20 @@ def show(verdict_id: VerdictId, as_json: filters.AsJson = False) -> None:
     mentions = ledger.mentioning(each.id for each in (verdict, *trials))
     results = [each for each in mentions if each.kind in ("outcome", "label")]
     subject = described(kernel, verdict.subject)
+    # The store keeps a workspace's path and a session's id under the digests that the ledger holds.
+    here = str(kernel.site.workspace) if verdict.workspace == kernel.workspace_id else ""
+    folder, conversation = here or described(kernel, verdict.workspace), described(kernel, verdict.session)
     if as_json:
-        print_json(to_builtins(verdict) | {"text": subject, "trials": trials, "outcomes": results})
+        names = {"text": subject, "workspace_path": folder, "conversation": conversation}
+        print_json(to_builtins(verdict) | names | {"trials": trials, "outcomes": results})
         return
     for judgment in (verdict, *trials):
-        facts = _facts(judgment, [each for each in results if each.of == judgment.id])
+        facts = list(_facts(judgment, [each for each in results if each.of == judgment.id]))
+        if judgment is verdict:
+            facts[1:1] = [
+                ("Workspace", folder or verdict.workspace),
+                ("Conversation", conversation or verdict.session),
+            ]
         print_pairs([(name, fact) for name, fact in facts if fact], console().width)
         print()
     if verdict.subject:
@@ -50,29 +58,29 @@ def show(verdict_id: VerdictId, as_json: filters.AsJson = False) -> None:
 def tail(
     count: Annotated[int, typer.Option("--lines", "-n", min=0, help="How many verdicts.")] = 20,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new ones.")] = False,
-    acted: Annotated[
-        bool, typer.Option("--acted", help="Only those that differ from doing nothing.")
-    ] = False,
+    acted: Annotated[bool, typer.Option("--acted", help="Only those that acted, or would have.")] = False,
     regrets: Annotated[bool, typer.Option("--regrets", help="Only those that were regretted.")] = False,
     since: filters.Since = "",
     until: filters.Until = "",
     point: filters.PointName = "",
     host: filters.HostName = "",
     workspace: filters.Workspace = None,
+    source: filters.Source = None,
     as_json: filters.AsJson = False,
 ) -> None:
     """Print the latest verdicts, one a line."""
     kernel = filters.reading_kernel()
     chosen = filters.choose(kernel, since, until, point, host, workspace)
-    folder = kernel.site.home.ledger
+    ledger = filters.open_ledger(kernel, source)
+    folder = ledger.folder
 
     def wanted(entry: Entry) -> bool:
-        regretted = not regrets or results.get(entry.id) == "regret"
-        return entry.kind in JUDGMENTS and chosen.admits(entry) and regretted and (entry.acted or not acted)
+        listed = entry.kind in JUDGMENTS and chosen.admits(entry) and (entry.acted or not (acted or regrets))
+        return listed and (not tally or tally.results([entry.id]) == ["regret"])
 
-    results = Tally(Ledger(folder), chosen).results if regrets else {}
+    tally = Tally(ledger, chosen) if regrets else None
     seen = {entry.id for entry in Ledger(folder, _FOLLOW_WINDOW).entries()} if follow else set()
-    entries = Ledger(folder).latest(min(count, sys.maxsize), wanted)
+    entries = ledger.latest(min(count, sys.maxsize), wanted)
     if not entries and not follow:
         typer.echo("No verdict matches.", err=True)
     with suppress(KeyboardInterrupt):
@@ -84,7 +92,7 @@ def tail(
                 return
             time.sleep(_POLL_SECONDS)
             recent = list(Ledger(folder, _FOLLOW_WINDOW // 2).entries())
-            results = {entry.of: entry.result for entry in recent if entry.result}
+            tally = Tally(Ledger(folder, _FOLLOW_WINDOW // 2)) if regrets else None
             entries = [entry for entry in recent if entry.id not in seen and wanted(entry)]
 
 
@@ -112,16 +120,6 @@ def described(kernel: Kernel, subject: str) -> str:
     return ""
 
 
-def print_pairs(pairs: Sequence[tuple[str, str]], width: int) -> None:
-    """Names, and texts that wrap beside them. No word or command name is split, and no line is padded."""
-    indent = max(len(name) for name, _ in pairs) + 2
-    for name, text in pairs:
-        lines = textwrap.wrap(
-            plain(text), max(20, width - indent), break_long_words=False, break_on_hyphens=False
-        )
-        print(plain(name).ljust(indent) + f"\n{' ' * indent}".join(lines))
-
-
 def _line(kernel: Kernel, entry: Entry) -> str:
     about = described(kernel, entry.subject).partition("\n")[0] or entry.rule
     how = "trial" if entry.kind == "trial" else entry.mode if entry.source == "live" else entry.source
@@ -130,7 +128,7 @@ def _line(kernel: Kernel, entry: Entry) -> str:
 
 
 def _facts(entry: Entry, results: list[Entry]) -> Iterator[tuple[str, str]]:
-    yield entry.kind.capitalize(), f"{entry.id}, {wording.moment(entry.at)}"
+    yield entry.kind.capitalize(), f"{entry.id}, {wording.moment(entry.at).strip()}"
     yield "Of verdict", entry.of
     yield (
         "Point",
