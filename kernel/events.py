@@ -125,6 +125,7 @@ class Compaction(Event, frozen=True, kw_only=True):
 
     messages: tuple[Message, ...] = ()
     focus: str = ""
+    edits: bool = False  # The host can replace the input of an old edit too.
     offer: Offer | None = None  # None: the host is about to summarise.
 
 

@@ -33,6 +33,7 @@ class Host:
     title: ClassVar[str]
     # The events that it sends, and what it can be made to do about each.
     honours: ClassVar[Mapping[type[Event], Honours]] = {}
+    rewrites_edits: ClassVar[bool] = False  # A Rewrite may change the input of an old edit.
     tested: ClassVar[bool] = True  # False: built to its documented contract, and never run.
     flags: ClassVar[frozenset[str]] = frozenset()  # The arguments that its hook takes.
     lends_hooks: ClassVar[bool] = True  # Another host may run the hooks that are registered for this one.
