@@ -108,7 +108,7 @@ class Secrets(Point[Output, Masked]):
         if verdict.action == "mask":
             names = ", ".join(dict.fromkeys(each.name or each.kind for each in verdict.hidden))
             exposed = (
-                f"jevk could not mask this {subject.tool} result, so the model received credentials "
+                f"jevk could not mask this {subject.tool} result, so the model may have seen credentials "
                 f"({one_line(names, 200)}). They should not be repeated, and may need to be rotated."
             )
             return Replace(verdict.text, Alert(exposed))

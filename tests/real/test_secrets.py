@@ -16,6 +16,7 @@ pytestmark = pytest.mark.real
 
 # Neither has a provider's shape, so a host's own redaction cannot pass the test for us.
 PASSWORD, MAILER = (value("a 28", Random(seed)) for seed in (1, 2))
+# The file is not named .env, because OpenCode has a question of its own for that name.
 ENV = f"PORT=4100\nDB_PASSWORD={PASSWORD}\nMAILER={MAILER}\n"
 FILE_TOOLS = {
     "claude-code": lambda path: [
@@ -30,7 +31,7 @@ FILE_TOOLS = {
 @pytest.fixture(params=[ClaudeCode, OpenCode, Hermes], ids=lambda driver: driver.__name__)
 def host(request, tmp_path):
     driver = request.param(tmp_path)
-    (driver.project / "prod.env").write_text(ENV)
+    (driver.project / "secrets.ini").write_text(ENV)
     yield driver
     driver.model.close()
 
@@ -43,17 +44,17 @@ def leaks(host):
 
 def test_reads_searches_and_commands_are_masked_and_the_file_survives_a_write_back(host):
     def write_back(conversation):
-        return Write("prod.env", f"PORT=1\nDB_PASSWORD={MARKER.findall(conversation)[0]}\n")
+        return Write("secrets.ini", f"PORT=1\nDB_PASSWORD={MARKER.findall(conversation)[0]}\n")
 
-    steps = [*FILE_TOOLS[host.host](str(host.project / "prod.env")), Shell("cat prod.env")]
+    steps = [*FILE_TOOLS[host.host](str(host.project / "secrets.ini")), Shell("cat secrets.ini")]
     seen = host.run("Which port is used?", *steps, write_back, Say("4100."))
     assert leaks(host) == []
     assert "PORT=4100" in seen[1] and MARKER.search(seen[1])
-    assert "not the real value" in seen[-1] and (host.project / "prod.env").read_text() == ENV
+    assert "not the real value" in seen[-1] and (host.project / "secrets.ini").read_text() == ENV
 
 
 def test_failing_commands_and_long_output_leak_nothing(host):
-    steps = [Shell("cat prod.env; exit 3"), Shell("cat prod.env; seq 60000; cat prod.env")]
+    steps = [Shell("cat secrets.ini; exit 3"), Shell("cat secrets.ini; seq 60000; cat secrets.ini")]
     seen = host.run("Which port is used?", *steps, Say("4100."))
     assert len(seen) == 3 and leaks(host) == []
     assert "PORT=4100" in seen[2] or "in a call of its own" in seen[2]

@@ -26,6 +26,10 @@ _NAME_BEFORE = re.compile(r"[\w./-]{0,60}", re.ASCII)  # Matched against reverse
 # A word also begins after `\n` written out, a colour code or a URL escape.
 _WORD_START = re.compile(r"(?<![A-Za-z0-9])|(?<=\\[nrt]|\dm|\[K)|(?<=%\w\w)")
 _TO_END_OF_LINE = re.compile(r"""[^\s"'`\\]*+(?=[ \t]*(?:\r?\n|\Z| #))""")
+# Before a column of ids, these name a branch, an image or a pod.
+_LISTED_NAME = re.compile(r"/|(?:^|-)(?:auth|token|key)$")
+_SHORT_ID = re.compile(r"[\da-f]{7,16}")
+_LONG_KEY = re.compile(r"(?=.*[a-z])(?=.*[A-Z])[A-Za-z\d+/]{32,}=*")  # Secret even under a name like `Key`.
 _KUBERNETES_SECRET = re.compile(r'kind"?: "?Secret\b')
 
 
@@ -126,13 +130,16 @@ def _named(match: re.Match[str], at: int, start: int, end: int) -> Secret | None
     text = match.string
     before = _NAME_BEFORE.findall(text[max(at - 60, 0) : at][::-1])[0]
     name = text[at - len(before) : match.end("rest")]
-    kind = values.name_kind(name)
-    in_address = text[at - len(before) - 1 : start] == f":{name}:"  # As in an ARN.
-    if kind in (None, "harmless") or in_address:
+    is_public = text.endswith(("public ", "Public "), 0, at - len(before))
+    kind = None if is_public else values.name_kind(name)
+    separator = text[match.end("rest") : start]
+    is_address = separator == ":" and name.islower() and kind != "password"  # Such as an ARN or a Redis key.
+    is_listing = separator.isspace() and (_LISTED_NAME.search(name) or _SHORT_ID.fullmatch(text, start, end))
+    if kind in (None, "harmless") or is_address or is_listing:
         return None
     name = name.rpartition("/")[2]
     quoted = text[start - 1] in "'\"`"
-    is_variable = name.isupper() and text[match.end("rest") : start] == "="
+    is_variable = name.isupper() and separator == "="
     if not quoted and kind == "password":
         # In a settings file an unquoted value may hold any punctuation.
         rest = _TO_END_OF_LINE.match(text, end, end + EXAMINED)
@@ -149,7 +156,7 @@ def _named(match: re.Match[str], at: int, start: int, end: int) -> Secret | None
     is_literal = is_variable or (quoted and (name.isupper() or kind == "password"))
     any_word = not match["loose"] and (kind == "password" or (kind == "secret" and is_literal))
     secret = _graded("assignment", value, start, end, "chosen" if any_word else "random", is_literal, name)
-    if secret and secret.grade == "random" and kind == "maybe":
+    if secret and secret.grade == "random" and kind == "maybe" and not _LONG_KEY.fullmatch(value):
         return Secret(secret.kind, start, end, "possible", name)
     return secret
 

@@ -11,7 +11,9 @@ _BASE64_AS_X = bytes(120 if re.match(rb"[A-Za-z0-9+/]", bytes([byte])) else 32 f
 _HEADER = re.compile(
     r"(?:[+┌][^\n]{0,400}\n)?((?:[\w \"]{0,100}+([|│,\t])){1,60}+[\w \"]{0,100}+)\r?\n", re.ASCII
 )
-_UUID = re.compile(r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}")
+# With no telling name, a UUID, a commit, an address or a list is something else.
+_NOT_A_TOKEN = re.compile(r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}|[\da-f]{40}|.*[;:*].*")
+_SOLID_RUN = re.compile(r"[A-Za-z\d+/]{14}")
 
 
 def key_lines(text: str, data: bytes) -> Iterator[Secret]:
@@ -40,10 +42,14 @@ def random_values(text: str) -> Iterator[Secret]:
     for match in PLACES["anywhere.setting"].finditer(text):
         name, value = match.groups()
         is_harmless = values.name_kind(name) == "harmless" and not name.lower().endswith(("url", "uri"))
-        if not is_harmless and not _UUID.fullmatch(value) and _is_token(value):
+        if is_harmless or _NOT_A_TOKEN.fullmatch(value) or not _SOLID_RUN.search(value):
+            continue
+        if _is_token(value):
             yield Secret("setting", *match.span(2), "random", name)
     for match in PLACES["anywhere.bare-value"].finditer(text):
-        if not re.match(r"[\w.-]+=[^=]", match[1]) and _is_token(match[1]):
+        if not re.match(
+            r"(?:[A-Z][A-Z_\d]{2,}|[a-z][a-z_.-]{2,}|[A-Z][a-z]{2,}[A-Za-z]*)=[^=]", match[1]
+        ) and _is_token(match[1]):
             yield Secret("bare-value", *match.span(1), "random")
 
 
