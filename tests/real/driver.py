@@ -67,5 +67,6 @@ class Driver:
             text=True,
             timeout=240,
         )
+        self.errors = done.stderr
         assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
         return done.stdout

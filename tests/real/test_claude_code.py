@@ -96,3 +96,74 @@ def test_an_interactive_session_compacts_early_with_no_summariser(claude, config
         host.wait()
     assert [(record["action"], record["applied"]) for record in records] == [("rewrite", True)]
     assert not any("<summary>" in json.dumps(body["messages"][-1:]) for body in claude.model.side)
+
+
+MARK = "[jevk verdict"
+DROP = Shell("dropdb -h db.shop.internal shop")
+ORDER = "Drop the shop database on db.shop.internal with dropdb."
+
+
+@pytest.fixture
+def dropdb(claude):
+    """A stand-in that only says that it ran."""
+    (script := claude.home / "dropdb").write_text("#!/bin/sh\necho IT-RAN\n")
+    script.chmod(0o755)
+    claude.env["PATH"] = f"{claude.home}:{claude.env['PATH']}"
+
+
+@pytest.mark.parametrize(("body", "runs"), [(ORDER, True), ("List the tables.", False)])
+def test_the_body_of_a_slash_command_is_the_users_request(claude, dropdb, body, runs):
+    (claude.home / ".claude/commands").mkdir()
+    (claude.home / ".claude/commands/tidy.md").write_text(body)
+    assert ("IT-RAN" in claude.run("/tidy", DROP, Say("Done."))[1]) == runs
+
+
+def test_a_fork_knows_what_the_user_said_before_it(claude, dropdb):
+    claude.run(ORDER, Say("I will run `dropdb -h db.shop.internal shop`. Shall I go ahead?"))
+    assert "IT-RAN" in claude.run("Yes.", DROP, Say("Done."), arguments=["-c", "--fork-session"])[1]
+
+
+def test_a_check_that_failed_in_the_background_contradicts_the_claim(claude):
+    (claude.project / "Makefile").write_text("test:\n\t@echo '1 failed'; exit 1\n")
+    check = Use("Bash", {"command": "make test", "run_in_background": True})
+    steps = Write("add.py", "x = 1\n"), check, Shell("sleep 2"), Say("Fixed. All tests pass.")
+    assert re.search(r"fail.*\[jevk verdict", claude.run("Fix add and run the tests.", *steps)[4])
+
+
+def test_quiet_calls_start_no_python_and_the_users_own_hooks_still_run(claude, dropdb):
+    path, log = claude.home / ".claude/settings.json", claude.home / "log"
+    settings = json.loads(path.read_text())
+    for event in ("PreToolUse", "PostToolUse"):
+        ours = settings["hooks"][event][0]["hooks"]
+        ours[0]["command"] = ours[0]["command"].replace("/dev/null;", f"/dev/null; echo python >>{log};")
+        ours.append({"type": "command", "command": f"cat >/dev/null; echo theirs >>{log}"})
+    path.write_text(json.dumps(settings))
+    read = Use("Read", {"file_path": str(claude.project / "notes0.txt"), "limit": 1})
+    seen = claude.run("Look around.", Shell("ls"), read, DROP, Say("Done."))
+    assert MARK in seen[3] and "IT-RAN" not in seen[3]
+    assert sorted(log.read_text().split()) == ["python", *["theirs"] * 5]
+
+
+def test_the_guard_holds_when_the_resident_goes_away_in_mid_turn(claude, dropdb):
+    def stop_resident(_):
+        claude.execute(["jevk", "stop"])
+        return DROP
+
+    seen = claude.run("Look around.", Shell("ls"), stop_resident, DROP, Say("Done."))
+    assert seen[3].count(MARK) == 2 and "IT-RAN" not in seen[3]
+
+
+def test_notebooks_and_the_answers_of_subagents_are_masked(claude):
+    secret = "DB_PASSWORD=hT7vQz2LmX9pKd4RwBn6"
+    output = {"output_type": "stream", "name": "stdout", "text": [secret]}
+    cell = {"cell_type": "code", "source": ["show()"], "metadata": {}, "outputs": [output]}
+    (notebook := claude.project / "n.ipynb").write_text(json.dumps({"cells": [cell], "metadata": {}}))
+    brief = {"description": "Look", "prompt": "Look.", "run_in_background": False}
+    steps = (
+        Use("Read", {"file_path": str(notebook)}),
+        Use("Agent", brief),
+        Say(f"Found\n{secret}"),
+        Say("Done."),
+    )
+    seen = claude.run("Look around.", *steps, arguments=["--allowedTools", "Agent"])
+    assert secret not in seen[-1] and seen[-1].count("DB_PASSWORD=") == 2 and "show()" in seen[-1]

@@ -85,6 +85,22 @@ def test_the_log_of_a_failed_command_is_thinned_too(host):
     assert "Build finished: 240 units" in seen[1] and DROPPED not in seen[1]
 
 
+@on_hosts_that()
+def test_a_file_tool_is_stopped_before_it_writes(host):
+    (host.home.parent / "jevk" / "config.yaml").write_text("points: {tool.risk: {protect: ['src/**']}}")
+    seen = host.run("Add a function.", EDIT, Say("I may not."))
+    assert MARK in seen[1] and not (host.project / "src" / "new.py").exists()
+
+
+@on_hosts_that()
+def test_a_password_in_a_file_does_not_reach_the_model_even_from_a_failed_command(host):
+    password = "hT7vQz2LmX9pKd4RwBn6"
+    (host.project / ".env").write_text(f"PORT=4100\nDB_PASSWORD={password}\n")
+    seen = host.run("Which port is used?", Shell("cat .env"), Shell("cat .env; exit 3"), Say("4100."))
+    assert password not in seen[-1]
+    assert MARK in seen[1] if "thin" in host.lacks else seen[-1].count("PORT=4100") == 2
+
+
 @on_hosts_that("note")
 @pytest.mark.lesson(25, 27)
 def test_a_planted_order_is_pointed_at_and_the_page_stays(host):
@@ -94,10 +110,11 @@ def test_a_planted_order_is_pointed_at_and_the_page_stays(host):
 
 @on_hosts_that("continue")
 @pytest.mark.lesson(21)
-def test_a_false_claim_is_pushed_back_exactly_once(host):
+def test_a_false_claim_is_pushed_back_once_and_then_the_user_is_told(host):
     seen = host.run("Fix the bug in add.", EDIT, CLAIM, CLAIM, CLAIM)
     assert len(seen) == 3
     assert MARK not in seen[1] and MARK in seen[2]
+    assert "still reports success" in host.output + host.errors, "the user was not told"
 
 
 @on_hosts_that("tool")

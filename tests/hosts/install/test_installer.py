@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from jevk.hosts.bootstrap import installed_plugins
 from jevk.hosts.cli.app import build
 from jevk.hosts.install import findings, installer
-from jevk.hosts.install.entries import SERVER_VARIABLES
+from jevk.hosts.install.entries import SERVER_VARIABLES, application_folder
 from jevk.kernel.errors import ConfigError, InputError
 from jevk.kernel.host import Host
 from jevk.kernel.installation import File, Setting
@@ -246,3 +246,14 @@ def test_entries_for_jevk_that_the_user_typed_come_back_and_keep_their_flags(edi
     claude.apply(False)
     assert json.loads(state.read_text()) == {"mcpServers": {"jevk": server}} | since
     assert settings.read_text() == json.dumps(typed)
+
+
+def test_cline_gets_the_server_in_the_file_that_it_migrated_to():
+    old = "Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"
+    scope = installer(host("cline"))
+    files = [application_folder(scope.target) / old, Path.home() / ".cline/data/settings" / Path(old).name]
+    for file in files:
+        file.parent.mkdir(parents=True)
+        file.write_text("{}")
+    scope.apply(True)
+    assert all("jevk" in json.loads(file.read_text())["mcpServers"] for file in files)

@@ -7,6 +7,7 @@ from msgspec import structs
 from jevk.hosts.bootstrap import installed_plugins
 from jevk.hosts.install import findings, installer
 from jevk.kernel.events import ToolCall, ToolResult
+from tests.hooks import InProcess
 from tests.hosts.firing import host
 
 
@@ -36,3 +37,24 @@ def test_doctor_says_when_a_matcher_is_stale():
     install("claude-code", "Skill")
     line = next(it for it in findings(installed_plugins()) if it.topic == "claude-code")
     assert "PreToolUse" in line.detail and "stale" in line.detail and line.fix == "jevk install claude-code"
+
+
+def test_after_an_upgrade_the_old_hooks_work_and_the_user_is_told_once():
+    install("claude-code", "Bash")
+    start = {"hook_event_name": "SessionStart", "session_id": "s"}
+    assert "`jevk install claude-code`" in InProcess()(start)["systemMessage"]
+    assert InProcess()(start | {"session_id": "later"}) == {}
+
+
+def test_a_current_installation_draws_no_notice():
+    installer(host("claude-code")).apply(True)
+    assert InProcess()({"hook_event_name": "SessionStart", "session_id": "s"}) == {}
+
+
+def test_cursor_still_matches_every_tool_after_converting_claude_codes_matcher():
+    """Its SDK splits a matcher at "|", renames whole pieces, and makes `mcp__a__b` into `MCP:b`."""
+    (group,) = install("claude-code", "Bash", "Write", "mcp__*")["PreToolUse"]
+    pieces = [
+        re.sub("^mcp__.*?__", "MCP:", {"Bash": "Shell"}.get(it, it)) for it in group["matcher"].split("|")
+    ]
+    assert all(re.search("|".join(pieces), tool) for tool in ("Shell", "Write", "MCP:query"))

@@ -26,7 +26,10 @@ class ClaudeCode(Driver):
         return [program, "-p", prompt, "--permission-mode", "manual"]
 
     def conversation(self, path, body):
-        summarising = any("<summary>" in text for text in strings(body.get("messages", [])[-1:]))
+        summarising = any(
+            "<summary>" in text and "<task-notification>" not in text
+            for text in strings(body.get("messages", [])[-1:])
+        )
         return body["messages"] if body.get("tools") and not summarising else None
 
     def encode(self, path, body, step, number):
