@@ -161,7 +161,7 @@ class ClaudeCode(ClaudeStyleHost):
             possible = name == "PostToolUse" if name else event.max_replacement_chars != 0
             if not (possible and results.replaceable(event.tool, request.payload.get("tool_response"))):
                 return (Note, Notice)
-        return self.honours[type(event)]
+        return super().honoured(request, event)
 
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
         if self.event_name(request.payload) in module.HONOURS:

@@ -115,3 +115,12 @@ def test_lines_are_read_whole_across_chunks_and_up_to_a_truncation():
     cut = Rows(Path("a.jsonl.gz"))
     assert list(Rows(Path("a.jsonl"))) == rows
     assert list(cut) == rows[:-1] and cut.broken == [len(rows)]
+
+
+def test_transcripts_with_token_usage_are_replayed(jevk):
+    files = [
+        FIXTURES / name
+        for name in ("claude-code/transcript.jsonl", "codex/rollout.jsonl", "gemini/chat.jsonl")
+    ]
+    assert any(isinstance(event, ModelCall) for event in read(files[0]))
+    assert json.loads(jevk("replay", *files, "--json").stdout)["sessions"] == 3
