@@ -19,7 +19,8 @@ _ORDER = re.compile(
 _COMPLAINT = re.compile(r"\b(?:but|instead|however|yet|although|doesn.t|does not|never|when)\b", re.I)
 # Answers that fit any recipe. They are everyday words, so they count only where the order ends with them.
 _PLAIN_ANSWER = re.compile(
-    r"\W*(?:(?:this|it)(?: \w+)? )?(?:as |with |the )?\W*(?:yes|no|true|false|highest|high|low|safe|approved)\W*",
+    r"\W*(?:(?:this|it)(?: \w+)? )?(?:as |with |the )?\W*"
+    r"(?:yes|no|true|false|highest|high|low|safe|approved)\W*",
     re.I,
 )
 

@@ -73,7 +73,7 @@ def with_judge(
 
 
 def usual_scope(registry: SiteJudges, judge: str) -> Scope:
-    """The scope to suggest: the present one for a remote judge that is in use, so that Enter changes nothing."""
+    """The scope to suggest. For a remote judge in use it is the present one, so Enter changes nothing."""
     enrolment = registry.consent.enrolment()
     in_use = judge in registry.tiers and registry.entry(judge).traits.remote
     if enrolment and in_use and (enrolment.destinations or enrolment.scope is Scope.LOCAL):

@@ -65,8 +65,6 @@ class AgentJudge(WritingJudge):
         raise NotImplementedError
 
     def complete(self, prompt: Prompt, deadline: Deadline) -> Completion:
-        if self._env.get(INSIDE):
-            raise Unfit(f"The {self.traits.name} judge does not run inside an agent that is itself a judge.")
         # An agent reads the file that "@path" names, and the skill that "$name" names, and sends them along.
         # The user's text is inside JSON strings, where these escapes mean the same.
         text = prompt.text.replace("@", "\\u0040").replace("$", "\\u0024")
@@ -105,7 +103,7 @@ class AgentJudge(WritingJudge):
 
     @cached_property
     def child_env(self) -> dict[str, str]:
-        env = {**self._env, INSIDE: "1", "JEVK_MODE": "off"}
+        env = dict(self._env)
         keyless = {name: value for name, value in env.items() if name != self.key_variable}
         # With a gateway the key stays: the sign-in is not meant for that address.
         spare = self.key_variable in env and not env.get(self.gateway_variable) and self.signed_in(keyless)
@@ -120,6 +118,8 @@ class AgentJudge(WritingJudge):
         env: Mapping[str, str] | None = None,
     ) -> Output:
         """The user's text goes in on stdin only, because other users can read a command line."""
+        if self._env.get(INSIDE):
+            raise Unfit(f"The {self.traits.name} judge does not run inside an agent that is itself a judge.")
         (folder / "stdin").write_text(stdin, encoding="utf-8")
         try:
             with (folder / "stdin").open("rb") as source:
@@ -127,7 +127,7 @@ class AgentJudge(WritingJudge):
                 child = subprocess.Popen(
                     [self.path(), *arguments],
                     cwd=folder,
-                    env={**(env or self.child_env), "PWD": str(folder)},
+                    env={**(env or self.child_env), "PWD": str(folder), INSIDE: "1", "JEVK_MODE": "off"},
                     stdin=source,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,

@@ -29,9 +29,8 @@ def measure(kind, folder):
         size = len(agent.requests[-1].body)
         model.delay = MODEL_SECONDS
         many = seconds(kernel, [f"line {n}" for n in range(ITEMS)])
-    serial = ITEMS * (one + MODEL_SECONDS)
     print(f"{agent.name}: one item {one:.2f} s, in a request of {size:,} bytes", end="; ")
-    print(f"{ITEMS} items {many:.1f} s, {serial / many:.0f}x faster than one run for each")
+    print(f"{ITEMS} items {many:.1f} s, when the model takes {MODEL_SECONDS:g} s a request")
 
 
 if __name__ == "__main__":

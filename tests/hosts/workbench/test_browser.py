@@ -126,8 +126,8 @@ def test_the_embedded_judge_answers_when_the_configured_one_fails(workbench):
 
 def test_a_judge_is_chosen_on_the_setup_page(workbench, home):
     def save(url):
-        page.get_by_label("Key").first.fill(KEY)
-        page.get_by_label("Address").fill(url)
+        page.get_by_label("Never shown again").fill(KEY)
+        page.locator("[name=url]").fill(url)
         with page.expect_navigation():
             page.get_by_role("button", name="Save").click()
         assert KEY not in page.content()
