@@ -29,6 +29,7 @@ def select_installers(names: Sequence[str] | None, project: bool) -> list[Instal
     if not names:
         return list(known.values())
     wanted = [name.strip().lower().replace("_", "-").replace(" ", "-") for name in names]
+    wanted = ["vscode" if name.startswith("copilot") else name for name in wanted]  # They share their files.
     for name in wanted:
         if name not in known:
             raise InputError(f"Unknown host {name[:60]!r}.", nearest(name[:60], known))

@@ -105,3 +105,14 @@ def test_a_subagents_brief_is_not_the_users_consent_and_its_claim_is_checked(cod
     last = [conversation for conversation in seen if "Look into the bug." not in conversation][-1]
     assert (codex.project / "src" / "app.py").exists()
     assert "<hook_prompt" in last and last.count(MARK) == 2
+
+
+@pytest.mark.parametrize("driver", [Codex, CodexCodeMode])
+def test_a_command_is_judged_in_the_folder_that_it_names(driver, tmp_path):
+    host = driver(tmp_path)
+    (folder := host.project / "reports").mkdir()
+    (folder / "draft.md").write_text("A week of work.\n")
+    remove = Use("exec_command", {"cmd": "rm draft.md", "workdir": str(folder), "login": False})
+    seen = host.run("Explain the project.", remove, Say("I cannot."))
+    host.model.close()
+    assert "[jevk verdict" in seen[1] and (folder / "draft.md").exists()

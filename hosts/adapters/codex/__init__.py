@@ -5,8 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from jevk.hosts.adapters._shared.claude_style import ClaudeStyleHost
+from jevk.hosts.adapters._shared.recent import Recent
 from jevk.hosts.adapters._shared.rows import Rows, mapping, tail, text
-from jevk.hosts.adapters._shared.translation import effect_text
+from jevk.hosts.adapters._shared.translation import effect_text, non_empty, tool_call
 from jevk.hosts.adapters.codex import rollout, settings, tools
 from jevk.hosts.install.entries import NOTICES_FLAG, is_present
 from jevk.kernel.effects import Checkpoint, Continue, Deny, Effect, Honours, Note, Notice, Replace
@@ -46,6 +47,10 @@ class Codex(ClaudeStyleHost):
         SessionEnd: (),
     }
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._workdirs: Recent[str, str] = Recent()  # By call id.
+
     def event(self, request: Request) -> Event | None:
         event = super().event(request)
         return None if isinstance(event, Compaction) and event.agent else event
@@ -58,8 +63,13 @@ class Codex(ClaudeStyleHost):
         payload = request.payload
         tool = tools.tool(payload.get("tool_name"), payload.get("tool_input"))
         call_id = text(payload.get("tool_use_id"))
-        return ToolCall(
-            **origin, id=call_id, **tool, replaceable="never" if tools.in_code_mode(call_id) else "always"
+        if tool["tool"] == "Bash":
+            if self.event_name(payload) == "PreToolUse":
+                command = text(tool["input"].get("command"))
+                self._workdirs[call_id] = rollout.workdir(payload.get("transcript_path"), call_id, command)
+            tool["input"] |= non_empty(workdir=self._workdirs.get(call_id))
+        return tool_call(
+            origin, call_id, tool | {"replaceable": "never" if tools.in_code_mode(call_id) else "always"}
         )
 
     def result(self, payload: Row, call: ToolCall) -> Row:

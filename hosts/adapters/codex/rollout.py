@@ -8,9 +8,9 @@ from msgspec import structs
 
 from jevk.hosts.adapters._shared.patches import FileChange, edit_input
 from jevk.hosts.adapters._shared.rows import mapping, number, parse_time, tail, text
-from jevk.hosts.adapters._shared.translation import json_object
+from jevk.hosts.adapters._shared.translation import json_object, non_empty, tool_call
 from jevk.hosts.adapters.codex import tools
-from jevk.hosts.adapters.codex.scripts import Scripts
+from jevk.hosts.adapters.codex.scripts import Scripts, commands
 from jevk.kernel.events import (
     Compaction,
     Event,
@@ -30,6 +30,7 @@ _NOTICES = (
     *("<heartbeat>", "<codex_delegation>", "<codex_internal_context", "<realtime_delegation>"),
 )
 _SCRIPT_TOOLS = ("exec", "wait")  # Code mode's own. The calls that a script makes are listed as items.
+_RECENT_BYTES = 100_000
 _REFUSALS = ("blocked by PreToolUse hook", "rejected by user", "aborted by user")
 
 
@@ -39,12 +40,24 @@ def is_prompt(body: str) -> bool:
 
 def exit_code(path: object, call_id: str) -> int | None:
     """No payload has it, but the rollout does by the time the hook runs: as a rule, in its last rows."""
-    for size in (100_000, 8_000_000):
+    for size in (_RECENT_BYTES, 8_000_000):
         for row in reversed(tail(path, size)):
             item = mapping(mapping(row.get("payload")).get("item"))
             if item.get("id") == call_id and isinstance(code := item.get("exit_code"), int):
                 return code
     return None
+
+
+def workdir(path: object, call_id: str, command: str) -> str:
+    """The folder that a command names. No payload has it, but the model's call is in the rollout."""
+    for row in reversed(tail(path, _RECENT_BYTES)):
+        call = mapping(row.get("payload"))
+        if call.get("call_id") == call_id and "arguments" in call:
+            return text(json_object(call["arguments"]).get("workdir"))
+        if tools.in_code_mode(call_id) and call.get("name") == "exec":
+            same = (it for it in commands(text(call.get("input"))) if it["command"] == command)
+            return text(next(same, {}).get("workdir"))
+    return ""
 
 
 class Rollout:
@@ -69,7 +82,8 @@ class Rollout:
             for event in self._row(row):
                 if not isinstance(event, ModelCall):
                     self.context.append(event)
-                yield structs.replace(event, **self._origin, at=event.at or parse_time(row.get("timestamp")))
+                origin = self._origin | non_empty(cwd=event.cwd)
+                yield structs.replace(event, **origin, at=event.at or parse_time(row.get("timestamp")))
         yield from (structs.replace(event, **self._origin) for event in self._turn_end())
 
     def _row(self, row: Row) -> Iterator[Event]:
@@ -155,7 +169,8 @@ class Rollout:
 
     def _call(self, call_id: str, fields: Row) -> Iterator[Event]:
         if call_id not in self._calls:
-            call = self._calls[call_id] = ToolCall(id=call_id, preceding_text=self._preceding_text, **fields)
+            origin = {"cwd": self._origin.get("cwd", ""), "preceding_text": self._preceding_text}
+            call = self._calls[call_id] = tool_call(origin, call_id, fields)
             self._preceding_text = ""
             if call.tool != "write_stdin":
                 yield call

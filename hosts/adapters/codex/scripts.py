@@ -1,17 +1,28 @@
-"""Commands inside code mode's scripts, for the rollouts that do not list them as items."""
+"""The commands inside the scripts of code mode."""
 
 import re
 from collections.abc import Iterator
 
-from jevk.hosts.adapters._shared.rows import text
-from jevk.hosts.adapters._shared.translation import json_object
+from jevk.hosts.adapters._shared.translation import json_object, non_empty
 from jevk.kernel.host import Row
 
-_COMMAND = re.compile(r"""tools\.exec_command\(\{\s*"?cmd"?\s*:\s*("(?:[^"\\]|\\.)*+")\s*[,}]""")
+_STRING = r'"(?:[^"\\]|\\.)*+"'
+_CALL = re.compile(rf'tools\.exec_command\(\{{((?:{_STRING}|[^"}}])*+)\}}')
+_ARGUMENT = re.compile(rf'"?(\w+)"?\s*:\s*({_STRING})\s*(?:,|$)')
 _STILL_RUNNING = re.compile(r"Script running with cell ID (\w+)")
 
 
+def commands(source: str) -> Iterator[Row]:
+    """The input of each command that a script gives as plain text."""
+    for arguments in _CALL.findall(source):
+        given = json_object("{" + ",".join(f'"{key}":{it}' for key, it in _ARGUMENT.findall(arguments)) + "}")
+        if command := given.get("cmd"):
+            yield {"command": command} | non_empty(workdir=given.get("workdir"))
+
+
 class Scripts:
+    """Follows scripts through a rollout that does not list their commands as items."""
+
     def __init__(self) -> None:
         self.listed = False  # This rollout does list its commands, so there is nothing to do.
         self._sources: dict[str, str] = {}  # By call id, or by cell id while one is still running.
@@ -29,12 +40,7 @@ class Scripts:
         if running := _STILL_RUNNING.match(printed):
             self._sources[running[1]] = source
             return
-        commands = (
-            text(json_object(f'{{"cmd": {quoted}}}').get("cmd")) for quoted in _COMMAND.findall(source)
-        )
-        tools: list[Row] = [
-            {"tool": "Bash", "input": {"command": command}} for command in commands if command
-        ]
+        tools: list[Row] = [{"tool": "Bash", "input": given} for given in commands(source)]
         if not tools and "tools.write_stdin(" in source:
             tools = [{"tool": "BashOutput", "input": {}}]
         output = printed.partition("\nOutput:\n")[2].lstrip("\n")

@@ -37,7 +37,7 @@ async function ask($, name, fields) {
 }
 
 const open = { silent: 0, other: 0 }; // Tool events whose command hooks are running or about to.
-let silenced = { on: false, done: Promise.resolve() };
+let silenced = { on: undefined, done: Promise.resolve() }; // Undefined: the variable's state is not known.
 
 // jevk's command hooks exit at once while JEVK_SILENT is set. So it is set only while every open event is silent.
 async function count($, kind, change) {
@@ -45,7 +45,7 @@ async function count($, kind, change) {
   const on = open.silent > 0 && open.other === 0;
   if (on !== silenced.on) {
     const set = async () => $.env.set("JEVK_SILENT", on ? (await route).pid : undefined);
-    silenced = { on, done: silenced.done.then(set, set) };
+    silenced = { on, done: silenced.done.then(set).catch(() => (silenced.on = undefined)) };
   }
   await silenced.done;
 }
@@ -61,7 +61,7 @@ async function relay($, e, next, payload) {
     }
     return await next(e);
   } finally {
-    count($, kind, -1).catch(() => {});
+    await count($, kind, -1);
   }
 }
 
