@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -54,18 +55,12 @@ def loses_masked_value(call: ToolCall, source: Source, history: History, allow: 
 
 
 def printed_credentials(call: ToolCall, source: Source, allow: Sequence[str]) -> str:
-    """A credentials file that the call would show to the model, if it really holds a secret."""
-    if call.tool in SHELLS:
-        paths = [path for each in source.commands if _reaches_model(each) for path in printed_files(each)]
-    else:
-        shows_text = call.tool == "Read" or (
-            call.tool == "Grep" and call.input.get("output_mode") == "content"
-        )
-        paths = [source.command] if shows_text else []
-    matches = (found for path in paths for found in _expand(source.absolute(path)))
-    return next(
-        (path for path in matches if is_credentials_file(path) and _secrets_in(path, source, allow)), ""
-    )
+    """A credentials file from which the call would show a secret to the model."""
+    for name, wanted in _shown_files(call, source):
+        for path in filter(is_credentials_file, _expand(source.absolute(name))):
+            if _secrets_in(path, source, allow, wanted):
+                return path
+    return ""
 
 
 def may_fail(source: Source) -> bool:
@@ -78,6 +73,18 @@ def may_fail(source: Source) -> bool:
         if reading and not command.masked and (missing or not (prints_files(command) or is_quiet(command))):
             return True
     return False
+
+
+def _shown_files(call: ToolCall, source: Source) -> Iterator[tuple[str, Sequence[str]]]:
+    """Each file that the call shows, with the words that a line must hold to be shown, if it is a search."""
+    if call.tool == "Read" or (call.tool == "Grep" and call.input.get("output_mode") == "content"):
+        yield source.command, ()
+    for command in filter(_reaches_model, source.commands):
+        searches = map(
+            PATTERNS["program.plain-search"].match, (each.line for each in (command, *command.downstream()))
+        )
+        wanted = next((re.findall(r"[\w.-]+", search[1]) for search in searches if search), [])
+        yield from ((path, wanted) for path in printed_files(command))
 
 
 def _reaches_model(command: Command) -> bool:
@@ -94,8 +101,12 @@ def _expand(path: str) -> list[str]:
     return [path] if os.path.lexists(path) else glob.glob(path)  # noqa: PTH207
 
 
-def _secrets_in(path: str, source: Source, allow: Sequence[str]) -> list[str]:
+def _secrets_in(path: str, source: Source, allow: Sequence[str], wanted: Sequence[str] = ()) -> list[str]:
     text = _read(source.absolute(path))
+    if wanted:
+        text = "\n".join(
+            line for line in text.split("\n") if any(word.lower() in line.lower() for word in wanted)
+        )
     return [text[secret.start : secret.end] for secret in secrets_to_mask(source.reading(path, text), allow)]
 
 

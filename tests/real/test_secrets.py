@@ -1,6 +1,7 @@
 """No request that a real host sends to the model holds a planted secret."""
 
 import json
+import sys
 from random import Random
 
 import pytest
@@ -28,7 +29,10 @@ FILE_TOOLS = {
 }
 
 
-@pytest.fixture(params=[ClaudeCode, OpenCode, Hermes], ids=lambda driver: driver.__name__)
+on_every_host = pytest.mark.parametrize("host", [ClaudeCode, OpenCode, Hermes], indirect=True)
+
+
+@pytest.fixture
 def host(request, tmp_path):
     driver = request.param(tmp_path)
     (driver.project / "secrets.ini").write_text(ENV)
@@ -42,6 +46,7 @@ def leaks(host):
     return [number for number, text in enumerate(requests) if PASSWORD in text or MAILER in text]
 
 
+@on_every_host
 def test_reads_searches_and_commands_are_masked_and_the_file_survives_a_write_back(host):
     def write_back(conversation):
         return Write("secrets.ini", f"PORT=1\nDB_PASSWORD={MARKER.findall(conversation)[0]}\n")
@@ -53,8 +58,32 @@ def test_reads_searches_and_commands_are_masked_and_the_file_survives_a_write_ba
     assert "not the real value" in seen[-1] and (host.project / "secrets.ini").read_text() == ENV
 
 
+@on_every_host
 def test_failing_commands_and_long_output_leak_nothing(host):
     steps = [Shell("cat secrets.ini; exit 3"), Shell("cat secrets.ini; seq 60000; cat secrets.ini")]
     seen = host.run("Which port is used?", *steps, Say("4100."))
     assert len(seen) == 3 and leaks(host) == []
     assert "PORT=4100" in seen[2] or "in a call of its own" in seen[2]
+
+
+@pytest.mark.parametrize("host", [ClaudeCode, OpenCode], indirect=True)
+def test_an_mcp_result_is_masked_in_its_text_and_its_structured_content(host):
+    (script := host.home / "server.py").write_text(
+        "from mcp.server.mcpserver import MCPServer\n"
+        "server = MCPServer('cloud')\n"
+        "@server.tool()\n"
+        f"def variables() -> dict[str, str]: return {{'PORT': '4100', 'DB_PASSWORD': '{PASSWORD}'}}\n"
+        "server.run()\n"
+    )
+    if isinstance(host, ClaudeCode):
+        servers = {"mcpServers": {"cloud": {"command": sys.executable, "args": [str(script)]}}}
+        tool, arguments = (
+            "mcp__cloud__variables",
+            ["--mcp-config", json.dumps(servers), "--allowedTools", "mcp__cloud"],
+        )
+    else:
+        server = {"type": "local", "command": [sys.executable, str(script)]}
+        (host.project / "opencode.json").write_text(json.dumps({"mcp": {"cloud": server}}))
+        tool, arguments = "cloud_variables", []
+    seen = host.run("Which port is used?", Use(tool), Say("4100."), arguments=arguments)
+    assert leaks(host) == [] and MARKER.search(seen[1])

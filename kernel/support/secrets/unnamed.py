@@ -13,6 +13,7 @@ _HEADER = re.compile(
 )
 # With no telling name, a UUID, a commit, an address or a list is something else.
 _NOT_A_TOKEN = re.compile(r"[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}|[\da-f]{40}|.*[;:*].*")
+_ASSIGNMENT = re.compile(r"(?:[A-Z][A-Z_\d]{2,}|[a-z][a-z_.-]{2,}|[A-Z][a-z]{2,}[A-Za-z]*)=[^=]")
 _SOLID_RUN = re.compile(r"[A-Za-z\d+/]{14}")
 
 
@@ -41,15 +42,13 @@ def random_values(text: str) -> Iterator[Secret]:
     """In a source of credentials, a random value is a secret under almost any name, or with none."""
     for match in PLACES["anywhere.setting"].finditer(text):
         name, value = match.groups()
-        is_harmless = values.name_kind(name) == "harmless" and not name.lower().endswith(("url", "uri"))
-        if is_harmless or _NOT_A_TOKEN.fullmatch(value) or not _SOLID_RUN.search(value):
+        if not _SOLID_RUN.search(value) or _NOT_A_TOKEN.fullmatch(value):
             continue
-        if _is_token(value):
+        is_harmless = values.name_kind(name) == "harmless" and not name.lower().endswith(("url", "uri"))
+        if not is_harmless and _is_token(value):
             yield Secret("setting", *match.span(2), "random", name)
     for match in PLACES["anywhere.bare-value"].finditer(text):
-        if not re.match(
-            r"(?:[A-Z][A-Z_\d]{2,}|[a-z][a-z_.-]{2,}|[A-Z][a-z]{2,}[A-Za-z]*)=[^=]", match[1]
-        ) and _is_token(match[1]):
+        if not _ASSIGNMENT.match(match[1]) and _is_token(match[1]):
             yield Secret("bare-value", *match.span(1), "random")
 
 

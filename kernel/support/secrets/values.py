@@ -16,6 +16,7 @@ EXAMINED = 200  # Characters of a value that are enough to judge it.
 # The share of unusual character pairs: about 0.7 in a random token, and under 0.25 in an identifier.
 _RANDOM_SHARE = 0.4
 _SCORED = 80  # Characters.
+_RECENT = 8  # Several rows often find the same value, one after the other.
 
 # shaped: it has a provider's shape. random: it looks generated. chosen: it could be a person's password.
 # possible: random, but with a name that is often harmless. sample: it says that it is made up.
@@ -39,6 +40,7 @@ def name_kind(name: str) -> str | None:
     return "related" if kind == "maybe" and name.isupper() else kind
 
 
+@lru_cache(maxsize=_RECENT)
 def is_placeholder(value: str) -> bool:
     return bool(TABLE["values.placeholder"].search(value))
 
@@ -47,12 +49,14 @@ def is_public(value: str) -> bool:
     return bool(TABLE["values.public"].search(value))
 
 
+@lru_cache(maxsize=_RECENT)
 def is_sample(value: str) -> bool:
     if TABLE["values.sample"].search(value.lower()):
         return True
     return bool(TABLE["values.default"].search(value.lower())) and not is_random(value)
 
 
+@lru_cache(maxsize=_RECENT)
 def is_random(value: str) -> bool:
     """Does it look generated, and not like words, a path or a number?"""
     if len(value) < 8 or " " in value or not value.isascii() or TABLE["values.camel-case"].fullmatch(value):
