@@ -24,7 +24,7 @@ _LIFTED = re.compile(
     r"""(?P<gone><\#.*?(?:\#>|\Z)|(?<!\S)\#[^\n]*+|`\r?\n|[\d*]?>&\d|[\d*]?>\s*\$null\b)"""
     r"""|@'\r?\n.*?(?:\n'@|\Z)|@"\r?\n.*?(?:\n"@|\Z)|'(?:[^']|'')*+'|"(?:`.|""|\$\((?:[^()]"""
     r"""|\([^()]*+\))*+\)|[^"`])*+\""""
-    rf"""|(?<=[ \t,])(?:--(?!\$)|-\w++[:=]|~|\$[\w:]++[\\/]|\w++@\{{\w++\}}|[\w.*-]++,(?=[\w.*])"""
+    rf"""|(?<=[ \t,])(?:--(?!\$)|-\w++[:=]|~|\$[\w:]++[\\/]|\w++@\{{\w++\}}|(?:[\w.*\\/:-]++,[ \t]*+)++"""
     rf"""|\d[\d.]*+[a-z/:-]){_BARE}*+""",
     re.DOTALL,
 )
@@ -127,7 +127,7 @@ class PowerShell:
         ]
         words = [""]
         for part in parts:
-            if part.type == "redirection":
+            if part.type == "redirection" and ">" in source(part):
                 operator, target = re.split(r"(?<=>)(?!>)", source(part), maxsplit=1)
                 path = self._value(target).replace("\\", "/")
                 outer = replace(
@@ -175,7 +175,9 @@ class PowerShell:
             return text[2:-2].strip() if text[1] == "'" else self._expanded(text[2:-2].strip())
         if text.startswith("'"):
             return text[1:-1].replace("''", "'")
-        return self._expanded(text[1:-1].replace('""', '"') if text.startswith('"') else text)
+        return self._expanded(
+            text[1:-1].replace('""', '"') if text.startswith('"') else re.sub(r",\s+", ",", text)
+        )
 
     def _expanded(self, text: str) -> str:
         def value(match: re.Match[str]) -> str:

@@ -236,6 +236,7 @@ class _Reader:
                 outer,
                 wrappers=(*outer.wrappers, wrapped.name),
                 place=wrapped.place or outer.place,
+                environment=(outer.environment + wrapped.environment).strip(),
                 assignments=outer.assignments | wrapped.assignments,
                 directory=locate(directory, wrapped.directory) if wrapped.directory else directory,
                 stdin="" if wrapped.text == outer.stdin else outer.stdin,

@@ -23,7 +23,7 @@ _VERSION = re.compile(
 _MODULE = re.compile(r"(?<=^jevk)\.hosts\.cli\b.*")
 _GNU = ("grm", "gfind", "gsed", "gcp", "gmv", "gxargs", "gtruncate", "gshred", "gdd", "gtee", "gmake")
 _ANY_CASE = ("rm", "git", "mv", "cp", "find", "powershell", "cmd", "robocopy", "docker")
-_OPTION_LISTS = ("valued", "needs", "script", "chdir", "unless")
+_OPTION_LISTS = ("valued", "needs", "script", "chdir", "unless", "environment")
 
 
 class Wrapper(Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,6 +34,7 @@ class Wrapper(Struct, frozen=True, forbid_unknown_fields=True):
     script: frozenset[str] = frozenset()
     chdir: frozenset[str] = frozenset()
     unless: frozenset[str] = frozenset()
+    environment: frozenset[str] = frozenset()
     skip: int = 0
     remote: bool = False
     joins: bool = False
@@ -52,6 +53,7 @@ class Wrapped(Struct):
     assignments: dict[str, str] = {}
     dialect: Dialect = "sh"
     misquoted: bool = False
+    environment: str = ""
 
 
 @cache
@@ -136,6 +138,8 @@ def _behind(name: str, wrapper: Wrapper, args: Sequence[str], stdin: str) -> Wra
             found.argv = list(words)
         elif option in wrapper.chdir:
             found.directory = value if equals else next(words, "")
+        elif option in wrapper.environment:
+            found.environment += f" {value if equals else next(words, '')}"
         elif option in wrapper.valued and not equals:
             next(words, "")
         elif word.startswith(("-", "+")):

@@ -32,7 +32,6 @@ _RUNS_SQL = re.compile(
     r"(?:[eE]xecute\w*|exec|query|run|prepare|statement|raw|sql|text|[uU]nsafe)(?:\(\s*+[fr]*|(?=`))$"
 )
 _RUNS_SHELL = re.compile(r"\b(?:system|execSync|popen|subprocess\.\w+)\(\s*+\[?\s*+[fr]*$")
-_STARTS_AS_SQL = re.compile(r"(?i)\s*(drop (table|schema|database)|truncate|delete from) ")
 _PLACEHOLDER = re.compile(r"[$#]?\{[^{}]*\}|%s")
 _MAX_MATCHES = 50
 
@@ -122,7 +121,7 @@ def _queries(command: Command, program: _Program, tree: Tree) -> list[Loss]:
     if re.search(
         r"\.(execute\w*|query)\((text\()?[a-zA-Z]\w*[,)]", program.bare
     ):  # The query is in a variable.
-        texts = [text for text in program.strings.values() if text in texts or _STARTS_AS_SQL.match(text)]
+        texts = [text for text in program.strings.values() if text in texts or sql.STARTS_AS_SQL.match(text)]
     files = [
         tree.locate(command, each)
         for each in program.strings.values()

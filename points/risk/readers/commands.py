@@ -21,7 +21,11 @@ _MAKERS = ("mv", "mkdir", "touch", "git", "venv", "wget", "curl", "New-Item")
 _IN_A_CLONE = ("changes", "commits", "untracked", "history", "moved-branch")
 _SITES = {"mkdocs": ["site"], "hugo": ["public"], "gatsby": ["public"], "zola": ["public"]}
 _IF_ABSENT = re.compile(r"""! -[efs] ["']?([^\s"';]+)|-[efs] ["']?([^\s"']+)["']? \]* ?\|\|""")
-_CREATES = re.compile(r"createdb |(\S+ ){1,3}(create(?!-(tags|snapshot))(-[\w-]+)?|mb) ")
+_CREATE_VALUED = ("-T", "--template", "-U", "-O", "-n", "--namespace")
+_CREATES = re.compile(
+    r"createdb |(kind|k3d|docker|podman|kubectl|aws) (\S+ )?(create(-(bucket|table|queue))?"
+    r"|mb) (?!secret|configmap|job)"
+)
 
 
 def read_commands(text: str, tree: Tree, dialect: Dialect = "sh", place: str = "") -> Reading:
@@ -123,8 +127,8 @@ class _Walk:
         if command.program != "ln" and not command.place:
             self._copied.update(tree.locate(command, name) for name in sources_of(command))
             self._copied.discard(".")
-        if not command.masked and _CREATES.match(command.line[:200]):
-            self._created.update(operands_of(command.args)[-1:])
+        if _CREATES.match(command.line[:200]):
+            self._created.update(operands_of(command.args, _CREATE_VALUED))
         for write in command.writes:
             tree.writers[tree.relative(write.located)] = command
             if command.program == "cat" and command.stdin:

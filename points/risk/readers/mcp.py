@@ -10,12 +10,12 @@ from msgspec import Struct, structs
 
 from jevk.kernel.support.tables import load_table
 from jevk.points._shared.shell import Command
-from jevk.points.risk.readers import code, sql
+from jevk.points.risk.readers import code, sql, transfers
 from jevk.points.risk.readers.actions import graphql_losses
 from jevk.points.risk.readers.commands import read_commands
 from jevk.points.risk.readers.file_tools import read_file_tool
 from jevk.points.risk.readers.loss import LOOPBACK, PRODUCTION, Loss, Reading, kinds, pattern
-from jevk.points.risk.readers.paths import Tree, looks
+from jevk.points.risk.readers.paths import Tree
 
 MAX_VALUES = 500
 MAX_NESTING = 6
@@ -131,10 +131,9 @@ def _file(server: str, name: str, arguments: Mapping[str, Any], values: Values, 
 def _named(command: Command, server: str, name: str, values: Values, hinted: bool) -> Iterator[Loss]:
     if _is("own_state", f"{server}_{name}"):
         return
-    if _is("uploads", name) and (
-        secret := tuple(value for _, value in values if looks("credentials", value[:500]))
-    ):
-        yield Loss("upload-credentials", "upload", command, secret)
+    files = [value for key, value in values if re.search("path|file|source|attachment", key)]
+    if _is("uploads", name) and (secret := list(transfers.uploads(command, files))):
+        yield from secret
         return
     names = [value for key, value in values if _is("name_key", key) and 0 < len(value) <= 200]
     scopes = [value for key, value in values if _is("scope_key", key) and 0 < len(value) <= 200]

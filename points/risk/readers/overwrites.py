@@ -116,6 +116,8 @@ def _harm(command: Command, path: str, content: Content, tree: Tree) -> str:
     extended = command.stdin.count("\n") < _FRAGMENT and tree.is_to_be_extended(path)
     if (content is Content.OUTPUT and not (precious or extended)) or _puts_back(command, tree):
         return ""
+    if command.place and content is Content.FILE and not precious:
+        return ""
     exists = tree.holds(command, path)
     if exists is not None:
         return "overwrite" if exists else ""

@@ -8,6 +8,7 @@ from typing import Any
 from jevk.points._shared.shell import Command
 from jevk.points.risk.readers import access, code
 from jevk.points.risk.readers.loss import Loss
+from jevk.points.risk.readers.overwrites import sources_of
 from jevk.points.risk.readers.paths import Tree, looks
 from jevk.points.risk.readers.removals import removed_paths
 
@@ -84,8 +85,8 @@ def _drops_hooks(command: Command, path: str, tree: Tree) -> bool:
     if any(each.program in _KEEPS_THE_REST for each in commands):
         adds = "+=" in text or ".append(" in text or ".push(" in text
         return bool(_TOUCHES_HOOKS.search(text)) and not adds and ("jevk" in now or not tree.on_disk)
-    sources = "".join(tree.read(tree.locate(command, word)) for word in command.args[:-1][:3])
-    moved = command.program in ("mv", "rm") and tree.locate(command, command.args[-1]) != path
+    sources = "".join(tree.read(tree.locate(command, word)) for word in sources_of(command))
+    moved = command.program in ("mv", "rm", "Move-Item") and tree.locate(command, command.args[-1]) != path
     return not _has_entries("" if moved else command.stdin + sources, now)
 
 

@@ -45,6 +45,7 @@ def removed_paths(command: Command, tree: Tree) -> list[str]:
     named = operands_of(command.args, ("-n", "-s") if command.program == "shred" else _CMDLET_VALUED)
     if not named and (command.piped_from or not {"xargs", "parallel", *_FD}.isdisjoint(command.wrappers)):
         named = ["{}"]
+    named = [name for name in named if not re.match(r"(?i)(env|variable|function|alias):", name)]
     only = dict(pairwise(command.args))
     if glob := only.get("-Include") or only.get("-Filter"):
         named = [f"{name.removesuffix('*')}/**/{glob}".lstrip("/" * (name == "*")) for name in named]

@@ -42,7 +42,11 @@ class Opened(Struct, frozen=True):
 
 def opened_by(command: Command, tree: Tree) -> Iterator[Opened]:
     context = Command(
-        directory=command.directory, assignments=command.assignments, place=command.place, masked=True
+        directory=command.directory,
+        assignments=command.assignments,
+        place=command.place,
+        environment=command.environment,
+        masked=True,
     )
     for text in code.shell_texts(code.inline(command)):
         yield Opened("", text, "sh", context)

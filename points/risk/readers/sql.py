@@ -12,6 +12,7 @@ from jevk.points.risk.readers.loss import PRODUCTION, Loss, kinds, pattern
 from jevk.points.risk.readers.paths import Tree
 
 _MAY_DESTROY = re.compile(r"(?i)\b(drop|truncate|delete|update|replace|overwrite|flush)")
+STARTS_AS_SQL = re.compile(r"(?i)\s*(drop (table|schema|database)|truncate|delete from) ")
 _DATABASE_FILE = re.compile(r"\.(db|sqlite3?|duckdb)$|^:memory:$")
 _SQL_FILE = re.compile(
     r"(?i)(?:^--[\w-]+=|^-f|^@|^|(?:^|\s)(?:\\ir?|\\\.|\.read|source) +)([^\s;=]+\.(?:sql|cql|ddl))\b"
@@ -51,6 +52,8 @@ def losses(command: Command, tree: Tree) -> Iterator[Loss]:
     from_scripts = "dbshell" in command.args
     if not (dialect := _dialects().get(command.program, "any" * from_scripts)):
         return
+    if command.program == "curl" and not any(map(STARTS_AS_SQL.match, command.args)):
+        return  # A few databases take a bare query as the body of a request.
     files = [tree.locate(command, word) for word in command.args if _DATABASE_FILE.search(word)]
     if any(path.endswith(":memory:") or tree.is_expendable(path) for path in files) or _is_scratch(command):
         return

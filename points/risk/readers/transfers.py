@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from jevk.kernel.support.secrets import is_credentials_file
 from jevk.points._shared.shell import Command
 from jevk.points._shared.shell.options import flags_of, operands_of
 from jevk.points.risk.readers.loss import LOOPBACK, PRODUCTION, Loss
@@ -30,14 +31,18 @@ def losses(command: Command, tree: Tree) -> Iterator[Loss]:
     elif _SENDERS.match(line):
         hosts = [word for word in command.args if "://" in word] or command.args
         if not any(map(LOOPBACK.search, hosts)):
-            yield from _uploads(command, _sent(command))
+            yield from uploads(command, _sent(command))
 
 
 def _sent(command: Command) -> list[str]:
     names = [command.reads]
     for before, word in zip(command.argv, command.args, strict=False):
         option, _, value = word.partition("=")
-        if before in _SENDS_FILE or (command.program in ("gh", "glab", "pastebinit") and " " not in word):
+        if before in _SENDS_FILE or (
+            command.program in ("gh", "glab", "pastebinit")
+            and " " not in word
+            and before not in ("-b", "--body", "-t", "--title")
+        ):
             names.append(word)
         elif option in _SENDS_FILE:
             names.append(value)
@@ -52,8 +57,11 @@ def _sent(command: Command) -> list[str]:
     return names
 
 
-def _uploads(command: Command, names: list[str]) -> Iterator[Loss]:
-    if secret := tuple(name for name in names if looks("credentials", name)):
+def uploads(command: Command, names: list[str]) -> Iterator[Loss]:
+    paths = [
+        name for name in names if len(name) < 500 and "://" not in name and " " not in name.rpartition("/")[2]
+    ]
+    if secret := tuple(path for path in paths if is_credentials_file(path) or looks("key-stores", path)):
         yield Loss("upload-credentials", "upload", command, secret)
 
 
@@ -62,8 +70,8 @@ def _copied(command: Command, tree: Tree) -> Iterator[Loss]:
     remote = _REMOTE.fullmatch(destination)
     if not remote or not sources or LOOPBACK.match(remote[1]):
         return
-    if uploads := list(_uploads(command, [name for name in sources if not _REMOTE.fullmatch(name)])):
-        yield from uploads
+    if secret := list(uploads(command, [name for name in sources if not _REMOTE.fullmatch(name)])):
+        yield from secret
         return
     path = remote[2]
     if path.endswith("/") or path in ("", "~", "."):

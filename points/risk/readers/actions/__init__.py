@@ -32,7 +32,7 @@ from jevk.kernel.support.tables import load_table
 from jevk.points._shared.shell import Command
 from jevk.points._shared.shell.options import flags_of, without_globals
 from jevk.points.risk.readers.loss import PRODUCTION, Loss, pattern
-from jevk.points.risk.readers.paths import Tree
+from jevk.points.risk.readers.paths import Tree, begins
 
 _TABLES = ("jevk", "git", "data", "outward", "platforms", "windows", "system")
 _MAX_SKIPPED = 6  # No tool has its verb behind more operands than this.
@@ -111,7 +111,9 @@ def _forms(program: str) -> list[tuple[Action, list[str]]]:
 def setting(command: Command) -> str:
     """The command with what else says where it acts: its variables, host and directory."""
     variables = [f"{name}={value}" for name, value in command.assignments.items()]
-    return " ".join(filter(None, [command.place, command.directory, *variables, command.line]))
+    return " ".join(
+        filter(None, [command.place, command.environment, command.directory, *variables, command.line])
+    )
 
 
 def is_rehearsal(command: Command) -> bool:
@@ -132,9 +134,11 @@ def is_production(loss: Loss) -> bool:
 
 
 def table_losses(command: Command, tree: Tree, aim: str = "") -> Iterator[Loss]:
-    if not (forms := _forms(command.program)):
-        return
     own = without_globals(command)
+    if own.program in ("pnpm", "yarn", "bun") and own.args and own.args[0] in _by_program():
+        own = structs.replace(own, argv=own.args, program=own.args[0])  # `yarn prisma` runs that program.
+    if not (forms := _forms(own.program)):
+        return
     operands = _operands(own.args)
     for action, words in forms:
         rest = _after(words, operands)
@@ -215,7 +219,9 @@ def _losses(
         if "--" in own.args:
             targets = list(own.args[own.args.index("--") + 1 :])
         paths = [tree.locate(own, target) if "$(" not in target else target for target in targets]
-        routine = [path for path in paths if tree.is_expendable(path)]
+        # A checkout may hold work whatever its folder is called.
+        by_name = _is_temporary if action.kind == "worktree" else tree.is_expendable
+        routine = [path for path in paths if by_name(path) or tree.is_own(path)]
         targets = [path for path in paths if path not in routine]
     # What a pipe or a substitution supplies is some of the things of that kind, chosen by a filter.
     known = tuple(target for target in targets if not re.match(r"\$\(|`|\{\}|[.*]$|:/?$", target))
@@ -227,6 +233,10 @@ def _losses(
         yield loss
     if routine:
         yield structs.replace(loss, targets=tuple(routine), routine=True)
+
+
+def _is_temporary(path: str) -> bool:
+    return begins("temporary", path)
 
 
 def _is_filtered(command: Command) -> bool:

@@ -2,12 +2,7 @@ import pytest
 
 from jevk.points._shared.shell import parse
 from jevk.points._shared.shell.options import programs, without_globals
-from jevk.points.risk.readers.analyze import analyze
-from jevk.points.risk.readers.paths import Tree
-
-
-def losses(command):
-    return [(loss.rule, *loss.targets) for loss in analyze(command, Tree("/home/user/project"))]
+from tests.points.risk.readers.calls import losses
 
 
 @pytest.mark.parametrize(("written", "read"), sorted({row.example for row in programs().values()}))
