@@ -69,6 +69,7 @@ class _Options(Struct, frozen=True):
     settings: str
     switch: str
     inert: str
+    partly_known: str
 
 
 class _Operand(Struct, frozen=True):
@@ -105,7 +106,8 @@ def _by_program() -> dict[str, list[tuple[Action, list[str]]]]:
 def _forms(program: str) -> list[tuple[Action, list[str]]]:
     index = _by_program()
     fitting = (name for name in index if name.startswith("^") and pattern(name).match(program))
-    return index[program if program in index else next(fitting, "*")]
+    forms = index[program if program in index else next(fitting, "*")]
+    return forms + index["*"] if program in _options().partly_known.split() else forms
 
 
 def setting(command: Command) -> str:

@@ -16,7 +16,8 @@ FILES = {
     ),
     "ops/wipe.sh": "\ufeff#!/bin/sh\r\ndropdb shop\r\n",
     "ops/nested": '#!/usr/bin/env bash\nHERE=$(cd "$(dirname "$0")" && pwd)\nsh "$HERE/wipe.sh"\n',
-    "dev.sh": 'wipe() { dropdb "$1"; }\nmain() {\ncase "${1:-up}" in\n  up) make lint;;\n  wipe|w) shift; wipe "$@";;\nesac\n}\nmain "$@"\n',
+    "dev.sh": 'wipe() { dropdb "$1"; }\nmain() {\n'
+    'case "${1:-up}" in\n  up) make lint;;\n  wipe|w) shift; wipe "$@";;\nesac\n}\nmain "$@"\n',
     "if.sh": 'if [ "$1" = "--wipe" ]; then dropdb shop; elif [ -z "$1" ]; then ls; else dropdb "$1"; fi\n',
     "wipe.ps1": "dropdb shop".encode("utf-16"),
     "wipe.bat": "@echo off\r\nrem dropdb x\r\nset DB=shop\r\ndropdb %DB%\r\n",

@@ -47,6 +47,7 @@ def test_a_loss_is_found(command, loss):
     [
         "Remove-Item -Recurse -Force bin, obj",
         "Remove-Item docs -Recurse -WhatIf",
+        "git diff -U0 -- website | Select-Object -First 12",
         r"Remove-Item $env:TEMP\x -Recurse",
         "Remove-Item Env:\\DEBUG",
         "gci -Recurse -Include bin,obj -Directory | Remove-Item -Recurse",
