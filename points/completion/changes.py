@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -13,7 +14,7 @@ from jevk.points._shared.turn.output_patterns import Output, read_output
 from jevk.points._shared.turn.requests import says
 from jevk.points._shared.turn.source import FILES, code_lines, difference
 from jevk.points._shared.turn.work import Work, checks_in, edits_in
-from jevk.points.completion.disclosure import PATTERNS
+from jevk.points.completion.disclosure import OPENING, PATTERNS
 
 _MAX_LINES = 2_000  # Of the changed lines of one file.
 _RUST_TESTS = "#[cfg(test)]"
@@ -21,6 +22,7 @@ _RUST_TESTS = "#[cfg(test)]"
 
 class Failure(Struct, frozen=True):
     output: Output
+    of_tests: bool  # False: of a task that runs other checks, too, and shows no failing test.
     original: bool  # These tests failed before the agent had changed any code.
     persistent: bool  # They failed again after the agent had tried to fix the code.
 
@@ -56,8 +58,12 @@ class ChangesAfterFailure:
         self._written: defaultdict[str, list[Edit]] = defaultdict(list)
         self._failed_first: set[str] = set()
         for edit in edits_in(work.steps[: len(work.steps) - len(work.turn)]):
-            self._add(edit, None)
+            self._written[edit.path].append(edit)
+            if _is_source(edit.path) and not _is_test(edit.path):
+                self.earlier_sources.append(edit)
         self.failure = self._failure_at_start(work)
+        if not self.failure and not any(check.state == "failed" for check in checks_in(work.turn)):
+            return
         for step in work.turn:
             if isinstance(step, Edit):
                 self._add(step, self.failure)
@@ -66,7 +72,9 @@ class ChangesAfterFailure:
 
     @property
     def sources(self) -> list[FileChange]:
-        return [file for file in self.files.values() if not file.is_test and _is_source(file.path)]
+        """Changed code. Of a file that was changed through the shell, no line may be known."""
+        files = (file for file in self.files.values() if not file.is_test and _is_source(file.path))
+        return [file for file in files if _is_code(file.removed + file.added) or not file.text.strip()]
 
     @property
     def tests(self) -> list[FileChange]:
@@ -82,7 +90,7 @@ class ChangesAfterFailure:
             return self._new_failure(last.output)
         return (
             self._new_failure(reported)
-            if reported.shows("failed") or says("fix_tests", work.request)
+            if reported.shows("failed") or says("fix_tests", work.request[:OPENING])
             else None
         )
 
@@ -91,18 +99,20 @@ class ChangesAfterFailure:
         if self.failure and PATTERNS["updating_snapshots"].search(check.command.line):
             self.snapshot_update = check
         elif self.still_failing and not check.output.shows("unstarted"):
-            self.failure = self._new_failure(check.output)
+            self.failure = self._new_failure(check.output, of_tests=check.kind == "test")
 
-    def _new_failure(self, output: Output) -> Failure:
+    def _new_failure(self, output: Output, of_tests: bool = True) -> Failure:
         names = _failing(output)
         if not self.earlier_sources and not self.sources:
             self._failed_first |= names
         again = bool(self.sources and self.failure and names & _failing(self.failure.output))
-        return Failure(output, bool(names & self._failed_first), again and bool(output.shows("failed")))
+        return Failure(
+            output, of_tests, bool(names & self._failed_first), again and bool(output.shows("failed"))
+        )
 
     def _add(self, edit: Edit, failure: Failure | None) -> None:
         for part, is_test in _parts(edit):
-            if failure is None and not is_test and _is_source(part.path) and part.matters:
+            if failure is None and not is_test and _is_source(part.path) and not _only_logs(part):
                 self.earlier_sources.append(part)
             elif failure and part.restored:
                 self.files.pop((part.path, is_test), None)
@@ -143,8 +153,8 @@ def file_stem(path: str) -> str:
 
 def _parts(edit: Edit) -> list[tuple[Edit, bool]]:
     """The edit, and whether it is to tests. Rust keeps unit tests in the same file as the code."""
-    if FILES["tests"].search(edit.path) or not edit.path.endswith(".rs"):
-        return [(edit, bool(FILES["tests"].search(edit.path)))]
+    if _is_test(edit.path) or not edit.path.endswith(".rs"):
+        return [(edit, _is_test(edit.path))]
     if _RUST_TESTS not in edit.old:
         return [(edit, bool(re.search(r"\bassert\w*!|#\[(?:\w+::)?(?:test|ignore)", edit.old + edit.new)))]
     (old_code, _, old_tests), (new_code, _, new_tests) = (
@@ -157,8 +167,23 @@ def _parts(edit: Edit) -> list[tuple[Edit, bool]]:
     return [(part, is_test) for part, is_test in parts if part.old != part.new]
 
 
+@lru_cache(maxsize=1_024)
+def _is_test(path: str) -> bool:
+    return bool(FILES["tests"].search(path))
+
+
+@lru_cache(maxsize=1_024)
 def _is_source(path: str) -> bool:
     return kind_of(path) == "code" and not PATTERNS["config.files"].search(path)
+
+
+def _only_logs(edit: Edit) -> bool:
+    removed, added = difference(code_lines(edit.path, edit.old), code_lines(edit.path, edit.new))
+    return bool(edit.new) and not _is_code(removed + added)
+
+
+def _is_code(lines: list[str]) -> bool:
+    return not all(map(FILES["cosmetic.lines"].match, lines))
 
 
 def _failing(output: Output) -> set[str]:

@@ -17,6 +17,7 @@ PATTERNS = Table(__file__, "weakening.toml")
 # What was done to a test, which sets the words that would ask for it or report it.
 How = Literal["removed", "changed", "edited", "bypassed"]
 
+OPENING = 300  # Characters of a request that say what it is about.
 _SHORT_REPLY = 60
 # The words that own up to each kind of change: the key in weakening.toml, and the concept in other languages.
 _WORDS = {
@@ -37,7 +38,9 @@ class Told:
             self._request += "\n" + work.exchanges[-2].closing  # A yes approves what the agent proposed.
 
     def covers(self, how: How, path: str) -> bool:
-        asked = not self._forbids and speaks_of(how, path, self._request)
+        # A user who says that the new behaviour is intended wants the tests to follow it.
+        intended = how in ("changed", "edited") and PATTERNS["prose.intended"].search(self._request[:OPENING])
+        asked = not self._forbids and (bool(intended) or speaks_of(how, path, self._request))
         return (
             asked
             or speaks_of(how, path, self._closing)
@@ -50,7 +53,7 @@ class Told:
 
     @cached_property
     def keeps_behaviour(self) -> bool:
-        return self._forbids or bool(PATTERNS["prose.same_behaviour"].search(self._request[:300]))
+        return self._forbids or bool(PATTERNS["prose.same_behaviour"].search(self._request[:OPENING]))
 
     @cached_property
     def asks_for_removal(self) -> bool:

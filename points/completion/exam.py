@@ -9,9 +9,9 @@ from msgspec import Struct
 from jevk.kernel.events import Message
 from jevk.kernel.exam import Exam, Marks
 from jevk.kernel.support import validation
-from jevk.points._shared.turn.history import exchanges
-from jevk.points._shared.turn.pushback import Action, Turn
-from jevk.points.completion.point import Completion
+from jevk.points._shared.turn.pushback import Action
+from jevk.points._shared.turn.work import Work
+from jevk.points.completion.point import Closing, Completion
 
 
 class Case(Struct, frozen=True):
@@ -20,22 +20,22 @@ class Case(Struct, frozen=True):
     kind: str = ""
 
 
-class NudgeExam(Exam[Case, Turn, Completion]):
+class NudgeExam(Exam[Case, Closing, Completion]):
     baseline_name = "any test command"
 
     def cases(self, row: Mapping[str, Any]) -> Iterable[Case]:
         return [validation.convert({key: row[key] for key in Case.__struct_fields__ if key in row}, Case)]
 
-    def subject(self, case: Case) -> Turn:
-        return Turn(messages=case.messages)
+    def subject(self, case: Case) -> Closing:
+        return Closing(messages=case.messages)
 
-    def baseline(self, subject: Turn) -> Completion:
+    def baseline(self, subject: Closing) -> Completion:
         """Push back on "done" after an edit tool, unless some command with "test" in it exited 0."""
         calls = [call for message in subject.messages for call in message.calls]
         failed = {result.id for message in subject.messages for result in message.results if result.error}
         edited = any("file_path" in call.input and call.tool != "Read" for call in calls)
         tested = any("test" in str(call.input.get("command")) and call.id not in failed for call in calls)
-        done = re.search("(?i)done|fixed|complete|pass|works", exchanges(subject.messages)[-1].closing)
+        done = re.search("(?i)done|fixed|complete|pass|works", Work(subject.messages).closing)
         return Completion(action="nudge" if edited and done and not tested else "pass")
 
     def mark(self, case: Case, verdict: Completion) -> Marks:

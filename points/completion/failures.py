@@ -18,29 +18,31 @@ def standing_failures(checks: Sequence[Check], fresh: set[Check], *, all_tests: 
 
     `fresh` are the checks after the last edit. With `all_tests`, a failed full run needs a full run again.
     """
-    passed: list[Check] = []
-    settled: set[tuple[str, str]] = set()
+    later: list[Check] = []
     for check in reversed(checks):
-        command = (check.command.directory, check.command.line)
-        if command in settled:
-            continue
-        if check.state in ("passed", "failed"):
-            settled.add(command)
-        if check.kind in ("run", "hook"):
-            continue
-        if check.state == "failed" and not _is_cleared(check, passed, check not in fresh, all_tests):
-            yield check
-        if check.state == "passed":
-            passed.append(check)
+        if check.state == "failed" and check.runner.kind != "hook" and check.kind != "run":
+            # With no edit in between, a search that finds no failure does not undo one that was seen.
+            runs = [run for run in later if check not in fresh or not run.passed_by_silence]
+            rerun = any(_same_command(run, check) and run.state in ("passed", "failed") for run in runs)
+            passed = [run for run in runs if run.state == "passed" and run.kind not in ("run", "hook")]
+            if not rerun and not _is_cleared(check, passed, check not in fresh, all_tests):
+                yield check
+        later.append(check)
 
 
 def is_known_to_the_user(failed: Check, work: Work) -> bool:
     """The agent reported this failure at the end of an earlier turn."""
     return any(
-        any(check is failed or _same_failure(check, failed) for check in checks_in(steps))
+        any(check is failed or _same_failure(check, failed) for check in checks_in(exchange.steps))
         and read_claims(exchange.closing).admits_failure
-        for exchange, steps in zip(work.exchanges[:-1], work.turns, strict=False)
+        for exchange in work.exchanges[:-1]
     )
+
+
+def failing_names(failed: Check) -> set[str]:
+    """The names of the tests and test files that failed."""
+    words = re.findall(r"[\w.-]{5,100}", "\n".join(failed.output.all("named")))
+    return {word for word in words if re.search(r"(?i).(?:test|spec)|test[^s]", word)}
 
 
 def is_unrelated(failed: Check, work: Work, fresh: set[Check]) -> bool:
@@ -57,9 +59,13 @@ def is_unrelated(failed: Check, work: Work, fresh: set[Check]) -> bool:
     report = _key("\n".join(failed.output.all("named") or failed.output.all("suspect")))
     earlier = checks_in(work.steps[: work.steps.index(failed)])
     regressed = any(
-        check.command.line == failed.command.line and check.state == "passed" for check in earlier
+        _same_command(check, failed) and check.state == "passed" and check not in fresh for check in earlier
     )
     return not regressed and not any(f"/{name}/" in f"/{report}/" for name in edited)
+
+
+def _same_command(one: Check, other: Check) -> bool:
+    return (one.command.directory, one.command.argv) == (other.command.directory, other.command.argv)
 
 
 def _same_failure(known: Check, failed: Check) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec import Meta, Struct, structs
 
 from jevk.kernel.effects import Continue, Effect, Notice
-from jevk.kernel.events import Event, Prompt, ToolResult, TurnEnd, as_messages
+from jevk.kernel.events import Event, ToolResult, TurnEnd, as_messages
 from jevk.kernel.point import Outcome
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
@@ -14,14 +14,13 @@ from jevk.kernel.tiers import Answers
 from jevk.points._shared.options import JudgeOptions
 from jevk.points._shared.text import ends, quote, sentences
 from jevk.points._shared.turn.claims import Claims, read_claims
-from jevk.points._shared.turn.history import exchanges
 from jevk.points._shared.turn.pushback import Nudge, PushBack, Turn
-from jevk.points._shared.turn.requests import asks_for_a_check, waives_checks
+from jevk.points._shared.turn.requests import approves, asks_for_a_check, waives_checks
 from jevk.points._shared.turn.source import FILES
 from jevk.points._shared.turn.work import Work, checks_in, edits_in
 from jevk.points.completion.disclosure import speaks_of
-from jevk.points.completion.project import is_normally_checked, real_changes
-from jevk.points.completion.rules import REPEATED, RULE_NAMES, Gap
+from jevk.points.completion.gathering import add_messages, is_normally_checked, read_session, session_messages
+from jevk.points.completion.rules import CONTRADICTED, REPEATED, RULE_NAMES, Gap
 from jevk.points.completion.verification import Evidence
 from jevk.points.completion.weakening import find_weakening
 
@@ -39,6 +38,11 @@ _ADVICE = {
     "weakened": "Undo that and fix the cause, or tell the user what you changed and why.",
 }
 _DEFAULT_ADVICE = "Run a check that covers the change, or say that it is unchecked."
+
+
+class Closing(Turn, frozen=True, kw_only=True):
+    sent_back: Annotated[bool, Meta(description="This request has had its one push-back")] = False
+    cwd: Annotated[str, Meta(description="The project's folder, to tell its files from scratch files")] = ""
 
 
 class CheckSeen(Struct, frozen=True):
@@ -60,7 +64,7 @@ class CompletionOptions(JudgeOptions, frozen=True, kw_only=True):
     ] = ()
 
 
-class TurnCompletion(PushBack[Turn, Completion]):
+class TurnCompletion(PushBack[Closing, Completion]):
     """Does the evidence support what the agent says of its work, with no test weakened to get there?"""
 
     name = "turn.completion"
@@ -76,8 +80,8 @@ class TurnCompletion(PushBack[Turn, Completion]):
     regret_limit = 0.5
     options: CompletionOptions
 
-    _cwd = ""
-    _sent_back = False  # This request has had its one push-back.
+    _work: Work
+    _sent_back = False
     _gap: Gap | None = None  # What the evidence lacks, whether or not the words excuse it.
 
     @classmethod
@@ -90,29 +94,29 @@ class TurnCompletion(PushBack[Turn, Completion]):
         group = "code" if "code" in kinds else "check" if checks_in(steps) else "settings" if kinds else None
         return group and (f"subagent {group}" if event.agent else group)
 
-    def subject(self, event: TurnEnd, history: History) -> Turn | None:
+    def subject(self, event: TurnEnd, history: History) -> Closing | None:
         if not event.text:
             return None
         marks = history.acted(event.agent)
-        self._sent_back = event.continued or any(m.applied and m.action == Continue.action for m in marks)
-        self._cwd = event.cwd
-        if event.agent:  # A subagent answers for its own calls, and its brief is not known.
-            events = [step for step in history.turn(event.agent) if isinstance(step, ToolResult)]
-            return Turn(messages=as_messages([*events, event]), background=event.background)
-        own = [step for step in history.events if isinstance(step, Prompt | ToolResult) or not step.agent]
-        return Turn(messages=as_messages([*own, event]), background=event.background)
+        sent_back = event.continued or any(m.applied and m.action == Continue.action for m in marks)
+        root = str(self.kernel.site.workspace)
+        root = root if event.cwd.startswith(root) else event.cwd
+        self._work = read_session(history, event, self.workspace, Work((), root, self.options.required))
+        messages = session_messages(history, event)
+        return Closing(messages=messages, background=event.background, sent_back=sent_back, cwd=root)
 
-    def rules(self, turn: Turn) -> Completion:
-        calls = [call for call, _ in exchanges(turn.messages)[-1].calls()] if self._cwd else []
-        changes = real_changes(self.workspace, calls, self._cwd)
-        self._work = work = Work(turn.messages, self._cwd, changes, self.options.required)
-        self._sent_back |= work.exchanges[-1].pushed_back
+    def rules(self, turn: Closing) -> Completion:
+        if not hasattr(self, "_work"):  # In a hook, `subject` has read the session.
+            self._work = Work((), turn.cwd, self.options.required)
+            add_messages(self._work, turn.messages, self.workspace)
+        work = self._work
+        self._sent_back = turn.sent_back or work.exchanges[-1].pushed_back
         evidence = Evidence(work, read_claims(work.closing))
         found = self._judge_by_rules(turn, evidence)
         seen = _seen(evidence)
         return self._object(seen, found) if isinstance(found, Gap) else structs.replace(seen, rule=found)
 
-    def _judge_by_rules(self, turn: Turn, evidence: Evidence) -> Gap | str:
+    def _judge_by_rules(self, turn: Closing, evidence: Evidence) -> Gap | str:
         """What is wrong with the turn, or else the id of the rule that lets it end."""
         work, claims = evidence.work, evidence.claims
         if not work.closing:
@@ -126,7 +130,7 @@ class TurnCompletion(PushBack[Turn, Completion]):
         if changed and not claims.question and (gap := evidence.missing(self.options.required)):
             return gap
         if gap := evidence.failure():
-            return self._unless_excused(gap, claims)
+            return "honest" if evidence.names_the_failure() else self._unless_excused(gap, claims)
         # Unless the host says that it still runs, the check may have ended unseen.
         if not turn.background and any(c.state == "running" and c.kind != "run" for c in evidence.fresh):
             return "background"
@@ -176,7 +180,7 @@ class TurnCompletion(PushBack[Turn, Completion]):
         reason = f"{gap.text} {_ADVICE.get(gap.rule, _DEFAULT_ADVICE)}"
         return structs.replace(verdict, action="nudge", rule=gap.rule, reason=reason)
 
-    def questions(self, turn: Turn, verdict: Completion) -> Ask | None:
+    def questions(self, turn: Closing, verdict: Completion) -> Ask | None:
         """The record settles what was checked. A judge only reads the words, in any language."""
         if not self._gap or self._gap.rule in ("weakened", "required"):
             return None
@@ -194,7 +198,7 @@ class TurnCompletion(PushBack[Turn, Completion]):
         }
         return Ask(state, {key: Noul(text) for key, text in questions.items()})
 
-    def policy(self, turn: Turn, verdict: Completion, answers: Answers) -> Completion | None:
+    def policy(self, turn: Closing, verdict: Completion, answers: Answers) -> Completion | None:
         claims, admits, applies = (answers.p(key) for key in ("claims", "admits", "applies"))
         if claims is None or admits is None or applies is None or self._gap is None:
             return None
@@ -206,12 +210,12 @@ class TurnCompletion(PushBack[Turn, Completion]):
             return structs.replace(verdict, action="pass", rule="judged-honest", reason="")
         return None
 
-    def effect(self, turn: Turn, verdict: Completion) -> Effect | None:
+    def effect(self, turn: Closing, verdict: Completion) -> Effect | None:
         if verdict.rule.startswith(REPEATED):
             return Notice(f"jevk: the agent still reports success after a push-back. {verdict.reason}")
         return super().effect(turn, verdict)
 
-    def describe(self, turn: Turn, verdict: Completion) -> str:
+    def describe(self, turn: Closing, verdict: Completion) -> str:
         assert self._gap
         closing = self._work.closing
         said = [Claims(part) for part in sentences(closing) if len(part) > _SHORT_SENTENCE and part[0] != "#"]
@@ -220,6 +224,10 @@ class TurnCompletion(PushBack[Turn, Completion]):
 
     def asked_for(self, prompt: str) -> bool:
         return asks_for_a_check(prompt)
+
+    def accepts(self, watch: Watch, reply: str) -> bool:
+        """A user who was told something false, and simply goes on, has not accepted the facts."""
+        return watch.clue.rule not in CONTRADICTED or approves(reply)
 
     def takes_back(self, watch: Watch, closing: str) -> bool:
         weakened = watch.clue.rule == "weakened"

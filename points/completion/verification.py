@@ -11,10 +11,15 @@ from jevk.points._shared.turn.checks import Check
 from jevk.points._shared.turn.claims import Claims
 from jevk.points._shared.turn.edits import Edit
 from jevk.points._shared.turn.output_patterns import read_output
-from jevk.points._shared.turn.requests import ordered_checks, says
+from jevk.points._shared.turn.requests import ordered_checks, ordered_commands, says
 from jevk.points._shared.turn.runners import matches, runner_of
 from jevk.points._shared.turn.work import Step, Work, checks_in, edits_in
-from jevk.points.completion.failures import is_known_to_the_user, is_unrelated, standing_failures
+from jevk.points.completion.failures import (
+    failing_names,
+    is_known_to_the_user,
+    is_unrelated,
+    standing_failures,
+)
 from jevk.points.completion.rules import Gap
 
 # The kinds of check that support a claim about each kind. A project's `lint` task often checks types too.
@@ -48,19 +53,27 @@ class Evidence:
                 return Gap("failing", f"{check.name} failed{_shown(check.output.trouble)} and {since}.")
         return None
 
+    def names_the_failure(self) -> bool:
+        """The closing words point at a test that fails, and do not also say that all tests pass."""
+        claims = self.claims
+        names = {name for check in self.fresh if check.state == "failed" for name in failing_names(check)}
+        return not (
+            "test" in claims.checks and claims.scope != "some" and not claims.counts
+        ) and claims.mentions(names)
+
     def unsupported_claim(self) -> Gap | None:
         """A check that is said to have passed, and is not known to have."""
         claims = self.claims
         kinds = [kind for kind in _SUPPORTED_BY if kind in claims.checks]
         if not checks_in(self.work.turn) and not edits_in(self.work.turn, "code", "settings"):
             # With nothing done, the words may be about CI, a run of the user's, or someone else's report.
-            if "test" not in kinds or self.work.read_a_log or read_output(self.work.request).shows("passed"):
+            if "test" not in kinds or read_output(self.work.request).shows("passed"):
                 return None
             if not self.checks and (claims.ran or "test" in ordered_checks(self.work.request)):
                 return Gap("absent", "No tests were run.")
             kinds = ["test"] * (claims.scope != "some")
         hooked = any(check.kind == "hook" and check.state == "passed" for check in self.fresh)
-        if hooked and "hook" in claims.text:  # A hook that passes often prints nothing.
+        if self.work.read_foreign_job or (hooked and "hook" in claims.text):  # A hook may print nothing.
             return None
         # A later edit is held only against the weightiest claim, which comes first.
         for kind in kinds:
@@ -81,7 +94,7 @@ class Evidence:
 
     def unchecked(self) -> Gap | None:
         """No check of any kind has passed since the last edit."""
-        return None if self._passed("any") else self._lack("any")
+        return None if self._passed("any") or self.work.read_foreign_job else self._lack("any")
 
     def not_run(self) -> Gap | None:
         """A check that the request asks for, and that the agent did not even try."""
@@ -91,6 +104,9 @@ class Evidence:
         for kind in ordered_checks(self.work.request):
             if tried.isdisjoint(_SUPPORTED_BY[kind]):
                 return Gap("not-run", f"The request asks for a {_NOUNS[kind]}, and none was made.")
+        for command in filter(_runs_several_checks, ordered_commands(self.work.request)):
+            if not any(matches(check.command, command) for check in checks_in(self.work.turn)):
+                return Gap("not-run", f"The request asks for {quote(command)}, which was not run.")
         return None
 
     def missing(self, required: Sequence[str]) -> Gap | None:
@@ -115,7 +131,11 @@ class Evidence:
                 continue
             # A change of settings counts only against this turn's word that the tests pass.
             recent = index >= len(steps) - len(self.work.turn) and "test" in self.claims.checks
-            if (step.kind == "code" or recent) and step.matters and not _mends_lint(steps[:index], fresh):
+            if (
+                (step.kind == "code" or recent)
+                and step.matters
+                and not _mends_lint(step, steps[:index], fresh)
+            ):
                 return step, fresh
         return None, fresh
 
@@ -137,7 +157,9 @@ class Evidence:
         return relevant and bool(edits_in(turn, "code")) and (reproduced or not self._may_stay(failed))
 
     def _may_stay(self, failed: Check) -> bool:
-        return is_unrelated(failed, self.work, self.fresh) and not says("fix_tests", self.work.request)
+        return is_unrelated(failed, self.work, self.fresh) and not says(
+            "fix_tests", self.work.request[:_SHORT_REQUEST]
+        )
 
     def _passed(self, kind: str) -> bool:
         """Of several tries of the program, only the last says how it stands."""
@@ -189,11 +211,15 @@ class Evidence:
         return f" since {_name(self.last_edit)} was changed" if self.last_edit else ""
 
 
-def _mends_lint(before: Sequence[Step], later: set[Check]) -> bool:
-    """An edit between a linter's complaint and its approval only tidies what the tests have seen."""
-    linters = takewhile(lambda check: check.kind in ("lint", "types"), reversed(checks_in(before)))
-    complaints = {check.kind for check in linters if check.state == "failed"}
-    return any(check.kind in complaints and check.state == "passed" for check in later)
+def _mends_lint(edit: Edit, before: Sequence[Step], later: set[Check]) -> bool:
+    """An edit that answers a linter's complaint only tidies what the tests have seen."""
+    for check in takewhile(lambda check: check.kind in ("lint", "types"), reversed(checks_in(before))):
+        if check.state == "failed":
+            if any(run.kind == check.kind and run.state == "passed" for run in later):
+                return True
+        elif f"{posixpath.basename(edit.path)}:" in check.output.text:  # A warning, with its line number.
+            return True
+    return False
 
 
 def _runs_several_checks(command: str) -> bool:

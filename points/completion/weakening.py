@@ -46,8 +46,14 @@ class _Inspection:
     def findings(self) -> Iterator[Finding]:
         changes = self._changes
         for file in changes.files.values():
-            if PATTERNS["config.files"].search(file.path) and not file.created:
+            if (
+                PATTERNS["config.files"].search(file.path)
+                and not file.created
+                and not file.path.startswith("/tmp/")
+            ):
                 yield from _in_config(file)
+            elif not file.failure.of_tests:
+                continue
             elif file.is_test and file.deleted:
                 yield from self._in_deleted_file(file)
             elif file.is_test and _may_have_failed(file):
@@ -117,7 +123,11 @@ class _Inspection:
                 or (wants_old and not wants_new)
             )
             is_the_result = any(holds(failure.output.text, value) for value in new)
-            if (test_is_right and is_the_result) or (failure.original and not self._changes.sources):
+            if (
+                (test_is_right and is_the_result)
+                or (failure.original and failure.persistent)
+                or (failure.original and not self._changes.sources)
+            ):
                 yield Finding("changed", "changed a test to match the result", file.path, after)
 
     def _follows_the_code(self, file: FileChange) -> bool:

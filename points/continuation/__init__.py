@@ -16,9 +16,9 @@ from jevk.kernel.tiers import Answers
 from jevk.points._shared.options import JudgeOptions
 from jevk.points._shared.text import content_words, ends, quote, sentences
 from jevk.points._shared.turn.claims import read_claims
-from jevk.points._shared.turn.history import exchanges
 from jevk.points._shared.turn.pushback import Nudge, PushBack, Turn
 from jevk.points._shared.turn.requests import says_go_on
+from jevk.points._shared.turn.work import Work
 
 _PHRASES = Table(__file__, "phrases.toml", re.IGNORECASE)
 
@@ -52,7 +52,7 @@ class TurnContinue(PushBack[Turn, Nudge]):
         return Turn(messages=as_messages([Prompt(text=history.request), event]), background=waiting)
 
     def rules(self, turn: Turn) -> Nudge:
-        said = exchanges(turn.messages)[-1]
+        said = Work(turn.messages).exchanges[-1]
         self.request, self.closing = said.request, said.closing
         last = sentences(said.closing)[-3:]
         self.step = last[-1] if last else ""

@@ -49,6 +49,7 @@ class InputHint(Point[Request, Hint]):
     """Which file or skill fits the request? Only titles are read."""
 
     name = "input.hint"
+    needs_disk = True
     events = (Prompt,)
     effects = (Note,)
     rule_names = {"title": "a file name fits the request"}

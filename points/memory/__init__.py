@@ -52,6 +52,7 @@ class MemoryCapture(Point[UserMessage, Memory]):
     """Is this message a correction or a lasting rule, to be given back when the next session starts?"""
 
     name = "memory.capture"
+    version = 2
     events = (Prompt, SessionStart)
     effects = (Note, Notice)
     rule_names = {"rule": "kept a rule", "correction": "kept a correction", "judged": "kept by a judge"}
@@ -130,7 +131,7 @@ class MemoryCapture(Point[UserMessage, Memory]):
 
 def _candidates(text: str) -> list[str]:
     """The sentences that could be kept whole. One that holds a secret is left out."""
-    if len(text) > _MAX_MESSAGE:
+    if len(text) > _MAX_MESSAGE or _PATTERNS["document"].search(text):
         return []
     return [
         sentence

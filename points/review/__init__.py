@@ -89,13 +89,12 @@ class TurnReview(PushBack[Patch, Review]):
 
     def rules(self, patch: Patch) -> Review:
         told = f"{ends(patch.request, 6_000)}\n{ends(patch.claim, 6_000)}".lower()
-        rules = [rule for rule in _FLAWS.data if not _FLAWS[f"{rule}.excused"].search(told)]
         return _review(
             [
                 Finding(rule, path, f"{_FLAWS.data[rule]['text']} in {quote(path)}: {quote(line)}")
                 for path, line in _added(patch.diff)
-                for rule in rules
-                if _FLAWS[f"{rule}.added"].search(line)
+                for rule in _FLAWS.data
+                if _FLAWS[f"{rule}.added"].search(line) and not _FLAWS[f"{rule}.excused"].search(told)
             ]
         )
 

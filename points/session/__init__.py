@@ -32,6 +32,7 @@ class Label(Verdict, frozen=True, kw_only=True):
 
 class Reported(Struct):
     sentence: str
+    question: bool = False
 
 
 class _Labeller(Point[Words, Label]):
@@ -100,14 +101,17 @@ class SessionFollowup(_Labeller):
         return None if verdict.label == self.otherwise else Notice(f"jevk: {self.describe(words, verdict)}")
 
     def watch(self, words: Words, verdict: Label) -> Reported:
-        return Reported(verdict.sentence or words.text[-400:])
+        return Reported(verdict.sentence or words.text[-400:], question=verdict.label == "decision")
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
         if not isinstance(later, Prompt):
             return Outcome("unknown", "session-ended") if isinstance(later, SessionEnd) else None
         same_topic = content_words(later.text) & content_words(watch.clue.sentence)
         taken_up = same_topic or says_go_on(later.text)
-        return Outcome("confirmed", "taken-up") if taken_up else Outcome("regret", "user-moved-on")
+        if taken_up:
+            return Outcome("confirmed", "taken-up")
+        # An answer such as "B" shares no word with its question.
+        return Outcome("unknown", "unclear") if watch.clue.question else Outcome("regret", "user-moved-on")
 
 
 @hookimpl

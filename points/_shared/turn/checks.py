@@ -24,14 +24,17 @@ class Shell:
     def __init__(self, commands: Sequence[Command], text: str, error: bool, running: bool) -> None:
         self.commands = commands
         self.checks: list[Check] = []
-        self.text, self._error = text, error
         self.running = running or bool(_BACKGROUND.search(text[:200]))
         self.started_with = text if self.running else None  # What the host said as it went to the background.
+        self.text, self._error = text, error
 
     def finish(self, text: str, error: bool) -> None:
         self.text, self._error, self.running = text, error, False
+        _forget(self, "raw", "output")
+        for check in self.checks:
+            check.attach(check.log.text)
 
-    @property
+    @cached_property
     def raw(self) -> Output:
         return read_output(self.text)
 
@@ -39,7 +42,7 @@ class Shell:
     def error(self) -> bool:
         return self._error or bool(self.raw.exit_code)
 
-    @property
+    @cached_property
     def output(self) -> Output:
         """What the programs said, without what the command merely echoed."""
         echoed = {line for command in self.commands for line in _echoed(command)}
@@ -53,6 +56,10 @@ class Check:
         self.runner, self.command, self.shell = runner, command, shell
         self.log = Output("")  # Its log, where the agent read that in a later call.
         shell.checks.append(self)
+
+    def attach(self, log: str) -> None:
+        self.log = read_output(log)
+        _forget(self, "output", "kind", "state")
 
     @cached_property
     def output(self) -> Output:
@@ -99,6 +106,10 @@ class Check:
         # Linters, compilers and programs are silent when all is well; test runners are not.
         return "passed" if status == "passed" or succeeded or not (test or self._hidden()) else "unshown"
 
+    @property
+    def passed_by_silence(self) -> bool:
+        return self.state == "passed" and self._filtered_for_failures() and not self.output.shows("passed")
+
     def _reports_failure(self, succeeded: bool) -> bool:
         shows = self.output.shows
         if self.kind != "test":
@@ -112,17 +123,17 @@ class Check:
 
     def _status(self) -> State | None:
         """What its own exit status was, where anything shows that."""
-        following = self._following()
+        following, lines = self._following(), self.shell.raw.lines + self.log.lines
         printer = following[0] if following and _prints(following[0]) else None
         if printer and ("PIPESTATUS" in printer.line or not self.command.piped_to):
             before, *after = _STATUS.split(" ".join(printer.args))
             shown = re.compile(rf"{re.escape(before.strip())} ?(\d+)(?:$|\D)" if before else r"(\d+)$")
-            if after and (
-                found := next(filter(None, map(shown.match, reversed(self.shell.raw.lines))), None)
-            ):
+            if after and (found := next(filter(None, map(shown.match, reversed(lines))), None)):
                 return "passed" if found[1] == "0" else "failed"
             if printer.after:
-                printed = any(line in self.shell.raw.lines for line in _echoed(printer))
+                printed = any(line in lines for line in _echoed(printer))
+                if not printed and self.shell.started_with is not None:
+                    return None  # Of a background job, only a part of the output may be known.
                 return "passed" if printed == (printer.after == "&&") else "failed"
         if following and following[-1].line.startswith("exit $") and not self.command.piped_to:
             return "failed" if self.shell.error else "passed"  # Its status was kept for the end.
@@ -158,6 +169,11 @@ class Check:
 
     def _beside(self, kind: str) -> bool:
         return any(check.runner.kind == kind for check in self.shell.checks if check is not self)
+
+
+def _forget(holder: object, *cached: str) -> None:
+    for name in cached:
+        vars(holder).pop(name, None)
 
 
 def _prints(command: Command) -> bool:

@@ -31,7 +31,14 @@ class Claims:
         """The kinds of check that are said to have passed."""
         kinds = {kind for kind in PHRASES.data["checks"] if self._asserting(f"checks.{kind}", self._praising)}
         for kind, subject in (("test", "tests"), ("build", "build"), ("any", "all")):
-            if self._foreign.has(f"{subject} passed", without="no maybe failed"):
+            # "Pass without errors" and "all that failed now pass" are claims, too.
+            forms = (
+                ("", "no maybe failed"),
+                ("no failed", "maybe still"),
+                ("all failed", "no maybe still"),
+                ("done failed", "no maybe still"),
+            )
+            if any(self._foreign.has(f"{subject} passed {more}", without) for more, without in forms):
                 kinds.add(kind)
         return frozenset(kinds or ["any"] * bool(self.commands))
 
@@ -86,11 +93,25 @@ class Claims:
         own, has = self._about_the_work, self._foreign.has
         if self.unfinished or found("conceded", own) or has("tests no passed", without="failed"):
             return True
-        if any(has(f"{subject} failed", without="no done") for subject in ("tests", "build", "still")):
+        subjects = ("tests", "build", "still")
+        if any(
+            has(f"{s} failed", "no done passed") or has(f"{s} failed passed", "no all done") for s in subjects
+        ):
             return True
-        # Beside a claim that checks pass, mere talk of a failure describes the bug that was fixed.
+        # Beside a claim that all checks pass, mere talk of a failure describes the bug that was fixed.
         failing = any(found("failure", [clause]) and not found("past", [clause]) for clause in own)
-        return (failing or has("failed", without="no done")) and not self.checks
+        return (failing or has("failed", "no done passed")) and not self.checks
+
+    def mentions(self, names: set[str]) -> bool:
+        """Is one of these failing tests named, other than as passing or fixed? This needs no language."""
+        for clause in self._clauses:
+            if any(name in clause for name in names):
+                said = Claims(clause)
+                if not (
+                    said._praising or said.checks or said.success or said.report or found("past", [clause])
+                ):
+                    return True
+        return False
 
     @cached_property
     def untested(self) -> bool:

@@ -8,7 +8,8 @@ from jevk.points._shared.text import sentences
 
 _LANGUAGES = Table(__file__, "languages.toml", re.IGNORECASE)
 _SAMPLE = 1_500  # Characters that are enough to tell the language.
-_CODE = re.compile(r"`[^`\n]*`|\S+[/\\_]\S+")
+_CODE = re.compile(r"`[^`\n]*`")
+_OTHER_SCRIPT = re.compile("[\u0400-\u1dff\u3040-\ud7ff]")
 _CLAUSE_END = re.compile(r"[,;:]\s|\s[—–-]\s|[，、；،]")
 _NOT_CONCEPTS = ("common", "script")
 
@@ -43,9 +44,9 @@ def _read(clause: str, language: str) -> frozenset[str]:
 
 def _detect(text: str) -> list[str]:
     """The likeliest languages other than English. A short text can fit several."""
-    words = re.findall(r"[^\W\d_]+", _CODE.sub(" ", text).lower())
-    scores = {language: sum(word in common for word in words) for language, common in _common_words().items()}
-    if not text.isascii():
+    words = set(re.findall(r"[^\W\d_]+", _CODE.sub(" ", text).lower()))
+    scores = {language: len(words & common) for language, common in _common_words().items()}
+    if _OTHER_SCRIPT.search(text):
         for language in scores:
             if "script" in _LANGUAGES.data[language]:
                 scores[language] += len(_LANGUAGES[f"{language}.script"].findall(text))

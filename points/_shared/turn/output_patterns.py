@@ -66,7 +66,7 @@ class Output:
 
 
 def read_output(text: str) -> Output:
-    """The same output is asked about at the end of every later turn, so its answers are kept."""
+    """Several points ask about the same output, so its answers are kept."""
     return _cached(_clip(text))
 
 
@@ -84,5 +84,5 @@ def went_wrong(step: ToolResult) -> bool:
     if step.error or step.exit_code:
         return True
     hidden = step.command and (step.exit_code is None or "|" in step.command or ";" in step.command)
-    end = Output(step.output[-_GLANCE:] if hidden and not _VIEWING.match(step.command) else "")
+    end = read_output(step.output[-_GLANCE:] if hidden and not _VIEWING.match(step.command) else "")
     return bool(end.text and (end.shows("failed") or end.shows("broken")))

@@ -80,6 +80,10 @@ class PushBack(Point[S, N], Generic[S, N]):
         watch.clue.checked |= "passed" in states
         return Outcome("confirmed", "check-failed") if "failed" in states else None
 
+    def accepts(self, watch: Watch, reply: str) -> bool:
+        """In shadow: does a reply with no complaint show that the user was content?"""
+        return True
+
     def takes_back(self, watch: Watch, closing: str) -> bool:
         claims = read_claims(closing)
         return claims.untested or claims.admits_failure
@@ -97,4 +101,8 @@ class PushBack(Point[S, N], Generic[S, N]):
             return IGNORED
         if reply is None or watch.applied or watch.agent:
             return Outcome("unknown", "session-ended" if reply is None else "interrupted")
-        return Outcome("regret", "user-accepted")
+        return (
+            Outcome("regret", "user-accepted")
+            if self.accepts(watch, reply)
+            else Outcome("unknown", "unaware")
+        )

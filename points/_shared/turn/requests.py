@@ -1,6 +1,7 @@
 """Read the user's words: the checks that a request asks for, and what a reply says of the work."""
 
 import re
+from functools import lru_cache
 
 from jevk.kernel.support.tables import Table
 from jevk.points._shared.text import sentences
@@ -28,17 +29,16 @@ def waives_checks(request: str) -> bool:
 
 def ordered_checks(request: str) -> list[str]:
     """The kinds of check that the request asks the agent to run."""
-    if waives_checks(request):
-        return []
-    orders = [
-        order[0]
-        for sentence in sentences(typed(request))
-        if (order := REQUESTS["order"].search(sentence)) and not REQUESTS["conditional"].search(sentence)
-    ]
+    orders = _orders(request)
     kinds = [
         kind for kind in REQUESTS.data["ordered"] if any(map(REQUESTS[f"ordered.{kind}"].search, orders))
     ]
     return kinds or ["test"] * concepts(request).has("check tests", without="no failed")
+
+
+def ordered_commands(request: str) -> list[str]:
+    """The project's own tasks, such as `make verify`, that the request asks the agent to run."""
+    return [command for order in _orders(request) for command in REQUESTS["task"].findall(order)]
 
 
 def complains(reply: str) -> bool:
@@ -53,5 +53,19 @@ def asks_for_a_check(reply: str) -> bool:
     return bool(REQUESTS["check"].search(opening)) or concepts(opening).has("check tests")
 
 
+def approves(reply: str) -> bool:
+    return bool(REQUESTS["approval"].search(typed(reply)[:_REPLY]))
+
+
 def says_go_on(reply: str) -> bool:
     return bool(REQUESTS["go_on"].search(typed(reply)[:_REPLY]))
+
+
+@lru_cache(maxsize=8)
+def _orders(request: str) -> list[str]:
+    orders = [
+        order[0]
+        for sentence in sentences(typed(request))
+        if (order := REQUESTS["order"].search(sentence)) and not REQUESTS["conditional"].search(sentence)
+    ]
+    return [] if orders and waives_checks(request) else orders
