@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jevk.kernel.config.site import Home, workspace_of
-from jevk.kernel.effects import can_act
+from jevk.kernel.effects import Alert, Notice, can_act
 from jevk.kernel.errors import JevkError
 from jevk.kernel.host import Host
 from jevk.kernel.installation import Finding, Target
 from jevk.kernel.plugins import Plugins
+from jevk.kernel.point import PointType
 
 if TYPE_CHECKING:
     from jevk.hosts.install.changes import Installer
@@ -59,11 +60,14 @@ def findings(plugins: Plugins, env: Mapping[str, str] = os.environ) -> Iterator[
 
 def acting(host: Host, plugins: Plugins) -> list[str]:
     """The points with an effect that this host honours, if only in a weaker form."""
-    return [
-        point.name
-        for point in plugins.points.values()
-        if any(can_act(point.effects, host.honours.get(event, ())) for event in point.events)
-    ]
+
+    def acts(point: PointType) -> bool:
+        supported = [effects for event, effects in host.honours.items() if issubclass(event, point.events)]
+        # `can_act` also counts a notice that only reaches the ledger.
+        others = [effect for effect in point.effects if effect not in (Notice, Alert)]
+        return any(can_act(point.effects if Notice in effects else others, effects) for effects in supported)
+
+    return [point.name for point in plugins.points.values() if acts(point)]
 
 
 def _findings(scope: "Installer") -> Iterator[Finding]:

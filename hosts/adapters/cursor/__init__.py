@@ -35,8 +35,8 @@ _EVENTS = (
     "stop",
     "sessionEnd",
 )
-# These come after `preToolUse` for the same call. Unlike it, they can ask the user.
-_ASKING_EVENTS = {"Bash": "beforeShellExecution", "mcp": "beforeMCPExecution"}
+# These follow `preToolUse` for the same call, and are better: one can ask the user, one names the server.
+_LATER_EVENTS = {"Bash": "beforeShellExecution", "mcp": "beforeMCPExecution"}
 
 
 class Cursor(Host):
@@ -74,12 +74,8 @@ class Cursor(Host):
                 return ToolCall(**origin, id=call_id, **tool, replaceable="never")
             case "preToolUse" | "beforeMCPExecution" as name:
                 tool = tools.tool(payload)
-                asking = _ASKING_EVENTS.get(tool["tool"].partition("__")[0])
-                if (
-                    name == "preToolUse"
-                    and asking
-                    and _is_installed(asking, request.env.get("HOME", ""), root)
-                ):
+                later = _LATER_EVENTS.get(tool["tool"].partition("__")[0])
+                if name == "preToolUse" and later and _is_installed(later, request.env.get("HOME", ""), root):
                     return None
                 tool = tools.as_edit(tool, origin["cwd"]) if tool["tool"] == "Write" else tool
                 self._tools[call_id] = tool
@@ -99,7 +95,7 @@ class Cursor(Host):
 
     def honoured(self, request: Request, event: Event) -> Honours:
         name = request.payload.get("hook_event_name")
-        if name == "preToolUse":
+        if name in ("preToolUse", "beforeMCPExecution"):  # On "ask", the SDK runs the call without asking.
             return (Deny,)
         if isinstance(event, ToolResult) and (
             name == "postToolUseFailure" or not event.tool.startswith("mcp__")
@@ -129,7 +125,7 @@ class Cursor(Host):
         hooks = (target.project or target.home) / ".cursor/hooks.json"
         handler = {"command": fail_safe_line(target, self.name, otherwise="{}"), "timeout": HOOK_SECONDS}
         names = host_names(tools.TOOLS) | {"mcp__*": ["MCP:.*"]}
-        others = [tool for tool in target.tools[ToolCall] if tool.partition("__")[0] not in _ASKING_EVENTS]
+        others = [tool for tool in target.tools[ToolCall] if tool.partition("__")[0] not in _LATER_EVENTS]
         before = handler | non_empty(matcher=matcher(others, names))
         return [
             Setting(hooks, ("version",), 1, shared=True),

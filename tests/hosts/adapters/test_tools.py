@@ -7,7 +7,7 @@ import pytest
 
 from jevk.hosts.adapters._shared.patches import patch_input
 from jevk.hosts.install import installer
-from jevk.kernel.effects import Replace
+from jevk.kernel.effects import Confirm, Replace
 from tests.hosts.firing import event_of, host, reply_to
 from tests.hosts.test_bundles import AFTER, POST, TRANSFORM, deepseek, hermes, opencode
 from tests.hosts.test_editors import antigravity, cursor, vscode
@@ -145,6 +145,7 @@ def test_cursors_deletes_and_mcp_calls_each_reach_the_kernel_once():
     assert event_of("cursor", cursor("preToolUse", tool_name="MCP:drop", tool_input={})) is None
     call = cursor("beforeMCPExecution", tool_name="drop", tool_input='{"a": 1}', mcp_server_name="db")
     assert (event_of("cursor", call).tool, event_of("cursor", call).input) == ("mcp__db__drop", {"a": 1})
+    assert reply_to("cursor", call, Confirm("Why?"))["permission"] == "deny"
 
 
 @pytest.mark.parametrize(("reason", "ends"), [("NO_TOOL_CALL", True), ("model_stop", True), ("error", False)])
