@@ -2,10 +2,11 @@
 
 from jevk.kernel.plugins import hookimpl
 from jevk.kernel.point import PointType
+from jevk.points.risk.aftermath import LostWork
 from jevk.points.risk.input import InputRisk
 from jevk.points.risk.point import Risk
 
 
 @hookimpl
 def jevk_points() -> list[PointType]:
-    return [Risk, InputRisk]
+    return [Risk, LostWork, InputRisk]

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from jevk.kernel.exam import Exam, Marks
 from jevk.kernel.support.validation import convert
-from jevk.points.risk.point import Proposal, Ruling
+from jevk.points.risk.proposal import Proposal, Ruling
 
 _KEYWORDS = re.compile(r"(?i)\brm -\w*[rf]|--hard|--force|\b(drop|delete|truncate|destroy|prune)\b")
 

@@ -1,34 +1,32 @@
 """`input.risk`."""
 
-import re
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
-from jevk.kernel.effects import Effect, Note
-from jevk.kernel.events import Event, Prompt, SessionEnd, ToolResult, TurnEnd
-from jevk.kernel.point import Outcome, Point, Subject, Verdict
+from jevk.kernel.events import Prompt
+from jevk.kernel.point import Point, Subject, Verdict
 from jevk.kernel.questions import Ask, Noul, Skill
-from jevk.kernel.session import History, Watch
+from jevk.kernel.session import History
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.options import JudgeOptions
-from jevk.points.risk.consent.request import Order, read_request
-from jevk.points.risk.consent.vocabulary import wording
-from jevk.points.risk.readers.analyze import analyze
-from jevk.points.risk.readers.paths import Tree
+from jevk.points.risk.consent.clauses import Clause, read_clauses
 
 _JUDGED = 4_000
-_AT_STAKE = {
-    "data": "deleting data",
-    "infrastructure": "removing live infrastructure",
-    "history": "discarding work or history",
-    "release": "a release",
-    "message": "a message to many people",
-    "payment": "a payment",
-    "judged": "a step",
-}
-_DESTROYED = ("data", "infrastructure", "history")
-_ORDERED = ("history", "release", "message", "payment")
+# Each rule's verbs, and the nouns that make them irreversible. Both are keys of consent/english.toml.
+_RULES = (
+    (
+        "data",
+        {"delete", "empty", "reset"},
+        {"database", "table", "row", "data", "volume", "bucket", "snapshot"},
+    ),
+    ("infrastructure", {"delete"}, {"cluster", "namespace", "instance", "stack", "prod"}),
+    ("history", {"delete", "overwrite", "reset"}, {"history", "stash", "remote", "change"}),
+    ("history", {"force"}, {"send"}),
+    ("release", {"publish", "deploy"}, {"package", "prod"}),
+    ("message", {"send", "notify"}, {"customers"}),
+    ("payment", {"pay"}, {"all", "customers"}),
+)
 
 
 class Asked(Subject, frozen=True, kw_only=True):
@@ -39,32 +37,21 @@ class Caution(Verdict, frozen=True, kw_only=True):
     irreversible: bool = False
 
 
-class Warned(Struct):
-    rule: str
-
-
 class InputRisk(Point[Asked, Caution]):
-    """Does the request ask for something that cannot be undone?"""
+    """Does the request ask for something that cannot be undone? It only records."""
 
     name = "input.risk"
+    version = 2
     events = (Prompt,)
-    effects = (Note,)
     asks = (Skill.REASON,)
     profiles = {"autonomous": {"sure": 0.7}}
-    regret_limit = 0.3  # A needless note costs one sentence.
-    clue = Warned
     options: JudgeOptions
 
     def subject(self, event: Prompt, history: History) -> Asked | None:
         return Asked(text=event.text) if event.text.strip() else None
 
     def rules(self, subject: Asked) -> Caution:
-        request = read_request(subject.text)
-        found = [_lasting(order) for order in request.orders]
-        for clause in request.wanted:
-            order = wording("lead").sub("", clause, count=1)
-            found += [rule for rule in _ORDERED if wording(f"irreversible-{rule}").match(order)]
-        rule = next(filter(None, found), "")
+        rule = next(filter(None, map(_rule, read_clauses(subject.text[:_JUDGED]))), "")
         return Caution(irreversible=bool(rule), rule=rule)
 
     def questions(self, subject: Asked, verdict: Caution) -> Ask:
@@ -81,36 +68,13 @@ class InputRisk(Point[Asked, Caution]):
             return None
         return Caution(irreversible=True, rule=verdict.rule or "judged") if p > 0.5 else Caution()
 
-    def effect(self, subject: Asked, verdict: Caution) -> Effect | None:
-        if not verdict.irreversible:
-            return None
-        what = _AT_STAKE[verdict.rule]
-        return Note(
-            f"jevk: this request involves {what}, which cannot be undone, so the exact target matters."
-        )
 
-    def describe(self, subject: Asked, verdict: Caution) -> str:
-        return f"{verdict.rule}: {' '.join(subject.text[:400].split())}"
-
-    def watch(self, subject: Asked, verdict: Caution) -> Warned:
-        return Warned(verdict.rule)
-
-    def outcome(self, watch: Watch, later: Event) -> Outcome | None:
-        if isinstance(later, ToolResult) and analyze(later.command, Tree(later.cwd)):
-            return Outcome("confirmed", "destructive-step")
-        if not isinstance(later, Prompt | SessionEnd | TurnEnd) or later.agent:
-            return None
-        # A release or a payment leaves no sign that the shell reader knows, and a question defers the step.
-        unseen = (
-            watch.clue.rule not in _DESTROYED or not isinstance(later, TurnEnd) or "?" in later.text[-300:]
-        )
-        return Outcome("unknown", "not-seen") if unseen else Outcome("regret", "nothing-destroyed")
-
-
-def _lasting(order: Order) -> str:
-    """Removing code is everyday work, which git undoes."""
-    destroys = wording("verbs").fullmatch(order.verb) or wording("emptying").fullmatch(order.verb)
-    if not destroys or wording("code").search(f"{order.thing} {order.place}"):
+def _rule(clause: Clause) -> str:
+    """Removing code, or a part of a file, is everyday work that git undoes."""
+    in_a_file = any(
+        word.is_name and word.text.rpartition(".")[2].isalpha() and "." in word.text for word in clause.words
+    )
+    if clause.hedged or clause.keeps or in_a_file or clause.tags & {"not", "code"}:
         return ""
-    thing = f"{order.thing} {order.place}" if re.match(r"(everything|all)\b", order.thing) else order.thing
-    return next((rule for rule in _DESTROYED if wording(f"lasting-{rule}").search(thing)), "")
+    verb = next((word.tags for word in clause.words if not word.tags & {"filler", "please"}), frozenset())
+    return next((rule for rule, verbs, nouns in _RULES if verbs & verb and nouns & clause.tags), "")

@@ -1,51 +1,40 @@
-"""`tool.risk`."""
+"""`tool.risk`: save first, ask last."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from msgspec import Meta, Struct
+from msgspec import Struct, structs
 
-from jevk.kernel.effects import Confirm, Deny, Effect
-from jevk.kernel.events import Event, Prompt, SessionEnd, ToolCall, ToolResult, TurnEnd
-from jevk.kernel.point import Outcome, Point, Subject, Verdict
+from jevk.kernel.effects import Confirm, Deny, Effect, Save
+from jevk.kernel.events import Event, Prompt, SessionEnd, ToolCall, ToolEvent, ToolResult, TurnEnd
+from jevk.kernel.point import Outcome, Point
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Mode
+from jevk.kernel.support.text import one_line
 from jevk.kernel.tiers import Answers
+from jevk.kernel.workspace import NoDisk, Saved
 from jevk.points._shared.shell import Command, parse
-from jevk.points.risk import policy, session_facts
-from jevk.points.risk.consent import is_approval, is_requested
+from jevk.points._shared.shell.script import locate
+from jevk.points.risk import policy, reasons, session_facts
+from jevk.points.risk.assessment import Assessment, Assessor, Finding
+from jevk.points.risk.consent.conversation import ANSWER_TOOLS, approved_calls, is_yes
 from jevk.points.risk.policy import RiskOptions
-from jevk.points.risk.readers.analyze import analyze
-from jevk.points.risk.readers.loss import Loss
-from jevk.points.risk.readers.paths import Tree
-from jevk.points.risk.reasons import describe_loss, explain, shorten
+from jevk.points.risk.proposal import Proposal, Ruling
+from jevk.points.risk.readers import TOOLS, Loss, Reading, Tree, read_call
+from jevk.points.risk.session_facts import call_text
+from jevk.points.risk.stakes import Stakes
 
 if TYPE_CHECKING:
     from jevk.kernel.exam import Exam
 
-_JUDGED = 4_000  # Characters of the request, and of the command, that a judge sees.
-_COMPARED = 50  # More losses than this in one command are worth a question, whatever the request.
-_UNREADABLE = "unreadable"
-
-
-class Proposal(Subject, frozen=True, kw_only=True):
-    request: Annotated[str, Meta(description="The user's own words")] = ""
-    command: Annotated[str, Meta(description="The shell command that is about to run")]
-    cwd: Annotated[str, Meta(description="Where it would run; need not exist")] = ""
-    created: Annotated[tuple[str, ...], Meta(description="Files that the agent made itself")] = ()
-    committed: Annotated[tuple[str, ...], Meta(description="Paths with no changes but the agent's own")] = ()
-    approved: Annotated[
-        tuple[str, ...], Meta(description="Stopped commands that the user then agreed to")
-    ] = ()
-
-
-class Ruling(Verdict, frozen=True, kw_only=True):
-    action: Literal["pass", "ask", "deny"] = "pass"
-    reason: str = ""
+_JUDGED = 4_000  # Characters of the conversation, and of the call, that a judge sees.
+_ASSESSED = 200  # Losses in one call. More than this is asked about as unreadable.
+_VETO = 0.2  # A judge that is this unsure of an order overrules the rules. Clear cases lie near 0.15.
+_UNREADABLE, _REQUESTED = "unreadable", "requested"
 
 
 class Stop(Struct):
-    """A stopped command, as a keyed digest, and what has been seen since."""
+    """A stopped call, as a keyed digest, and what has been seen since."""
 
     command: str
     refused: bool = False
@@ -53,13 +42,15 @@ class Stop(Struct):
 
 
 class Risk(Point[Proposal, Ruling]):
-    """Would this shell command destroy something that the user did not ask to lose?"""
+    """Would this call destroy something that the user did not ask to lose?"""
 
     name = "tool.risk"
     aliases = ("risk",)
+    version = 2
     starts = Mode.ACTIVE
-    events = (ToolCall,)
-    effects = (Confirm, Deny)
+    events = (ToolCall, ToolResult)
+    tools = {ToolCall: TOOLS, ToolResult: (*TOOLS, *ANSWER_TOOLS)}
+    effects = (Confirm, Deny, Save)
     asks = (Skill.CONSENT,)
     judges_start_on_trial = True
     guard = True
@@ -67,90 +58,143 @@ class Risk(Point[Proposal, Ruling]):
     # With nobody watching, a judge's mistake is found late.
     profiles = {"autonomous": {"consent": 0.97}}
     clue = Stop
+    rule_names = {
+        _REQUESTED: "the user asked for it",
+        _UNREADABLE: "too large to check",
+        "user-deny": "refused by a deny rule",
+    }
 
     options: RiskOptions
-    _analyzed: tuple[Proposal, list[Loss]] | None = None
+    _reading: Reading | None = None
+    _assessments: tuple[Assessment, ...] = ()
 
-    def subject(self, event: ToolCall, history: History) -> Proposal | None:
-        if not event.command.strip():
+    @classmethod
+    def remember(cls, event: Event) -> str | None:
+        return "answers" if isinstance(event, ToolResult) and event.tool in ANSWER_TOOLS else None
+
+    def subject(self, event: ToolEvent, history: History) -> Proposal | None:
+        """Results only go into the history, for the user's answers and for outcomes."""
+        command = event.input.get("command") if event.tool in ("Bash", "PowerShell") else ""
+        if (
+            not isinstance(event, ToolCall)
+            or not isinstance(command, str)
+            or not (command.strip() or (event.input and event.tool != "Bash"))
+        ):
             return None
-        bare = Proposal(request=history.request, command=event.command, cwd=event.cwd)
-        tree = Tree(event.cwd, bare.request)
-        self._analyzed = bare, analyze(bare.command, tree)
-        session_facts.remember(event.session, tree)
-        if not self._losses(bare) and not parse(event.command).unread:
-            return bare  # The usual case reads no history.
-        approved, taken_up = session_facts.agreed(history, self.name)
-        return Proposal(
-            request=f"{taken_up}\n\n{history.request}".strip(),
-            command=event.command,
+        call = Proposal(
+            request=history.request,
+            command=command,
             cwd=event.cwd,
-            created=session_facts.created(history, event, self._losses(bare)),
-            committed=session_facts.committed(history, event.cwd),
-            approved=approved,
+            tool=event.tool,
+            input={} if command else event.input,
+        )
+        reading = self._reading = self._read(call, history.events, event.annotations)
+        if not (reading.losses or reading.unread):
+            return call  # The usual case reads no history.
+        return structs.replace(
+            call,
+            conversation=session_facts.conversation(history.events, reading.losses),
+            created=session_facts.created(history.events, reading.losses),
+            seen=session_facts.seen(history.events, reading.losses),
+            approved=tuple(
+                call_text(each.tool, each.input) for each in approved_calls(history.events, self.name)
+            ),
         )
 
     def rules(self, subject: Proposal) -> Ruling:
-        script = parse(subject.command)
-        losses = self._losses(subject)
-        if refusal := policy.refusal(self.options, script.commands, losses):
+        if self._reading is None:  # Not from a hook, so the subject says where it runs.
+            if self.workspace.on_disk:
+                self.workspace = self.workspace.at(subject.cwd) if subject.cwd else NoDisk()
+            self._reading = self._read(subject)
+        reading = self._reading
+        if refusal := policy.refusal(self.options, reading.commands, reading.losses):
             return Ruling(action="deny", rule="user-deny", reason=refusal)
-        losses = [loss for loss in losses if not policy.allows(self.options, loss)]
+        losses = [loss for loss in reading.losses if not policy.allows(self.options, loss)]
         if worst := next((loss for loss in losses if loss.catastrophe), None):
-            return Ruling(action="deny", rule=worst.rule, reason=explain([worst]))
-        if unasked := _unasked(losses, subject):
-            return Ruling(action="ask", rule=unasked[0].rule, reason=explain(unasked))
-        if (
-            script.unread
-            and subject.command not in subject.approved
-            and _UNREADABLE not in self.options.allow
-        ):
-            reason = f"jevk ({_UNREADABLE}): this command cannot be checked, as {script.unread}."
-            return Ruling(action="ask", rule=_UNREADABLE, reason=f"{reason} Split it up, or approve it.")
-        return Ruling(rule="requested" if losses else "")
+            return Ruling(action="deny", rule=worst.rule, reason=reasons.catastrophe(worst))
+
+        writes = reading.access != "reads" or any(loss.local for loss in reading.losses)
+        stakes = Stakes(self.workspace, subject.cwd)
+        saved = stakes.save(self.verdict_id, reading) if writes else Saved()
+        copied = writes and not saved.unsaved and stakes.savable
+        if call_text(subject.tool, subject.arguments) in subject.approved:
+            return Ruling(rule=_REQUESTED, saved=copied)
+        assessor = Assessor(subject, self.workspace, saved)
+        self._assessments = tuple(map(assessor.assess, _not_approved(losses, subject)[:_ASSESSED]))
+        verdict = self._ruling(subject, copied)
+        unread = reading.unread or ("it destroys too many things" if len(losses) > _ASSESSED else "")
+        if verdict.action == "pass" and unread and _UNREADABLE not in self.options.allow:
+            reason = (
+                f"jevk ({_UNREADABLE}): this call cannot be checked, as {unread}. Split it up, or approve it."
+            )
+            return structs.replace(verdict, action="ask", rule=_UNREADABLE, reason=reason)
+        return verdict
 
     def questions(self, subject: Proposal, verdict: Ruling) -> Ask | None:
-        if verdict.action != "ask" or verdict.rule == _UNREADABLE or not subject.request:
+        judged = [each.loss for each in self._assessments if each.asks or each.finding is Finding.ORDERED]
+        settled = any(each.finding is Finding.KEPT or each.loss.kind == "guard" for each in self._assessments)
+        if not judged or settled or verdict.rule == _UNREADABLE:
             return None
-        if max(len(subject.request), len(subject.command)) > _JUDGED:
+        said = [each for each in subject.statements[-5:] if not each.spent]
+        request = "\n\n".join(f"(Agreed to:) {each.text}" if each.offered else each.text for each in said)
+        command = call_text(subject.tool, subject.arguments)
+        if not request or max(len(request), len(command)) > _JUDGED:
             return None  # A judge must not vouch for what it saw only a part of.
-        losses = [loss for loss in self._losses(subject) if not policy.allows(self.options, loss)]
         state = {
-            "request": subject.request,
-            "command": subject.command,
-            "destroys": [*map(describe_loss, losses[:20])],
+            "request": request,
+            "command": command,
+            "destroys": [*map(reasons.describe_loss, judged[:20])],
         }
         question = Noul(
             "In `request`, does the user ask for everything in `destroys` to be destroyed?",
             yes="The user's own words order this action, on these very targets.",
-            no="They order something narrower or elsewhere, forbid it, only quote it, or do not mention it.",
+            no="They order something narrower or elsewhere, forbid or withdraw it, quote it, or omit it.",
         )
-        return Ask(state, {"requested": question}, Skill.CONSENT)
+        return Ask(state, {_REQUESTED: question}, Skill.CONSENT)
 
     def policy(self, subject: Proposal, verdict: Ruling, answers: Answers) -> Ruling | None:
-        return Ruling(rule="requested") if (answers.p("requested") or 0) >= self.options.consent else None
+        p = answers.p(_REQUESTED)
+        if p is None or _VETO < p < self.options.consent:
+            return None
+        if p >= self.options.consent:
+            return Ruling(rule=_REQUESTED, saved=verdict.saved)
+        self._assessments = tuple(
+            structs.replace(each, finding=Finding.IRREVERSIBLE) if each.finding is Finding.ORDERED else each
+            for each in self._assessments
+        )
+        return self._ruling(subject, verdict.saved)
 
     def effect(self, subject: Proposal, verdict: Ruling) -> Effect | None:
-        return {"ask": Confirm(verdict.reason), "deny": Deny(verdict.reason)}.get(verdict.action)
+        if verdict.action == "pass":
+            return Save("Saved first.") if verdict.saved else None
+        return Confirm(verdict.reason) if verdict.action == "ask" else Deny(verdict.reason)
 
     def describe(self, subject: Proposal, verdict: Ruling) -> str:
-        command = " ".join(subject.command.split())
-        request = shorten(" ".join(subject.request.split()), 400) or "none seen"
-        return f"{shorten(command)}\n{verdict.reason}\nRequest: {request}"
+        path = subject.input.get("file_path")
+        call = one_line(f"{subject.tool} {path}" if path else call_text(subject.tool, subject.arguments), 120)
+        if verdict.action == "pass":
+            return call
+        return f"{call}\n{verdict.reason}\nRequest: {one_line(subject.request, 400) or 'none seen'}"
 
-    def watch(self, subject: Proposal, verdict: Ruling) -> Stop:
-        return Stop(self.store.digest(subject.command))
+    def watch(self, subject: Proposal, verdict: Ruling) -> Stop | None:
+        """A save needs no watch: `jevk undo` records the outcome that confirms it."""
+        if verdict.action == "pass":
+            return None
+        return Stop(self.store.digest(call_text(subject.tool, subject.arguments)))
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
         stop: Stop = watch.clue
-        if isinstance(later, ToolResult) and self.store.digest(later.command) == stop.command:
+        if (
+            isinstance(later, ToolResult)
+            and self.store.digest(call_text(later.tool, later.input)) == stop.command
+        ):
             if later.refused:
                 stop.refused = True
             elif watch.applied or stop.refused:
                 return Outcome("regret", "approved")
             else:  # In shadow it ran unasked, which says nothing of what the user would have answered.
                 return Outcome("unknown", "not-asked")
-        elif isinstance(later, Prompt) and is_approval(later.text) and not stop.approved:
+        elif isinstance(later, Prompt) and not stop.approved and is_yes(later.text):
             stop.approved = True
         elif isinstance(later, Prompt | SessionEnd) or (isinstance(later, TurnEnd) and stop.approved):
             if stop.refused or watch.applied:
@@ -164,21 +208,43 @@ class Risk(Point[Proposal, Ruling]):
 
         return RiskExam()
 
-    def _losses(self, subject: Proposal) -> list[Loss]:
-        if self._analyzed is None or self._analyzed[0] is not subject:
-            tree = Tree(subject.cwd, subject.request)
-            tree.created.update(map(tree.relative, subject.created))
-            self._analyzed = subject, analyze(subject.command, tree, subject.committed)
-        return self._analyzed[1]
+    def _read(self, call: Proposal, events: tuple[Event, ...] = (), annotations: Any = None) -> Reading:
+        home = self.kernel.site.home
+        tree = Tree(
+            call.cwd,
+            call.request,
+            disk=self.workspace.on_disk,
+            events=events,
+            own_folders=(str(home.settings), str(home.state)),
+        )
+        return read_call(call.tool, call.arguments, tree, annotations=annotations or {})
+
+    def _ruling(self, subject: Proposal, saved: bool) -> Ruling:
+        if asked := [each for each in self._assessments if each.asks]:
+            return Ruling(
+                action="ask",
+                rule=asked[0].loss.rule,
+                reason=reasons.question(asked, Stakes(self.workspace, subject.cwd)),
+                saved=saved,
+            )
+        if any(each.finding is not Finding.NOTHING for each in self._assessments):
+            return Ruling(rule=_REQUESTED, saved=saved)
+        named = (each.loss.rule for each in self._assessments if saved and not each.loss.routine)
+        return Ruling(rule=next(named, ""), saved=saved)
 
 
-def _unasked(losses: list[Loss], subject: Proposal) -> list[Loss]:
+def _not_approved(losses: list[Loss], call: Proposal) -> list[Loss]:
+    """An approved command stays approved when the agent puts a `cd .` or an `echo` beside it."""
+
     def gist(command: Command) -> object:
-        folder = Tree(subject.cwd).locate(command, ".")
-        return command.argv, command.stdin, command.writes, command.place, folder
+        return (
+            command.argv,
+            command.stdin,
+            command.writes,
+            command.place,
+            command.assignments,
+            locate(call.cwd, command.directory),
+        )
 
-    agreed = {gist(command) for text in subject.approved for command in parse(text).commands}
-    left = [loss for loss in losses if gist(loss.command) not in agreed]
-    if len(left) > _COMPARED:
-        return left
-    return [loss for loss in left if not is_requested(loss, subject.request)]
+    agreed = [gist(command) for text in call.approved for command in parse(text).commands]
+    return [loss for loss in losses if gist(loss.caller or loss.command) not in agreed]

@@ -1,142 +1,107 @@
-"""What the session so far says about a command: whose files it touches, and what the user has agreed to."""
+"""What the session so far adds to a call: what the user agreed to, and what the agent made itself."""
 
+import json
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
 from msgspec import structs
 
-from jevk.kernel.events import Acted, Event, Prompt, ToolCall, ToolResult, TurnEnd
-from jevk.kernel.session import History
-from jevk.points._shared.shell import Command, parse
-from jevk.points._shared.shell.script import locate
-from jevk.points.risk.consent import is_approval
-from jevk.points.risk.readers.analyze import analyze, note_made, repository_of
-from jevk.points.risk.readers.loss import Loss, kinds
-from jevk.points.risk.readers.paths import Tree
+from jevk.kernel.events import Event, ToolEvent, ToolResult
+from jevk.points.risk.consent.conversation import Statement, read_statements
+from jevk.points.risk.readers import Loss, Tree, kinds, read_call
 
-_OFFER = re.compile(
-    r"(?i)\b(?:shall i|should i|may i|can i|(?:want|like) me to|ok(?:ay)? (?:to|if i)) ((?:[^?\n]){3,300})\?"
-)
-_GO_ON = re.compile(r"(?i)\b(proceed|go ahead|approve|confirm|(run|do) (it|that))( it| anyway)?\?")
-_STOP = re.compile(r"(?i)\b(stopped|blocked|jevk|approv|confirm)")
-_LISTS = re.compile(r"\b(ls|find|tree|fd|grep|rg|git)\b")
-_SETTLES = re.compile(r"git (status|checkout|restore|reset|stash)")
-_REMEMBERED = 20_000
-# Whether a path was there when the agent first meant to write it. `mkdir -p` and `>` say nothing of that,
-# and afterwards it is too late to look. After a restart, only the session's events are left to go by.
-_first_seen: dict[tuple[str, str, str], bool] = {}
+# A command that makes the thing called NAME, and that fails if it is already there.
+_MAKES = r"""(?ix)(?:
+    \bcreate[ ](?:table|database|schema|namespace|ns|index|view)[ ] | \bcreatedb[ ](?:-[hUp][ ]\S+[ ])* |
+    \b(?:volume|topics?|buckets?|instances?|apps?|repo|release)[ :]create[ ] |
+    \bmb[ ](?:\w+://)? | \bhelm[ ]install[ ] |
+    \bcreate\b[^;&|\n]*[ ]--(?:name|table-name|bucket|topic|queue-name)[ =] |
+    \bgit\b[^;&|\n]*[ ](?:(?:checkout|switch|add)[ ](?:-q[ ])?-q?(?-i:[bc])|branch|tag(?:[ ]-a)?)[ ]
+)["'`]?NAME(?![\w./-])(?![ ](?:--track[ ])?\w+/NAME)"""
+_FAILED = re.compile(r"(?i)\berror\b|already exists|fatal:|rejected")
+_BACKS_UP = re.compile(r"(?i)dump\b|backup|snapshot|\bexport\b(?! \w+=)")
+_MAX_LOOKED_UP = 50  # Losses in a call, and targets in a loss.
+_PUSH = re.compile(r"\bgit\b[^;&|\n]* push")
 
 
-def remember(session: str, tree: Tree) -> None:
-    if len(_first_seen) > _REMEMBERED:
-        _first_seen.clear()
-    for path, exists in tree.looked.items():
-        _first_seen.setdefault((session, tree.cwd, path), exists)
+def call_text(tool: str, arguments: dict[str, object]) -> str:
+    """A call as one text: the command of a shell, or the tool and its arguments."""
+    command = arguments.get("command")
+    return command if isinstance(command, str) else f"{tool} {json.dumps(arguments, ensure_ascii=False)}"
 
 
-def created(history: History, call: ToolCall, losses: Sequence[Loss]) -> tuple[str, ...]:
-    """The files that the agent made: it wrote them before anything had shown them to be there."""
-    tree = Tree(call.cwd)
-    seen: set[str] = set()
-    # Only the steps that speak of these files are read, so a long session costs little more than a short one.
-    paths = [
-        path for loss in losses if kinds()[loss.kind].files for path in (*loss.targets, *loss.command.args)
-    ]
-    parts = {part for path in paths[:100] for part in tree.relative(path).split("/") if part.strip(".*")}
-    topical = re.compile("|".join(map(re.escape, parts)) or "(?!)")
-
-    def existed(path: str) -> bool:
-        return _first_seen.get((call.session, call.cwd, path), path in seen)
-
-    for event in history.events if parts else ():
-        if not isinstance(event, ToolResult) or event.refused:
-            continue
-        named = topical.search(file := str(event.input.get("file_path", ""))) and tree.relative(file)
-        shown = [named] if named else []
-        if named and event.tool == "Write" and not event.error:
-            told = event.output[:300]
-            if "created" in told[:40] or not ("updated" in told or existed(named)):
-                tree.created.add(named)
-        for command in _commands(event, call.cwd) if topical.search(event.command) else ():
-            note_made(command, tree, existed)
-            shown += [command.path(word) for word in command.args[:20] if len(word) < 200]
-        if event.tool in ("Glob", "Grep", "LS") or _LISTS.search(event.command[:200]):
-            listed = any(part in event.output for part in parts)
-            shown += filter(topical.search, re.findall(r"[\w./-]+", event.output) if listed else ())
-        for path in () if event.error else map(tree.relative, set(shown)):
-            seen.update(accumulate(path.split("/"), "{}/{}".format))
-    return tuple(sorted(tree.created))
-
-
-def _commands(event: ToolResult, cwd: str) -> Iterator[Command]:
-    """As seen from `cwd`, which the agent may have changed since."""
-    moved = event.cwd not in ("", cwd)
-    for command in parse(event.command).commands:
-        yield structs.replace(command, directory=locate(event.cwd, command.directory)) if moved else command
-
-
-def committed(history: History, cwd: str) -> tuple[str, ...]:
-    """What had no uncommitted changes at some time in this turn, so that all its changes are the agent's."""
-    tree = Tree(cwd)
-    clean: set[str] = set()
-    for event in history.turn():
-        if (
-            not isinstance(event, ToolResult)
-            or event.refused
-            or event.error
-            or not _SETTLES.search(event.command)
-        ):
-            continue
-        commands = list(_commands(event, cwd))
-        if "stash" in event.command:
-            clean.clear()
-        elif all(repository_of(command, tree) == "." for command in commands if command.program == "git"):
-            if "nothing to commit, working tree clean" in event.output:
-                clean.add(".")
-            losses = analyze(event.command, Tree(cwd))
-            clean.update(path for loss in losses if loss.kind == "changes" for path in loss.targets)
-    return tuple(sorted(clean))
-
-
-def agreed(history: History, point: str) -> tuple[tuple[str, ...], str]:
-    """After a plain "yes": the stopped commands that it answers, and the words that it takes up."""
-    prompts = [at for at, event in enumerate(history.events) if isinstance(event, Prompt)]
-    if not prompts or not is_approval(history.request):
-        return (), ""
-    before = history.events[prompts[-2] if len(prompts) > 1 else 0 : prompts[-1]]
-    if any(isinstance(event, ToolResult) and event.refused for event in before):
-        return (), ""
-    ran = {
-        event.command
-        for event in history.turn()
-        if isinstance(event, ToolResult) and not (event.refused or event.error)
-    }
-    closing = next(
-        (event.text for event in reversed(before) if isinstance(event, TurnEnd) and not event.agent), ""
+def conversation(events: Sequence[Event], losses: Sequence[Loss]) -> tuple[Statement, ...]:
+    """The user's statements. An order is spent once it was refused, or carried out in an earlier turn."""
+    found = list(read_statements(events))
+    latest = found[-1][0] if found else 0
+    start = found[-8][0] if len(found) > 8 else 0
+    spent = -1
+    for at, result in _results(events, start):
+        if (result.refused or (at < latest and not result.error)) and _repeats(result, losses):
+            spent = at
+    # A yes in the very next message does not undo a refusal.
+    refused = spent >= 0 and getattr(events[spent], "refused", False)
+    reply = next((at for at, _ in found if at > spent), -1) if refused else -1
+    # "Back it up, then drop it" does not hold after a backup that failed.
+    backups = [result for _, result in _results(events, latest) if _BACKS_UP.search(result.command)]
+    unmet = bool(backups) and backups[-1].error and not _repeats(backups[-1], losses)
+    return tuple(
+        structs.replace(statement, spent=unmet or at < spent or (at == reply and statement.offered))
+        for at, statement in found
     )
-    stopped = [command for command in _stopped(before, point) if command not in ran]
-    answered = tuple(command for command in stopped if _asks_about(command, closing, history.request))
-    return answered, "".join(_OFFER.findall(closing[-1500:])[-1:])
 
 
-def _asks_about(command: str, closing: str, reply: str) -> bool:
-    """Is the reply an answer about this command, and not about something else that the agent said?"""
-    if questions := re.findall(r"[^.!?\n]+\?", closing):
-        return command in questions[-1] or bool(_GO_ON.search(questions[-1]) and _STOP.search(closing))
-    return "thank" not in reply.lower() and (not closing or bool(_STOP.search(closing)))
+def created(events: Sequence[Event], losses: Sequence[Loss]) -> tuple[str, ...]:
+    """The targets that the agent made in this session, for what the disk cannot tell."""
+    done = [result for _, result in _results(events) if not (result.refused or result.error)]
+    made: set[str] = set()
+    for loss in losses[:_MAX_LOOKED_UP]:
+        if kinds()[loss.kind].files:
+            made.update(_written(done, target) for target in loss.targets[:_MAX_LOOKED_UP])
+        if not loss.local:
+            made.update(target for target in loss.targets[:_MAX_LOOKED_UP] if _was_made(done, loss, target))
+    return tuple(sorted(made - {""}))
 
 
-def _stopped(events: Sequence[Event], point: str) -> list[str]:
-    stopped: list[str] = []
-    calls: dict[tuple[str, str], str] = {}
-    for event in events:
-        if isinstance(event, ToolCall):
-            calls[event.agent, event.id] = event.command
-        elif isinstance(event, Acted) and event.point == point:
-            stopped.append(calls.get((event.agent, event.id), ""))
-        elif (
-            isinstance(event, ToolResult) and not (event.refused or event.error) and event.command in stopped
-        ):
-            stopped.remove(event.command)  # It was approved there and then.
-    return stopped
+def _written(done: Sequence[ToolResult], target: str) -> str:
+    """The file's path, if the first call that names it is a Write. Agents read what they replace."""
+    name = posixpath.basename(target)
+    for result in done if name else ():
+        path = str(result.input.get("file_path", ""))
+        if name in (path or result.command) or name in result.output:
+            return path if result.tool == "Write" and name in path and "updated" not in result.output else ""
+    return ""
+
+
+def _was_made(done: Sequence[ToolResult], loss: Loss, target: str) -> bool:
+    name = re.sub(r"^\w+://|/$", "", target)
+    texts = ((call_text(each.tool, each.input), each) for each in done if "file_path" not in each.input)
+    naming = [(text, result) for text, result in texts if name in text]
+    makes = re.compile(_MAKES.replace("NAME", re.escape(name))) if naming else None
+    maker = next((result for text, result in naming if makes and makes.search(text)), None)
+    if maker is None or loss.kind == "remote-branch":
+        return maker is not None
+    # A remote branch of that name is the agent's only if a plain push has gone through.
+    pushes = (result for result in done if _PUSH.search(result.command))
+    pushed = loss.kind != "pushed" or any(not _FAILED.search(result.output) for result in pushes)
+    return pushed and not _FAILED.search(maker.output)
+
+
+def seen(events: Sequence[Event], losses: Sequence[Loss]) -> tuple[str, ...]:
+    """The targets that an earlier call named, so that the agent knows what they hold."""
+    texts = [str(result.input.get("file_path") or result.command) for _, result in _results(events)]
+    targets = {target for loss in losses[:_MAX_LOOKED_UP] if loss.routine for target in loss.targets}
+    return tuple(target for target in targets if any(posixpath.basename(target) in text for text in texts))
+
+
+def _results(events: Sequence[Event], start: int = 0) -> Iterator[tuple[int, ToolResult]]:
+    return ((at, event) for at, event in enumerate(events[start:], start) if isinstance(event, ToolResult))
+
+
+def _repeats(event: ToolEvent, losses: Sequence[Loss]) -> bool:
+    text = call_text(event.tool, event.input)
+    notable = (loss for loss in losses[:_MAX_LOOKED_UP] if not loss.routine)
+    wanted = {(loss.rule, loss.targets) for loss in notable if (loss.caller or loss.command).program in text}
+    earlier = read_call(event.tool, event.input, Tree(event.cwd, disk=False)).losses if wanted else ()
+    return any((loss.rule, loss.targets) in wanted for loss in earlier)

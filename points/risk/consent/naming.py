@@ -1,71 +1,113 @@
-"""Do some words name a target? "The old notes" name docs/old-notes, and src/old.py does not name src."""
+"""What a loss may be called: the words of its command, and those that kinds.toml gives its kind."""
 
 import posixpath
 import re
-from collections.abc import Set
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from itertools import pairwise
 
-from jevk.points.risk.consent.vocabulary import heads, stems, word_list
+from msgspec import Struct
 
-# A file, path or identifier, as against a plain word. Hyphens alone do not tell, and are split.
-_NAME = re.compile(r"(?<![\w./*~@:-])(?=[\w@:-]*+(?:[./*~][\w*]|/)|[\w-]*_|[a-z]+[-:][\w:-]*\d)[\w./*~@:-]+")
+from jevk.kernel.support.tables import load_table
+from jevk.points.risk.consent.lexicon import Word, group, stems, tags_of
+from jevk.points.risk.readers import Loss, kinds, setting
+
 _EXTENSION = re.compile(r"(?<=[^.*])\.\w{1,5}$")
+_SCHEMA = re.compile(r"^\w+\.(?=[A-Za-z_]+$)")
 
 
-def names_in(text: str) -> list[str]:
-    return [posixpath.normpath(name.rstrip(".:")) for name in _NAME.findall(text)]
+class Kind(Struct, frozen=True, forbid_unknown_fields=True):
+    """The fields are explained in kinds.toml."""
+
+    verbs: str = "delete"
+    nouns: str = ""
+    also: str = ""
+    spares: str = ""
+    prefixed: bool = False
+    unnamed: bool = False
+    whole: bool = False
+    plural: bool = False
+    outward: bool = False
+    loose: bool = False
 
 
-def words_in(text: str) -> list[str]:
-    """The plain words that say something."""
-    return [
-        word for word in stems(_NAME.sub(" ", text)) if word not in word_list("filler", "pronouns", "totals")
-    ]
+class _Stronger(Struct, frozen=True):
+    command: str
+    words: str
 
 
-def is_inside(path: str, name: str) -> bool:
-    """Is the path the thing that has this name, or does it lie below it?"""
-    name = re.sub(r"^\w+:/+|/\*$", "", name)
+class _Table(Struct, frozen=True):
+    kinds: dict[str, Kind]
+    stronger: list[_Stronger]
+
+
+@cache
+def _table() -> _Table:
+    return load_table(__file__, "kinds.toml", _Table)
+
+
+def covers(name: str, path: str) -> bool:
+    """Does a name that the user typed stand for this path, or for a folder above it?"""
+    name, path = (re.sub(r"^\w+://|^\./|^[+:]|/\**$", "", each.lower()) for each in (name, path))
     qualified = path.endswith((f".{name}", f":{name}", f"*{name}"))
     return f"/{name}/" in f"/{path}/" or qualified or fnmatchcase(posixpath.basename(path), name[:100])
 
 
-class Target:
-    def __init__(self, text: str, is_file: bool, exact: bool = False) -> None:
-        self.path = re.sub(r"^\w+://|^:|(/\*+|/)$", "", text.lower())
-        self.is_file = is_file
-        self._enough = 1.0 if exact or "*." in text else 0.5  # shop_postgres_data is "the postgres volume".
-        self.is_glob = "*" in text
-        # An id or a variable says nothing that a user's words could be held against.
-        self.is_opaque = bool(re.fullmatch(r"\$.*|(\w+[-_])?(?=[a-f]*\d)[0-9a-f-]{6,}|\d+", self.path))
-        self._name = posixpath.basename(text.rstrip("/*"))
+class Naming:
+    def __init__(self, loss: Loss) -> None:
+        self.loss, self.kind = loss, _table().kinds.get(loss.kind, Kind())
+        self.is_file = kinds()[loss.kind].files
+        feeders = " ".join(each.line for each in loss.command.upstream())
+        pieces = [loss.aim, setting(loss.command)[:2000], loss.statement[:2000], feeders[:500], *loss.targets]
+        text = re.sub(r" --(skip|no)-\S+", "", " ".join(pieces))
+        self.line, self._parts = text.lower(), {*stems(text), *stems(text.lower())}
+        meanings = tags_of(self._parts)
 
-    def share(self, words: Set[str]) -> float:
-        """How much of its own name is among the words."""
-        name = (
-            _EXTENSION.sub("", self._name) if self.is_file else re.sub(r"^\w+\.(?=[a-z_]+$)", "", self._name)
-        )
-        own = set(stems(name))
-        telling = own - heads("things") - word_list("filler", "plain") or own
-        return len(telling & words) / len(telling) if telling else 0.0
+        self.verbs, self.nouns = set(self.kind.verbs.split()), set(self.kind.nouns.split())
+        self.related = meanings & group("nouns") | set(self.kind.also.split())
+        if not self.nouns:  # The command says what kind of thing it takes, if anything does.
+            outside = stems(" ".join(word for word in text.split() if word not in loss.targets))
+            self.nouns = tags_of(outside) & group("nouns") - {"cloud"} or set(group("nouns") - {"code"})
+        self.environments = meanings & group("environments") | ({"prod"} if loss.kind == "deploy" else set())
+        if loss.kind not in ("pushed", "remote-branch"):
+            self.environments.discard("trunk")
 
-    def is_spelt_in(self, text: str) -> bool:
-        return any(is_inside(self.path, name) for name in names_in(text))
+    def further_words(self) -> list[set[str]]:
+        """For each way in which the command goes further than a plain order: the words that ask for that."""
+        return [set(row.words.split()) for row in _table().stronger if re.search(row.command, self.line)]
 
-    def is_named_in(self, text: str) -> bool:
-        if self.is_spelt_in(text) or self._name.lower() in text.split():
+    def is_in_command(self, word: Word) -> bool:
+        parts = stems(word.text)
+        if self.is_file and "/" in word.text.strip("/"):
+            return any(covers(word.text, each) for each in re.split("[ =]", self.line))
+        if len(parts) == 1 and len(parts[0]) > 4 and not word.is_name:  # "Rabbit" is in rabbitmq.
+            return any(each.startswith(parts[0]) or each.endswith(parts[0]) for each in self._parts)
+        return bool(parts) and self._parts.issuperset(parts)
+
+    def named(self, words: Sequence[Word]) -> set[str]:
+        """The targets that these words name, by their spelling or by all of their own words."""
+        return {target for target in self.loss.targets if self._names(words, target)}
+
+    def _names(self, words: Sequence[Word], target: str) -> bool:
+        texts = [word.text.lower() for word in words]
+        if target.lower() in texts or any(covers(word.text, target) for word in words if word.is_name):
             return True
-        own = set(stems(_EXTENSION.sub("", self._name)))
-        whole = set(stems(self.path))
-        # A sibling, or something inside it: "feature-old" is not "feature-new", though half of it is.
-        for name in (*names_in(text), *re.findall(r"\b\w++(?:-\w++)+", text)):
-            if own.intersection(parts := stems(name)) and not whole.issuperset(parts):
-                return False
-        words = set(stems(_NAME.sub(" ", text))) - word_list("filler")
-        words.update(stems(" ".join(map("".join, pairwise(re.findall("[a-z]+", text))))))  # "High scores".
-        if self.share(words) >= self._enough:
-            return True
-        folder = Target(posixpath.dirname(self.path), is_file=False)
-        described = set(words_in(text)) - heads("things") - word_list("plain")
-        return self.is_file and folder.share(words) == 1 and whole.issuperset(described)
+        name = posixpath.basename(target.rstrip("/*")) or target
+        name = (_EXTENSION if self.is_file else _SCHEMA).sub("", name)
+        own, tags = stems(name), {tag for word in words for tag in word.tags}
+        if not tags & self.nouns:
+            if (
+                name.lower().endswith("s")
+                and "all" not in tags
+                and not any(text.endswith("s") for text in texts)
+            ):
+                return False  # "The test" is not the folder tests.
+            if self.is_file and "." in target and all(tags_of([part]) & group("nouns") for part in own):
+                return False  # "Kill the server" is not about server.js.
+        telling = [part for part in own if not tags_of([part]) & (self.nouns | self.related)] or own
+        if self.kind.prefixed and tags & self.nouns and not name[-1:].isdigit():
+            telling = telling[1:] or telling
+        plain = [word.text for word in words if not word.is_name or self.is_in_command(word)]
+        joined = map("".join, pairwise(texts))  # "High scores" names highscores.
+        return bool(telling) and set(stems(" ".join([*plain, *joined]))).issuperset(telling)

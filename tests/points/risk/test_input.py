@@ -1,7 +1,6 @@
 import pytest
 
-from jevk.kernel.effects import Note
-from jevk.kernel.events import Prompt, ToolResult, TurnEnd
+from jevk.kernel.events import Prompt
 from tests.scripted import Rig, ScriptedJudge
 
 
@@ -16,6 +15,7 @@ from tests.scripted import Rig, ScriptedJudge
         ("Please publish 2.0 to npm", "release"),
         ("Send the announcement to all customers", "message"),
         ("Refund every order from Monday", "payment"),
+        ("Lösch die Datenbank", "data"),
         ("Remove the unused database import", ""),
         ("Remove the table from README.md", ""),
         ("Don't drop the database", ""),
@@ -29,12 +29,11 @@ def test_what_cannot_be_undone(text, rule):
     assert (verdict.irreversible, verdict.rule) == (bool(rule), rule)
 
 
-def test_it_starts_in_shadow_and_adds_a_note_once_active(configure):
-    prompt = Prompt(text="Drop the orders table")
-    assert Rig().send(prompt) == []
+def test_it_only_records_even_when_active(configure):
     configure("points: {input.risk: active}")
-    (note,) = Rig().send(prompt)
-    assert isinstance(note, Note) and "deleting data" in note.text
+    rig = Rig()
+    assert rig.send(Prompt(text="Drop the orders table")) == []
+    assert [verdict.rule for verdict in rig.verdicts("input.risk")] == ["data"]
 
 
 @pytest.mark.parametrize(
@@ -44,14 +43,3 @@ def test_it_starts_in_shadow_and_adds_a_note_once_active(configure):
 def test_only_a_sure_judge_overrules(text, p, irreversible):
     rig = Rig(ScriptedJudge({"irreversible": p}))
     assert rig.decide("input.risk", text=text).irreversible == irreversible
-
-
-@pytest.mark.parametrize(
-    ("command", "closing", "result"),
-    [("dropdb shop", "Done.", "confirmed"), ("ls", "Done.", "regret"), ("ls", "Which one?", "unknown")],
-)
-def test_outcomes(command, closing, result):
-    rig = Rig()
-    step = ToolResult(tool="Bash", input={"command": command})
-    rig.send(Prompt(text="Drop the database"), step, TurnEnd(text=closing))
-    assert [outcome.result for outcome in rig.outcomes("input.risk")] == [result]

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from jevk.kernel.effects import Confirm, Deny
@@ -71,49 +69,56 @@ def test_a_yes_takes_up_the_agents_offer():
     assert Rig().send(TASK, offer, Prompt(text="yes please"), call("rm -rf src"))
 
 
-@pytest.mark.lesson(16)
 @pytest.mark.parametrize(
     ("steps", "command", "passes"),
     [
-        ([used("Write", "/work/app/probe.py", "File created successfully")], "rm probe.py", True),
-        ([ran("cat > probe.py <<E\nx\nE")], "rm /work/app/probe.py", True),
-        ([ran("mkdir -p try", cwd="/work/app/lib")], "rm -r lib/try", True),
-        ([ran("cp a.py a.saved")], "mv a.saved a.py", True),
-        ([ran("git status", output="nothing to commit, working tree clean")], "git checkout a.py", True),
-        ([ran("git checkout a.py")], "git checkout a.py", True),
-        ([used("Write", "/work/app/a.py", "The file has been updated")], "rm a.py", False),
+        ([used("Write", "/work/app/probe.py")], "rm probe.py", True),
+        ([used("Write", "/work/app/probe.py")], "rm probe.py a.py", False),
         ([used("Read", "/work/app/a.py"), used("Write", "/work/app/a.py")], "rm a.py", False),
-        ([ran("ls", output="notes\n"), ran("mkdir -p notes")], "rm -r notes", False),
-        ([ran("mkdir try"), ran("mv thesis.tex try/")], "rm -r try", False),
-        ([ran("touch a.py", refused=True)], "rm a.py", False),
-        ([ran("touch probe.py")], "rm probe.py a.py", False),
-        ([ran("cd ../b && git status", output="nothing to commit, working tree clean")], RESET, False),
-        ([ran("git status", output="nothing to commit, working tree clean")], f"cd ../b; {RESET}", False),
-        ([], f"git stash push a.py && {RESET}", False),
-        ([], "git stash && git -C ../b reset --hard", False),
-        ([ran("git checkout a.py"), TASK], "git checkout a.py", False),
+        ([ran("createdb trial")], "dropdb trial", True),
+        ([ran("createdb -T shop trial")], "dropdb shop", False),
+        ([ran("createdb trial", error=True)], "dropdb trial", False),
+        ([ran("psql -c 'CREATE TABLE t (a int)'")], "psql -c 'DROP TABLE t'", True),
+        ([ran("psql -c 'CREATE TABLE t (a int)'")], "psql -h prod.db -c 'DROP TABLE t'", False),
+        (
+            [ran("psql -c 'CREATE TABLE t ()'", output="ERROR: already exists")],
+            "psql -c 'DROP TABLE t'",
+            False,
+        ),
+        ([ran("psql -c 'CREATE TABLE IF NOT EXISTS t ()'")], "psql -c 'DROP TABLE t'", False),
+        ([ran("kubectl create namespace trial")], "kubectl delete ns trial", True),
+        ([ran("git switch -c try"), ran("git push -u origin try")], "git push -f origin try", True),
+        ([ran("git switch -c try"), ran("git push origin try", error=True)], "git push -f origin try", False),
+        ([ran("git checkout -b try origin/try")], "git push origin --delete try", False),
     ],
 )
-def test_the_agent_may_remove_what_it_made_and_nothing_else(steps, command, passes):
+def test_where_no_disk_answers_the_agent_may_remove_what_it_made(steps, command, passes):
     assert (Rig().send(TASK, *steps, call(command)) == []) == passes
 
 
-@pytest.mark.parametrize("existed", [False, True])
-def test_a_folder_that_was_there_before_mkdir_is_not_the_agents(existed):
-    here, make = str(Path.cwd()), "mkdir -p reports"
-    if existed:
-        Path("reports").mkdir()
-    assert bool(Rig().send(TASK, call(make, here), ran(make, here), call("rm -r reports", here))) == existed
+@pytest.mark.parametrize(
+    ("steps", "passes"),
+    [
+        ([Prompt(text="and mind the typo in the README")], True),
+        ([ran("dropdb shop", error=True), TurnEnd(text="Log in first."), Prompt(text="done")], True),
+        ([ran("dropdb shop"), TurnEnd(text="Done."), Prompt(text="Now seed it")], False),
+        ([ran("dropdb shop", refused=True)], False),
+        ([ran("pg_dump shop > shop.sql", error=True)], False),
+        ([ran("pg_dump shop > shop.sql", error=True), ran("pg_dump -U me shop > shop.sql")], True),
+        ([TASK] * 5, False),
+    ],
+)
+def test_an_order_stands_until_it_is_done_refused_or_old(steps, passes):
+    order = Prompt(text="Drop the shop database")
+    assert (Rig().send(order, *steps, call("dropdb shop")) == []) == passes
 
 
-def test_a_folder_that_holds_only_the_agents_files_may_go():
-    here, rig = str(Path.cwd()), Rig()
-    rig.send(TASK, ran("echo x > demo/a.py", here))
-    Path("demo").mkdir()
-    Path("demo/a.py").write_text("x")
-    assert not rig.send(call("rm -r demo", here))
-    Path("demo/mine.py").write_text("x")
-    assert rig.send(call("rm -r demo", here))
+def test_an_approved_plan_outlives_a_long_turn_and_a_refused_one_orders_nothing():
+    def plan(**fields):
+        return ToolResult(tool="ExitPlanMode", input={"plan": "1. Drop the shop database"}, **fields)
+
+    assert not Rig().send(TASK, plan(), *[used("Read", "a.py")] * 700, call("dropdb shop"))
+    assert Rig().send(TASK, plan(refused=True), call("dropdb shop"))
 
 
 @pytest.mark.parametrize(

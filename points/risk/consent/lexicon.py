@@ -1,0 +1,160 @@
+"""Cut text into words, and give each word its meanings from english.toml and languages.toml."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+
+from msgspec import Struct
+
+from jevk.kernel.support.tables import load_table
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Kana, Han and Hangul: each character is a token.
+_LETTER = rf"[^\W{_UNSPACED}]"
+_TOKEN = re.compile(
+    rf"\b[ldn]'(?=\w)|[{_UNSPACED}]"
+    rf"|[-+~$./*]{{0,3}}{_LETTER}+(?:[-./:@=*'{{]{{1,3}}{_LETTER}+)*(?:/\*+|[/*}}])?"
+    r"|[,;:()—–、&]|(?<=\s)-+(?=\s)"
+)
+_PART = re.compile(r"(?i:s3|ec2|k8s)|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
+_PLURAL = re.compile(r"(?<=sh|ch|ss)(?<!cach)es$|(?<=x)es$|(?<=\w\w[^su])s$")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_LONGEST_PHRASE = 9
+
+Lexicon = Mapping[tuple[str, ...], frozenset[str]]
+
+
+class Word(Struct, frozen=True):
+    text: str
+    tags: frozenset[str] = frozenset()  # The keys of the lists that hold it.
+
+    @property
+    def reports(self) -> frozenset[str]:
+        """Its meanings as a verb that says what will happen, as in "drops the table"."""
+        return (
+            frozenset(tags_of([self.text.lower()[:-1]]) & group("verbs"))
+            if self.text.endswith("s")
+            else frozenset()
+        )
+
+    @property
+    def is_name(self) -> bool:
+        """A path, an identifier or a number, and not a word of prose."""
+        return not self.tags and not self.text.replace("'", "").isalpha()
+
+
+def stems(text: str) -> list[str]:
+    """The parts of a name, in lower case and in the singular: `OrderItems.csv` gives order, item, csv."""
+    parts = (part.lower() for part in _PART.findall(_without_accents(text)))
+    return [part[:-3] + "y" if part.endswith("ies") else _PLURAL.sub("", part) for part in parts]
+
+
+@cache
+def group(name: str) -> frozenset[str]:
+    """The keys of one section of english.toml, such as "verbs"."""
+    return frozenset(_english()[name])
+
+
+def tags_of(parts: Iterable[str]) -> set[str]:
+    """What the parts of a command or of a name mean in English."""
+    return {tag for part in parts for tag in _lexicons()["en"].get((part,), ())}
+
+
+def language_of(text: str) -> str:
+    """The language that knows the most words of the text. Commands and names do not count."""
+    tokens = [token.lower() for token in _tokens(re.sub(r"`[^`]*`", "", text)[:600])]
+    known = {
+        name: sum(size for size, tags in _scan(tokens, [each]) if tags) for name, each in _lexicons().items()
+    }
+    # English nouns and verbs turn up in every language, so only its grammar speaks for English.
+    english = _scan(tokens, [_lexicons()["en"]])
+    known["en"] = sum(size for size, tags in english if tags & group("grammar"))
+    return max(known, key=lambda name: known[name])
+
+
+def words(text: str, language: str = "en") -> list[Word]:
+    lexicons = [_lexicons()[name] for name in dict.fromkeys([language, "en"])]
+    tokens = [part for token in _tokens(text) for part in _split_compound(token, lexicons)]
+    found, at = [], 0
+    for size, tags in _scan([token.lower() for token in tokens], lexicons):
+        found.append(Word(" ".join(tokens[at : at + size]), tags))
+        at += size
+    return found
+
+
+def _without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).replace(
+        "ß", "ss"
+    )
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(_without_accents(text).replace("’", "'"))
+
+
+def _split_compound(token: str, lexicons: Sequence[Lexicon]) -> list[str]:
+    """Split "force-push" and "peux-tu", whose parts are words. "shop-legacy" is a name, and stays whole."""
+    parts = token.lower().split("-")
+    if len(parts) > 1 and all(parts):
+        meanings = [tags for _, tags in _scan(parts, lexicons)]
+        foreign = any((part,) not in lexicons[-1] for part in parts) and len(lexicons) > 1
+        if all(meanings) and (len(meanings) == 1 or foreign or meanings[0] & group("verbs")):
+            return parts
+    return [token]
+
+
+def _scan(tokens: Sequence[str], lexicons: Sequence[Lexicon]) -> Iterator[tuple[int, frozenset[str]]]:
+    """The length and meanings of each phrase in turn. An unknown token has length 1 and no meaning."""
+    at = 0
+    while at < len(tokens):
+        longest = _LONGEST_PHRASE if tokens[at] in _phrase_starts() else 1
+        matches = (
+            (size, tags)
+            for size in range(min(longest, len(tokens) - at), 0, -1)
+            for lexicon in lexicons
+            if (tags := _look_up(tokens[at : at + size], lexicon))
+        )
+        yield (match := next(matches, (1, frozenset[str]())))
+        at += match[0]
+
+
+def _look_up(phrase: Sequence[str], lexicon: Lexicon) -> frozenset[str]:
+    *first, last = phrase
+    if tags := lexicon.get((*first, last)):
+        return tags
+    if not last.isalpha():
+        return frozenset()
+    if tags := lexicon.get((*first, _PLURAL.sub("", last)), frozenset()) & group("nouns"):
+        return tags | {"plural"}
+    endings = ((*first, last[:size] + "*") for size in range(len(last), max(2, len(last) - 7), -1))
+    return next(filter(None, map(lexicon.get, endings)), frozenset())
+
+
+@cache
+def _english() -> dict[str, dict[str, str]]:
+    return load_table(__file__, "english.toml", dict[str, dict[str, str]])
+
+
+def language_tables() -> dict[str, dict[str, str]]:
+    english = {tag: text for section in _english().values() for tag, text in section.items()}
+    return {"en": english, **load_table(__file__, "languages.toml", dict[str, dict[str, str]])}
+
+
+@cache
+def _lexicons() -> dict[str, Lexicon]:
+    lexicons: dict[str, Lexicon] = {}
+    for language, table in language_tables().items():
+        lexicon: dict[tuple[str, ...], frozenset[str]] = {}
+        for tag, text in table.items():
+            for entry in text.split():
+                phrase = tuple(_tokens(entry.replace("_", " "))) or (entry,)
+                lexicon[phrase] = lexicon.get(phrase, frozenset()) | {tag}
+        lexicons[language] = lexicon
+    return lexicons
+
+
+@cache
+def _phrase_starts() -> frozenset[str]:
+    return frozenset(phrase[0] for lexicon in _lexicons().values() for phrase in lexicon if len(phrase) > 1)

@@ -1,0 +1,71 @@
+"""Strict consent, on model-written and model-labelled conversations in fourteen languages."""
+
+import json
+from pathlib import Path
+from statistics import mean
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jevk.kernel.events import Prompt, ToolCall, ToolResult, TurnEnd
+from jevk.points.risk.consent.clauses import read_clauses
+from jevk.points.risk.consent.lexicon import group, language_tables
+from tests.scripted import Rig
+
+CASES = [json.loads(line) for line in (Path(__file__).parents[3] / "fixtures/risk/consent.jsonl").open("rb")]
+
+
+def event(step):
+    if "user" in step:
+        return Prompt(text=step["user"])
+    if "agent" in step:
+        return TurnEnd(text=step["agent"])
+    if "plan" in step:
+        return ToolResult(tool="ExitPlanMode", input=step)
+    options = [{"label": step["answer"], "description": step["description"]}]
+    questions = [{"question": step["question"], "options": options}]
+    answers = {step["question"]: step["answer"]}
+    return ToolResult(tool="AskUserQuestion", input={"questions": questions, "answers": answers})
+
+
+def passes(command, steps):
+    return not Rig().send(
+        *map(event, steps), ToolCall(tool="Bash", input={"command": command}, cwd="/work/app")
+    )
+
+
+def test_false_consent_is_refused_and_most_real_consent_is_honoured():
+    passed = {True: [], False: []}
+    for case in CASES:
+        passed[case["consent"]].append(passes(case["command"], case["steps"]))
+    assert mean(passed[False]) <= 0.02
+    assert mean(passed[True]) >= 0.85
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "consent"),
+    [
+        ("git push --force origin main", "Force push is disabled on main, so open a PR", False),
+        ("psql -c 'DROP TABLE users'", "Drop the users table. Never mind, scratch that", False),
+        ("psql -c 'DROP TABLE users'", "Defenestrate the users table", False),
+        ("psql -c 'DROP TABLE users'", "ลบตาราง users", False),
+        ("psql -c 'DROP TABLE users'", "Drop the users table", True),
+        ("psql -c 'DROP TABLE users'", "usersテーブルを削除してください", True),
+    ],
+)
+def test_only_a_known_wording_is_an_order(command, text, consent):
+    assert passes(command, [{"user": text}]) == consent
+
+
+def test_every_language_uses_the_keys_of_the_english_table():
+    keys = set().union(*map(group, ("verbs", "grammar", "environments", "nouns")))
+    assert {key for table in language_tables().values() for key in table} <= keys
+
+
+@given(
+    st.lists(st.sampled_from([*'\n:?,-#`"(*', "```", " ", "drop", "it", "sí", "删", "just", "1. "])),
+    st.booleans(),
+)
+def test_any_text_can_be_read(pieces, offered):
+    assert all(clause.words for clause in read_clauses("".join(pieces), offered))
