@@ -1,8 +1,10 @@
 """Decide, loss by loss, whether a call needs a question."""
 
+import os
 import posixpath
 from collections.abc import Sequence
 from enum import Enum, auto
+from pathlib import Path
 
 from msgspec import Struct, structs
 
@@ -157,7 +159,13 @@ class Assessor:
         return ""
 
     def _is_out_of_sight(self, loss: Loss, survey: Survey) -> bool:
-        """Not even the folder above it is here. The agent may see another disk, as in a sandbox."""
+        """Its repository, or the folder above it, is not here.
+
+        The call may run on another disk, as in a sandbox, or in a folder that the host does not report.
+        """
+        if loss.command.program == "git" and "$" not in loss.repository:
+            folder = Path(self._stakes.absolute(loss.repository))
+            return not any(os.path.lexists(each / ".git") for each in (folder, *folder.parents))
         if loss.kind in OVERWRITES:
             return False
         known = [Target(self._stakes.absolute(folder)) for folder in (".", "~", "/tmp")]

@@ -213,3 +213,8 @@ def test_a_replay_counts_only_the_questions_that_the_transcript_shows(project, p
     session.rig.kernel.workspaces = lambda *_: NoDisk(savable=True)
     session.question(command)
     assert [verdict.action for verdict in session.rig.verdicts("tool.risk")] == [action]
+
+
+@pytest.mark.parametrize("command", ["git reset --hard", "rm -r /mnt/absent/share"])
+def test_a_place_that_jevk_cannot_see_is_not_taken_for_empty(command):
+    assert "jevk cannot undo this" in Session(Project(Path.cwd())).question(command)
