@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Mapping
-from functools import cache
 
 from jevk.ledger.workspace.git import Git
 from jevk.ledger.workspace.repository import Repository
@@ -19,7 +18,7 @@ class Disk:
         self.patient = patient  # No agent is waiting.
         self.deadline = time.monotonic() + (_PATIENT_SECONDS if patient else _HOOK_SECONDS)
         self._repositories: dict[str, Repository] = {}
-        self._real = cache(os.path.realpath)
+        self._direct = {"": True}  # By folder.
 
     def repository(self, root: str) -> Repository:
         if root not in self._repositories:
@@ -28,5 +27,7 @@ class Disk:
 
     def is_direct(self, path: str) -> bool:
         """False if a symlink has taken the place of a folder above it."""
-        folder = os.path.dirname(path)
-        return bool(self._real(folder) == folder)
+        folder = path.rpartition("/")[0]
+        if folder not in self._direct:
+            self._direct[folder] = self.is_direct(folder) and not os.path.islink(folder)
+        return self._direct[folder]

@@ -18,7 +18,7 @@ _FIXED = {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_NO_LAZY_
 # An empty `core.fsmonitor` is off in every version. Before 2.35, "false" named a program.
 _SETTINGS = ("core.fsmonitor=", "core.hooksPath=/dev/null", "protocol.allow=never", "gc.auto=0")
 COMMAND_SECONDS = 4.0
-_CONFIG_SECONDS = 10  # How long a change to a config file other than the repository's may go unseen.
+_CONFIG_SECONDS = 300  # How long a change to the system's config, or to an included file, may go unseen.
 
 _filter_options: Cache[object, list[str]] = Cache(32)
 
@@ -89,7 +89,9 @@ class Git:
 
     def without_filters(self, config: str) -> list[str]:
         """Options for `git status`, which would run the clean filter on each file whose time has changed."""
-        key = (self.folder, stamp(config), time.monotonic() // _CONFIG_SECONDS)
+        home = self._env.get("HOME", "")
+        users = f"{home}/.gitconfig", f"{self._env.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git/config"
+        key = (self.folder, *map(stamp, (config, *users)), time.monotonic() // _CONFIG_SECONDS)
         if (options := _filter_options.get(key)) is None:
             names = self.text("config", "-z", "--name-only", "--get-regexp", r"^filter\.", ok=(0, 1))
             drivers = {name.rpartition(".")[0] for name in names.split("\0") if name}

@@ -7,12 +7,15 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 
 from jevk.kernel.workspace import Target
 
 MAX_MATCHES = 20_000
 MAX_TEXT_BYTES = 1_000_000
+
+_real = lru_cache(maxsize=16)(os.path.realpath)
 
 
 def within(path: str, folder: str) -> bool:
@@ -105,7 +108,7 @@ def repository_of(path: str) -> str | None:
 def is_wide(folder: str, env: Mapping[str, str]) -> bool:
     """The home folder, a folder above it, or the temporary one: far more than one project."""
     shared = (env.get("HOME") or os.path.expanduser("~"), tempfile.gettempdir(), "/tmp", "/var/tmp")
-    return any(within(os.path.realpath(each), folder) for each in shared)
+    return any(within(_real(each), folder) for each in shared)
 
 
 def root_of(cwd: str, env: Mapping[str, str]) -> str:
