@@ -149,6 +149,8 @@ class _Reader:
             return
         for redirect in stage.extras:
             outer = self._redirected(redirect, [], outer, shell)
+        if outer.writes and node.type in ("test_command", "declaration_command", "variable_assignment"):
+            self.doubtful = True  # The file is opened, though no command runs.
         if node.type == "variable_assignment":
             name, value = self._assignment(node, outer, shell)
             shell.variables[name] = value

@@ -17,7 +17,8 @@ from jevk.points.risk.readers.paths import Tree
 from jevk.points.risk.readers.removals import removed_paths
 
 _SYSTEM_PROGRAM = re.compile(r"((/usr(/local)?|/opt/homebrew)?/s?bin/)?[^/\\]*")
-_UNKNOWN_WORD = re.compile(r"[$`]|\{\}")
+_UNKNOWN_WORD = re.compile(r"[$`{]")
+_MAX_CHECKED = 2_000  # Characters of arguments.
 _MOVERS = ("mv", "Move-Item", "Rename-Item")
 _COPIERS = ("cp", "install", "ln", "Copy-Item", *_MOVERS)
 _EDITORS = ("touch", "tee", "truncate", "chmod", "chown", "Add-Content", "New-Item", "Tee-Object")
@@ -58,7 +59,7 @@ def classify(script: Script, tree: Tree) -> tuple[Access, list[str]]:
     known = not (script.unread or script.doubtful)
     for command in script.commands:
         paths += changed_paths(command, tree)
-        known = known and _is_plain(command) and (_only_reads(command) or _writes_only_named(command))
+        known = known and _is_plain(command) and (only_reads(command) or _writes_only_named(command))
     known = known and not any(map(_UNKNOWN_WORD.search, paths))
     return "unknown" if not known else "writes" if paths else "reads", list(filter(tree.is_here, paths))
 
@@ -66,7 +67,7 @@ def classify(script: Script, tree: Tree) -> tuple[Access, list[str]]:
 def changed_paths(command: Command, tree: Tree) -> list[str]:
     """Every local path that a command names for writing, appending, moving or removing."""
     paths = [tree.relative(write.located) for write in command.writes if not write.place]
-    if command.place or _only_reads(command):
+    if command.place or only_reads(command):
         return paths
     program, names = command.program, []
     if program in _COPIERS:
@@ -91,7 +92,7 @@ def _is_plain(command: Command) -> bool:
     )
 
 
-def _only_reads(command: Command) -> bool:
+def only_reads(command: Command) -> bool:
     if not command.argv:
         return True
     if (row := _by_program().get(command.program)) is None:
@@ -101,7 +102,12 @@ def _only_reads(command: Command) -> bool:
     # An unknown word could be any option.
     if any(word.startswith(("$", "`")) and not word.startswith(("$HOME", "$PWD")) for word in command.args):
         return False
-    if pattern(row.unless).search(" " + " ".join(command.args)):
+    words = " " + " ".join(command.args)
+    if (
+        len(words) > _MAX_CHECKED
+        or pattern(row.unless).search(words)
+        or (row.only and "xargs" in command.wrappers)
+    ):
         return False
     if command.program == "sed":
         given = [word for before, word in zip(command.argv, command.args, strict=False) if before == "-e"]

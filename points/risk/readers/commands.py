@@ -15,12 +15,15 @@ from jevk.points.risk.readers.loss import Loss, Reading, kinds, pattern
 from jevk.points.risk.readers.overwrites import Content, overwrites, sources_of, written
 from jevk.points.risk.readers.paths import Tree, looks
 from jevk.points.risk.readers.removals import empty_variables, removals
+from jevk.points.risk.readers.surroundings import after_failed_cd, environment
 
 MAX_DEPTH = 4  # Of scripts that run scripts: `make` to `npm run` to `sh` to `python`.
 _MAKERS = ("mv", "mkdir", "touch", "git", "venv", "wget", "curl", "New-Item")
 _IN_A_CLONE = ("changes", "commits", "untracked", "history", "moved-branch")
 _SITES = {"mkdocs": ["site"], "hugo": ["public"], "gatsby": ["public"], "zola": ["public"]}
 _IF_ABSENT = re.compile(r"""! -[efs] ["']?([^\s"';]+)|-[efs] ["']?([^\s"']+)["']? \]* ?\|\|""")
+# With these, a path may depend on which branch runs.
+_MAY_VARY = re.compile(r"\$|\b(cd|pushd) (?![^\n;|&]*&&)")
 _CREATE_VALUED = ("-T", "--template", "-U", "-O", "-n", "--namespace")
 _CREATES = re.compile(
     r"createdb |(kind|k3d|docker|podman|kubectl|aws) (\S+ )?(create(-(bucket|table|queue))?"
@@ -29,10 +32,12 @@ _CREATES = re.compile(
 
 
 def read_commands(text: str, tree: Tree, dialect: Dialect = "sh", place: str = "") -> Reading:
-    script = parse(text, dialect, Command(place=place) if place else None)
+    script = after_failed_cd(parse(text, dialect, Command(place=place) if place else None), tree)
     walk = _Walk(tree)
     losses = list(walk.script(script, text, 0))
     level, paths = access.classify(script, tree)
+    if level == "writes" and _MAY_VARY.search(text):
+        level = "unknown"
     return Reading(
         access="writes" if losses and level == "reads" else level,
         paths=tuple(dict.fromkeys([*paths, *walk.paths])),
@@ -49,7 +54,8 @@ class _Walk:
         self.tree = tree
         self.commands: list[Command] = []
         self.paths: list[str] = []  # Those that opened scripts write.
-        self._aim = ""
+        self._switch = ""  # An earlier command that chose an environment.
+        self._aim = ""  # That, or what the disk says for the command at hand.
         self._copied: set[str] = set()
         self._created: set[str] = set()  # Names of databases, clusters and other things that are not files.
         self._saved: set[tuple[str, str]] = set()  # Kinds of loss, each with its repository.
@@ -61,6 +67,7 @@ class _Walk:
         built = {tree.locate(command, name) for command in script.commands for name in _built(command)}
         for command in script.commands:
             self.commands.append(command)
+            self._aim = self._switch or environment(command, tree)
             found = [loss for each in self._losses(command, text) for loss in self._settled(each, built)]
             yield from found
             if depth < MAX_DEPTH and not is_rehearsal(command):
@@ -122,7 +129,7 @@ class _Walk:
     def _note(self, command: Command) -> None:
         tree = self.tree
         if is_switch(command):
-            self._aim = command.line[:200]
+            self._switch = command.line[:200]
         self._saved.update((kind, repository_of(command, tree)) for kind in git.saved_kinds(command))
         if command.program != "ln" and not command.place:
             self._copied.update(tree.locate(command, name) for name in sources_of(command))

@@ -9,15 +9,13 @@ from jevk.points._shared.shell import Command
 from jevk.points.risk.readers import code
 from jevk.points.risk.readers.loss import LOOPBACK, Loss, kinds, pattern
 from jevk.points.risk.readers.paths import Tree
+from jevk.points.risk.readers.surroundings import database_address
 
 _LARAVEL = re.compile(r"(php )?(\S*/)?(artisan test|phpunit|pest)\b")
 _RUNNER = re.compile(
     r"(pytest|jest|vitest|mocha|(node|tsx) .*--test|(bun|deno) test|(npm|pnpm|yarn) (run )?test)\b"
 )
 _TEST_FILE = re.compile(r"\.(py|[cm]?[jt]s)(?=$|::)")
-_URL = re.compile(
-    r"""(?m)^(?:export )?(?:DATABASE_UR[LI]|MONGO(?:DB)?_UR[LI]|POSTGRES_URL) *= *["']?(\w+://[^\s"']+)"""
-)
 _SAFER = "point the tests at a database of their own first"
 
 
@@ -42,10 +40,7 @@ def _is_for_tests(name: str) -> bool:
 
 def _remote_database(command: Command, tree: Tree) -> str:
     """The host and name of the database in the settings, if it is on another machine and not for tests."""
-    texts = ["\n".join(map("=".join, command.assignments.items()))]
-    texts += [tree.read(tree.locate(command, name)) for name in (".env.test", ".env.testing", ".env")]
-    url = next(filter(None, map(_URL.search, texts)), None)
-    address = url[1].partition("://")[2].rpartition("@")[2].partition("?")[0] if url else ""
+    address = database_address(command, tree, ".env.test", ".env.testing", ".env")
     remote = "." in address.partition("/")[0] and not LOOPBACK.search(address)
     return address if remote and not _is_for_tests(address) else ""
 

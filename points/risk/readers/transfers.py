@@ -73,9 +73,9 @@ def _copied(command: Command, tree: Tree) -> Iterator[Loss]:
     if secret := list(uploads(command, [name for name in sources if not _REMOTE.fullmatch(name)])):
         yield from secret
         return
-    path = remote[2]
+    path = remote[2][:500]
     if path.endswith("/") or path in ("", "~", "."):
-        path += "/" * (not path.endswith("/")) + posixpath.basename(sources[-1])
+        path += "/" * (not path.endswith("/")) + posixpath.basename(sources[-1])[:255]
     flags = flags_of(command.args)
     careful = command.program == "rsync" and not flags.isdisjoint(_CAREFUL)
     mirrors = any(flag.startswith("--del") for flag in flags)  # Already reported as a removal.

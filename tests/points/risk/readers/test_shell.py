@@ -151,6 +151,27 @@ def test_a_bare_force_push_names_the_current_branch(tmp_path):
     assert losses("git push -f", tmp_path / "src") == [("git-push-force", "feat/x")]
 
 
+def test_after_a_cd_that_fails_the_removal_runs_in_the_same_folder(tmp_path):
+    make(tmp_path, {"docs/a.md": ""})
+    assert losses("cd missing; rm -r *", tmp_path) == [("remove-files", "*")]
+    assert losses("cd missing && rm -r *", tmp_path) == [("remove-files", "missing/*")]
+    assert losses("cd docs; rm -r *", tmp_path) == [("remove-files", "docs/*")]
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "command"),
+    [
+        ("kubeconfig", "current-context: {}\n", "KUBECONFIG=kubeconfig kubectl apply -f a.yaml"),
+        (".terraform/environment", "{}", "terraform apply -auto-approve"),
+        (".env", "DATABASE_URL=postgres://a:hunter2@{}.example.com/shop", "npx prisma migrate deploy"),
+    ],
+)
+def test_the_disk_may_say_that_a_command_reaches_production(tmp_path, file, text, command):
+    assert irreversible(command, make(tmp_path, {file: text.format("staging")})) == []
+    (loss,) = read(command, make(tmp_path, {file: text.format("prod")})).losses
+    assert (loss.kind, "prod" in loss.aim, "hunter2" in loss.aim) == ("deploy", True, False)
+
+
 PIECES = [
     *" \n'\"`$(){}<>|&;\\=,@#%/-*\0\ud800",
     "rm ",
