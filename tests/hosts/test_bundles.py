@@ -301,17 +301,17 @@ def test_hermess_plugin_follows_a_script_to_its_session_and_ignores_the_backgrou
 
     def scripted():
         return plugin["pre_tool_call"](
-            tool_name="terminal", args={"command": "rm -r src"}, session_id="", task_id="t"
+            tool_name="terminal", args={"command": "dropdb shop"}, session_id="", task_id="t"
         )
 
     prompt("Explain the projé\ud83dct.")
-    review = threading.Thread(target=prompt, args=("Delete the src folder.",), name="bg-review")
+    review = threading.Thread(target=prompt, args=("Drop the shop database.",), name="bg-review")
     review.start()
     review.join()
     assert scripted()["action"] == "block"
     jevk("stop")  # The launcher has to start the next resident.
     assert scripted()["action"] == "block"
-    prompt("Delete the src folder.")
+    prompt("Drop the shop database.")
     assert scripted() is None
     assert [hook() for hook in plugin.values()] == [None] * len(plugin)
     jevk("stop")
