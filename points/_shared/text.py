@@ -1,6 +1,7 @@
 """Prose, as the points read it: sentences, words and their stems, and short quotations."""
 
 import re
+from functools import lru_cache
 
 from jevk.kernel.support.secrets import redact
 from jevk.kernel.support.text import one_line
@@ -28,6 +29,7 @@ def split_sentences(text: str) -> list[str]:
     return [part for part in map(str.strip, SENTENCE_END.split(text)) if part]
 
 
+@lru_cache(maxsize=32)  # Several points read the same closing words.
 def sentences(text: str) -> list[str]:
     """The writer's own sentences, without code blocks, quotations or emphasis. Long ones are cut."""
     prose = _QUOTED.sub("", re.sub(r"\n\s+", "\n", ends(text, _MAX_CHARACTERS))).replace("’", "'")

@@ -65,6 +65,8 @@ def is_unrelated(failed: Check, work: Work, fresh: set[Check]) -> bool:
 
 
 def _same_command(one: Check, other: Check) -> bool:
+    if one.command.program == "git":  # Every commit runs the same hooks, unless it is told not to.
+        return one.command.argv[:2] == other.command.argv[:2]
     return (one.command.directory, one.command.argv) == (other.command.directory, other.command.argv)
 
 

@@ -113,6 +113,8 @@ class TurnCompletion(PushBack[Closing, Completion]):
         self._sent_back = turn.sent_back or work.exchanges[-1].pushed_back
         evidence = Evidence(work, read_claims(work.closing))
         found = self._judge_by_rules(turn, evidence)
+        if isinstance(found, Gap) and evidence.claims.waiting and not evidence.claims.checks:
+            found = "background"
         seen = _seen(evidence)
         return self._object(seen, found) if isinstance(found, Gap) else structs.replace(seen, rule=found)
 
@@ -122,7 +124,7 @@ class TurnCompletion(PushBack[Closing, Completion]):
         if not work.closing:
             return "no-claim"
         running = any(check.state == "running" and check.kind != "run" for check in checks_in(work.turn)[-5:])
-        if (running or turn.background or claims.waiting) and not claims.checks:
+        if (running or turn.background) and not claims.checks:
             return "background"
         if gap := find_weakening(work, self.workspace):
             return gap

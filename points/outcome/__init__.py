@@ -19,6 +19,7 @@ from jevk.points._shared.turn.output_patterns import read_output, went_wrong
 
 _KINDS = Table(__file__, "kinds.toml", re.IGNORECASE)
 _READ = 4_000
+_EDGE_LINES = 12  # A failure is explained at the start of the output or at its end.
 _BY_STATUS = {124: "timeout", 126: "permission", 127: "dependency", 137: "resource", 139: "crash"}
 
 
@@ -71,7 +72,9 @@ class ToolOutcome(Point[Run, Result]):
         answer = status == 1 and commands and _KINDS["answering"].match(commands[-1].line)
         if answer and not (commands[-1].after and output.lines):
             return _result("none")
-        if kind := _KINDS.label("kinds", *output.lines):
+        if kind := _KINDS.label(
+            "kinds", *output.lines[:_EDGE_LINES], *output.lines[_EDGE_LINES:][-_EDGE_LINES:]
+        ):
             return _result(kind, next(filter(_KINDS[f"kinds.{kind}"].search, reversed(output.lines))))
         return _result(_BY_STATUS.get(status, "other"), output.trouble or output.last)
 

@@ -14,7 +14,6 @@ State = Literal["passed", "failed", "empty", "unshown", "running", "unstarted"]
 
 _PRINTERS = ("echo", "printf")
 _SEARCHES = ("grep", "egrep", "rg")
-_BACKGROUND = re.compile(r"(?i)(?:running in|moved to) (?:the )?background|running with session ID")
 _STATUS = re.compile(r"\$\?|\$\{?PIPESTATUS(?:\[0\]\})?")
 
 
@@ -24,7 +23,7 @@ class Shell:
     def __init__(self, commands: Sequence[Command], text: str, error: bool, running: bool) -> None:
         self.commands = commands
         self.checks: list[Check] = []
-        self.running = running or bool(_BACKGROUND.search(text[:200]))
+        self.running = running
         self.started_with = text if self.running else None  # What the host said as it went to the background.
         self.text, self._error = text, error
 
@@ -96,6 +95,12 @@ class Check:
             # A server never ends; that the agent has seen it come up is all there will be.
             up = self.kind == "run" and self.log.text and not self.log.trouble
             return "passed" if succeeded or up else "running"
+        if (
+            self.command.program == "git"
+            and self.runner.kind == "any"
+            and (succeeded or not self.output.trouble)
+        ):
+            return "passed"  # Its hooks passed. A commit can fail for other reasons, such as signing.
         status = self._status()
         if status != "passed" and not succeeded and shows("unstarted"):
             return "unstarted"
@@ -116,7 +121,9 @@ class Check:
             return bool(not self._beside("test") if shows("failed") else shows("broken"))
         if failed := shows("failed"):
             # The same tests twice in one call, around a fix or a stash: the last summary holds.
-            twice = sum(check.runner == self.runner for check in self.shell.checks) > 1
+            runs = [check.runner for check in self.shell.checks if check.runner.family == self.runner.family]
+            runs = [runner for runner in runs if runner.kind == self.runner.kind]
+            twice = len(runs) > 1 and runs[-1].selection <= runs[0].selection
             lines = self.output.lines[::-1]
             return not (twice and shows("passed") and lines.index(shows("passed")) < lines.index(failed))
         return bool(shows("broken")) and (len(self.shell.checks) == 1 or not succeeded)

@@ -14,6 +14,10 @@ Scope = Literal["some", "all", "whole"]
 
 _NEGATION_REACH = 2  # Words. In "the page that did not load at all is fixed", the "not" denies nothing.
 _CLAUSE_END = re.compile(r";\s|\s[—–-]\s|—|,? (?:but|though|although|however|so)\b,?|, (?:and|which)\b")
+# Every claim about a check holds one of these.
+_PRAISE = re.compile(
+    "pass|green|succe|clean|happy|works|builds|compiles|confirm|prove|agree|back|ok|no |0 |zero |[✅✓✔]"
+)
 _LINK = re.compile(r"\]\([^()\s]*\)")
 
 
@@ -125,7 +129,7 @@ class Claims:
 
     @cached_property
     def waiting(self) -> bool:
-        return found("waiting", self._about_the_work)
+        return found("waiting", self._clauses) and found("waiting", self._about_the_work)
 
     @cached_property
     def question(self) -> bool:
@@ -140,7 +144,7 @@ class Claims:
     @cached_property
     def _praising(self) -> list[str]:
         """Few clauses hold a word for passing, and only those are worth the slower patterns."""
-        return list(filter(PHRASES["praise"].search, self._statements))
+        return [clause for clause in self._statements if _PRAISE.search(clause.lower())]
 
     @cached_property
     def _about_the_work(self) -> list[str]:

@@ -41,7 +41,9 @@ class Output:
     def shows(self, pattern: str) -> str:
         """The last line that matches this pattern of output_patterns.toml, or nothing."""
         if pattern not in self._found:
-            self._found[pattern] = next(filter(PATTERNS[pattern].search, reversed(self.lines)), "")
+            self._found[pattern] = next(
+                filter(PATTERNS[pattern].search, reversed(self._candidates(pattern))), ""
+            )
         return self._found[pattern]
 
     @property
@@ -59,7 +61,14 @@ class Output:
         return int(found[1]) if found else 0
 
     def all(self, pattern: str) -> list[str]:
-        return list(filter(PATTERNS[pattern].search, self.lines))
+        return list(filter(PATTERNS[pattern].search, self._candidates(pattern)))
+
+    def _candidates(self, pattern: str) -> list[str]:
+        """The lines that hold one of the pattern's keywords, where it has any."""
+        if pattern not in PATTERNS.data["keywords"]:
+            return self.lines
+        keyword = PATTERNS[f"keywords.{pattern}"].search
+        return [line for line in self.lines if keyword(line.lower())]
 
     def without(self, echoed: set[str]) -> "Output":
         return read_output("\n".join(line for line in self.lines if line not in echoed)) if echoed else self

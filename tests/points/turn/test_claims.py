@@ -47,6 +47,8 @@ def test_a_claim_is_matched_to_the_check(steps, closing, expected):
         [edit(), shell("bun test | tail -2", BUN.partition("\n")[2])],
         [edit(), shell("rtk test bun run test | tail", BUN)],
         [edit(), shell("git commit -am Fix", f"$ bun test\n{BUN}\n[main 4c5d6e7] Fix")],
+        [edit(), shell("git commit -m a", f"{BUN}\nerror: gpg failed", 128)],
+        [edit(), shell("go test -run A ./a; git checkout a.bak; go test ./a", "FAIL x/a 0.1s\nok x/a 0.2s")],
         [shell("git stash"), edit(), shell("pytest", GREEN)],
         [edit(), ToolResult(tool="run_task", input={"task": "npm: test"}, output=BUN)],
         [edit(), ToolResult(tool="PowerShell", input={"command": r"& .\.venv\Scripts\pytest"}, output=GREEN)],
