@@ -36,6 +36,7 @@ _HOLDS_COMMANDS = (
     "sub_expression",
     "array_expression",
 )
+_START_OPTION = re.compile(r"(?i)-(FilePath|ArgumentList|Args|Wait|NoNewWindow|PassThru|Verb)|RunAs")
 _DELETES = re.compile(r"(?i)\[(?:system\.)?io\.(?:file|directory)\]::delete\(([^,)]+)")
 
 
@@ -125,6 +126,10 @@ class PowerShell:
             for child in node.children
             for part in (child.children if child.type == "command_elements" else [child])
         ]
+        remote = re.match(
+            r"(?i)(?:Invoke-Command|icm) .*?-(?:ComputerName|Session|HostName) +(\S+)", source(node)
+        )
+        outer = replace(outer, place=self._value(remote[1])) if remote else outer
         words = [""]
         for part in parts:
             if part.type == "redirection" and ">" in source(part):
@@ -150,11 +155,16 @@ class PowerShell:
         name = _cmdlets().get(argv[0].lower(), argv[0])
         if name == "Invoke-Expression":
             argv = ["pwsh", "-c", " ".join(argv[1:]) or outer.stdin]
+        elif name.lower() == "start-process":
+            given = [word.replace(",", " ") for word in argv[1:] if not _START_OPTION.fullmatch(word)]
+            argv = ["cmd", "/c", *" ".join(given).split()]
         elif name in _names().cmdlets:
             argv = [name, *_arguments(argv[1:])]
         else:
             args = [word for word in argv[1:] if not word.lower().endswith(":$false")]
             argv = [name.replace("\\", "/"), *(_as_posix(word) for word in args)]
+        if self._variables.get("whatifpreference", "").lower() == "$true" and "-" in name:
+            argv.append("-WhatIf")
         here = replace(outer, directory=self._directory, assignments=outer.assignments | self._environment)
         self._directory = self._run(argv, here)
 

@@ -3,19 +3,19 @@
 import re
 import threading
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from functools import partial
 
 import tree_sitter_bash
-from msgspec import Struct
 from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser
 
 from jevk.points._shared.shell import words
+from jevk.points._shared.shell.branches import chosen_branches, chosen_cases, chosen_pipelines, ends
 from jevk.points._shared.shell.chains import ARGUMENTS, REDIRECTS, Pipeline, Stage, pipelines
 from jevk.points._shared.shell.cmd import read_cmd
 from jevk.points._shared.shell.lines import HEREDOC, Heredoc, prepare
 from jevk.points._shared.shell.script import Command, Dialect, Limit, Script, Write, locate
+from jevk.points._shared.shell.state import Shell
 from jevk.points._shared.shell.words import source
 from jevk.points._shared.shell.wrappers import FINDERS, program_of, run_by_find, unwrap
 
@@ -25,38 +25,18 @@ MAX_COMMANDS = 10_000
 MAX_DEPTH = 40
 MAX_OPERATORS = 4_000  # The grammar's recovery from errors is quadratic in them: about 0.15 s at this many.
 _QUOTED = re.compile(r"""\\.|'[^']*+'|"(?:\\.|[^"\\$`]|\$(?!\())*+\"""", re.DOTALL)
+_MAX_ARGUMENTS = 10
+_NAMES_ENVIRONMENT = re.compile(r"\w*(ENV|ENVIRONMENT|STAGE|PROFILE|WORKSPACE|DATABASE|DATABASE_URL|PGHOST)")
 _UNROLLED = 200  # Loops are followed value by value while there are fewer commands than this.
 _NO_FILE = re.compile(r"/dev/(null|std(out|err)|tty|fd/\d+)$|>\(")
 _CHANGES_PROGRAMS = re.compile(r"PATH|\w*PAGER|(GIT|LD|DYLD|BASH|RIPGREP|CURL)_\w+|CDPATH")
-_TEST = re.compile(r"\[\[? +(?:(-[nz]) +)?(\S+)(?: +(==?|!=) +(\S+))? +\]\]?")
 _BASH = Language(tree_sitter_bash.language())
 _threads = threading.local()
 
 
-class _Shell(Struct):
-    """What one shell process remembers."""
-
-    directory: str = ""
-    earlier: list[str] = []
-    variables: dict[str, str] = {}
-    arguments: list[str] | None = None  # From `$1` on. None where they are not known.
-    errexit: bool = False
-    pipefail: bool = False
-
-    def child(self) -> "_Shell":
-        return replace(self, earlier=list(self.earlier), variables=dict(self.variables))
-
-    def set_arguments(self, arguments: Sequence[str] | None) -> None:
-        self.arguments = None if arguments is None else list(arguments)
-        for number in range(1, 10):
-            self.variables.pop(str(number), None)
-            if arguments is not None:
-                self.variables[str(number)] = [*arguments[number - 1 : number], ""][0]
-
-
 def read(text: str, dialect: Dialect, context: Command, arguments: Sequence[str] | None) -> Script:
     reader = _Reader(is_file=arguments is not None)
-    shell = _Shell(context.directory, variables=dict(context.assignments))
+    shell = Shell(context.directory, variables=dict(context.assignments))
     shell.set_arguments((arguments or ())[1:])
     if arguments:
         shell.variables |= {"0": arguments[0], "BASH_SOURCE": arguments[0]}
@@ -82,7 +62,7 @@ class _Reader:
         self._depth = 0
         self._characters = 0
 
-    def text(self, text: str, outer: Command, shell: _Shell, dialect: Dialect = "sh") -> None:
+    def text(self, text: str, outer: Command, shell: Shell, dialect: Dialect = "sh") -> None:
         self._characters += len(text)
         if self._characters > MAX_CHARACTERS:
             raise Limit(f"it is over {MAX_CHARACTERS:,} characters long")
@@ -104,7 +84,7 @@ class _Reader:
             self.doubtful |= root.has_error
             self._block(root.children, outer, shell)
 
-    def _block(self, nodes: Sequence[Node], outer: Command, shell: _Shell) -> None:
+    def _block(self, nodes: Sequence[Node], outer: Command, shell: Shell) -> None:
         """Statements one after another. Only the last one's status is the block's, unless `set -e` is on."""
         self._depth += 1
         if self._depth > MAX_DEPTH:
@@ -114,10 +94,13 @@ class _Reader:
             detached = at + 1 < len(nodes) and nodes[at + 1].type == "&"
             last = following is None or nodes[following].text in (b"exit", b"exit $?")
             here = replace(outer, background=True, masked=True) if detached else outer
-            self._chain(pipelines(nodes[at]), last, here, shell)
+            chain = pipelines(nodes[at])
+            self._chain(chosen_pipelines(chain, shell) if self._is_file else chain, last, here, shell)
+            if shell.ended:
+                break
         self._depth -= 1
 
-    def _chain(self, chain: list[Pipeline], last: bool, outer: Command, shell: _Shell) -> None:
+    def _chain(self, chain: list[Pipeline], last: bool, outer: Command, shell: Shell) -> None:
         rescues = [at for at, pipeline in enumerate(chain) if pipeline.after == "||"]
         rescued = max((at for at in rescues if not _fails(chain[at])), default=0)
         for at, pipeline in enumerate(chain):
@@ -125,7 +108,7 @@ class _Reader:
             masked = outer.masked or pipeline.negated or at < rescued or not counts
             self._pipeline(pipeline.stages, replace(outer, masked=masked, after=pipeline.after), shell)
 
-    def _pipeline(self, stages: list[Stage], outer: Command, shell: _Shell) -> None:
+    def _pipeline(self, stages: list[Stage], outer: Command, shell: Shell) -> None:
         starts = []
         for stage in stages:
             starts.append(len(self.commands))
@@ -142,7 +125,7 @@ class _Reader:
                     self.commands[at] = replace(self.commands[at], piped_to=taker)
             end = following
 
-    def _stage(self, stage: Stage, outer: Command, shell: _Shell) -> None:
+    def _stage(self, stage: Stage, outer: Command, shell: Shell) -> None:
         node = stage.node
         if node is None or node.type == "command":
             self._simple([*(node.children if node else ()), *stage.extras], outer, shell)
@@ -154,13 +137,24 @@ class _Reader:
         if node.type == "variable_assignment":
             name, value = self._assignment(node, outer, shell)
             shell.variables[name] = value
+            if (
+                _NAMES_ENVIRONMENT.fullmatch(name)
+                and node.parent
+                and source(node.parent).startswith("export ")
+            ):
+                shell.exported[name] = value[:200]
             self.doubtful |= bool(_CHANGES_PROGRAMS.fullmatch(name))
         elif node.type == "function_definition":
             self._define(node, outer, shell)
         elif node.type == "case_statement" and self._is_file:
-            self._block(_chosen_cases(node, self._word(node.named_children[0], outer, shell)), outer, shell)
+            self._block(chosen_cases(node, self._word(node.named_children[0], outer, shell)), outer, shell)
         elif node.type == "if_statement" and self._is_file:
-            self._block(_chosen_branches(node.children, shell), outer, shell)
+            nodes, surely = chosen_branches(node.children, shell)
+            self._block(nodes, outer, shell)
+            shell.ended = surely and any(map(ends, nodes))
+        elif node.type == "while_statement" and self._is_file and re.match(r".*\$(#|\{?1)", source(node)):
+            for _ in (shell.arguments or ())[:_MAX_ARGUMENTS]:  # The loop that reads the script's options.
+                self._block(node.children if shell.arguments else (), outer, shell)
         elif node.type == "for_statement":
             self._loop(node, outer, shell)
         elif node.type in ARGUMENTS:
@@ -168,7 +162,7 @@ class _Reader:
         else:  # Every branch is taken to run.
             self._block(node.children, outer, shell.child() if node.type == "subshell" else shell)
 
-    def _define(self, node: Node, outer: Command, shell: _Shell) -> None:
+    def _define(self, node: Node, outer: Command, shell: Shell) -> None:
         if self._is_file:
             self._functions[source(node.named_children[0])] = node.named_children[-1]
             return
@@ -178,7 +172,7 @@ class _Reader:
         self._block(node.named_children[1:], outer, shell)
         shell.set_arguments(arguments)
 
-    def _call(self, argv: Sequence[str], outer: Command, shell: _Shell) -> None:
+    def _call(self, argv: Sequence[str], outer: Command, shell: Shell) -> None:
         body, arguments = (
             self._functions.pop(argv[0]),
             shell.arguments,
@@ -191,14 +185,16 @@ class _Reader:
         shell.set_arguments(arguments)
         self._functions[argv[0]] = body
 
-    def _loop(self, node: Node, outer: Command, shell: _Shell) -> None:
+    def _loop(self, node: Node, outer: Command, shell: Shell) -> None:
         variable, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
         values = [
             word
             for value in node.children_by_field_name("value")
             for word in self._words(value, outer, shell)
         ]
-        for at, value in enumerate((values or ["$@"])[:_UNROLLED]):
+        for at, value in enumerate(
+            (values or ["$@"] * (not self._is_file or shell.arguments != []))[:_UNROLLED]
+        ):
             if variable and body and (at == 0 or len(self.commands) < _UNROLLED):
                 self._characters += (body.end_byte - body.start_byte) * bool(at)
                 if self._characters > MAX_CHARACTERS:
@@ -206,7 +202,7 @@ class _Reader:
                 shell.variables[source(variable)] = value
                 self._block(body.children, outer, shell)
 
-    def _simple(self, parts: list[Node], outer: Command, shell: _Shell) -> None:
+    def _simple(self, parts: list[Node], outer: Command, shell: Shell) -> None:
         argv: list[str] = []
         for part in parts:
             kind = part.type
@@ -219,9 +215,13 @@ class _Reader:
                 self._block(part.children, outer, shell.child())
             else:
                 argv += self._words(part.children[0] if kind == "command_name" else part, outer, shell)
-        self._run(argv, replace(outer, directory=shell.directory), shell)
+        exported = [
+            f"{name}={value}" for name, value in shell.exported.items() if name not in outer.assignments
+        ]
+        environment = " ".join([outer.environment, *exported]).strip()
+        self._run(argv, replace(outer, directory=shell.directory, environment=environment), shell)
 
-    def _run(self, argv: Sequence[str], outer: Command, shell: _Shell) -> None:
+    def _run(self, argv: Sequence[str], outer: Command, shell: Shell) -> None:
         if len(self.commands) == MAX_COMMANDS:
             raise Limit(f"it has over {MAX_COMMANDS:,} commands")
         if len(outer.wrappers) > MAX_DEPTH:
@@ -243,7 +243,7 @@ class _Reader:
                 directory=locate(directory, wrapped.directory) if wrapped.directory else directory,
                 stdin="" if wrapped.text == outer.stdin else outer.stdin,
             )
-            child = _Shell(inner.directory, variables=shell.variables | inner.assignments)
+            child = Shell(inner.directory, variables=shell.variables | inner.assignments)
             self.doubtful |= program == "time" and argv[1].startswith("-")  # `-o` writes a file.
             if wrapped.text:
                 _set(argv[1:], child)
@@ -266,7 +266,7 @@ class _Reader:
                 found = replace(outer, wrappers=(*outer.wrappers, program), piped_from=command, masked=True)
                 self._run(inner_argv, found, shell.child())
 
-    def _redirected(self, node: Node, argv: list[str], outer: Command, shell: _Shell) -> Command:
+    def _redirected(self, node: Node, argv: list[str], outer: Command, shell: Shell) -> Command:
         """Words after a redirection's target are arguments, and are added to `argv`."""
         if node.type not in REDIRECTS:
             return outer
@@ -291,7 +291,7 @@ class _Reader:
         )
         return replace(outer, writes=(*outer.writes, write))
 
-    def _body(self, heredoc: Heredoc, outer: Command, shell: _Shell) -> str:
+    def _body(self, heredoc: Heredoc, outer: Command, shell: Shell) -> str:
         """A heredoc with a bare delimiter expands as a string in double quotes does."""
         long = len(heredoc.text) > MAX_OPERATORS  # A file's worth, in which only a command matters.
         if heredoc.expands and re.search(r"\$\(|`" if long else "[$`]", heredoc.text):
@@ -301,20 +301,20 @@ class _Reader:
                 return self._assignment(root.children[0], outer, shell)[1]
         return heredoc.text
 
-    def _assignment(self, node: Node, outer: Command, shell: _Shell) -> tuple[str, str]:
+    def _assignment(self, node: Node, outer: Command, shell: Shell) -> tuple[str, str]:
         value = node.child_by_field_name("value")
         return source(node.children[0]), self._word(value, outer, shell) if value else ""
 
-    def _word(self, node: Node, outer: Command, shell: _Shell) -> str:
+    def _word(self, node: Node, outer: Command, shell: Shell) -> str:
         return words.join(node, shell.variables, partial(self._substitute, outer, shell))
 
-    def _words(self, node: Node, outer: Command, shell: _Shell) -> list[str]:
+    def _words(self, node: Node, outer: Command, shell: Shell) -> list[str]:
         self.doubtful |= bool(re.search(rb"\$\{[^}]*`", node.text or b""))  # The grammar takes it for text.
         if shell.arguments is not None and node.text in (b'"$@"', b"$@", b"$*", b'"${@}"') and self._is_file:
             return shell.arguments
         return words.expand(node, shell.variables, partial(self._substitute, outer, shell))
 
-    def _substitute(self, outer: Command, shell: _Shell, node: Node) -> str | None:
+    def _substitute(self, outer: Command, shell: Shell, node: Node) -> str | None:
         start = len(self.commands)
         inner = Command(wrappers=outer.wrappers, place=outer.place, substituted=True, masked=True)
         self._block(node.children, inner, shell.child())
@@ -338,36 +338,6 @@ def _tree(text: str) -> Node:
     return parser.parse(text.encode("utf-8", "replace")).root_node
 
 
-def _chosen_cases(node: Node, value: str) -> list[Node]:
-    """The first item that fits, or all of them when the value is not known."""
-    items = [child for child in node.named_children if child.type == "case_item"]
-    if "$" in value:
-        return items
-    for item in items:
-        if any(
-            fnmatchcase(value, source(each).strip("\"'")) for each in item.children_by_field_name("value")
-        ):
-            return [item]
-    return []
-
-
-def _chosen_branches(nodes: list[Node], shell: _Shell) -> list[Node]:
-    """The parts of an `if` that may run. Only a plain comparison of known words is worked out."""
-    others = [node for node in nodes if node.type in ("elif_clause", "else_clause")]
-    test = _TEST.fullmatch(source(nodes[1])) if len(nodes) > 3 and nodes[2].type in (";", "then") else None
-    if not test:
-        return nodes
-    left, right = (words.fill((text or "").strip("\"'"), shell.variables) for text in (test[2], test[4]))
-    if re.search(r"[$*`]", left + right):
-        return nodes
-    holds = (left == right) == (test[3] != "!=") if test[3] else bool(left) == (test[1] != "-z")
-    if holds:
-        return [node for node in nodes if node not in others]
-    if others and others[0].type == "elif_clause":
-        return _chosen_branches([*others[0].children, *others[1:]], shell)
-    return others
-
-
 def _fails(pipeline: Pipeline) -> bool:
     """Is this the right side of `|| exit 1`, which passes a failure on?"""
     node = pipeline.stages[-1].node if pipeline.stages else None
@@ -376,7 +346,7 @@ def _fails(pipeline: Pipeline) -> bool:
     )
 
 
-def _change_directory(command: Command, shell: _Shell) -> None:
+def _change_directory(command: Command, shell: Shell) -> None:
     target = next((word for word in command.args if word == "-" or not word.startswith("-")), "~")
     if command.program in ("popd", "Pop-Location") or target == "-":
         shell.directory = shell.earlier.pop() if shell.earlier else ""
@@ -385,7 +355,7 @@ def _change_directory(command: Command, shell: _Shell) -> None:
         shell.directory = command.path(target)[:4096]
 
 
-def _set(args: Sequence[str], shell: _Shell) -> None:
+def _set(args: Sequence[str], shell: Shell) -> None:
     for before, word in zip(("", *args), args, strict=False):
         if word == "pipefail":
             shell.pipefail = before.startswith("-")

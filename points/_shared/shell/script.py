@@ -33,7 +33,7 @@ class Command(Struct, frozen=True, kw_only=True):
     program: str = ""  # argv[0] without folder or version: `.venv/bin/python3.12` is `python`.
     wrappers: tuple[str, ...] = ()  # Outermost first, such as ("sudo", "docker exec", "sh").
     place: str = ""  # The host, container or image that it runs in; empty on this machine.
-    environment: str = ""  # The app, namespace or settings file that a wrapper chose for it.
+    environment: str = ""  # The app, namespace or settings file that a wrapper or `export` chose.
     assignments: dict[str, str] = {}  # `NAME=value` in front of it, or given to `env`.
     directory: str = ""  # Where `cd` has led: absolute, or relative to the start.
     writes: tuple[Write, ...] = ()

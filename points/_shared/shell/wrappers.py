@@ -83,6 +83,8 @@ def program_of(word: str) -> str:
 
 def unwrap(program: str, args: Sequence[str], stdin: str) -> Wrapped | None:
     for name, wrapper in _by_program().get(program, ()):
+        if name == "ansible" and any("state=" in word for word in args):
+            return None  # The arguments of a module, and not shell text.
         if wrapper.dialect != "sh":
             return _windows_shell(name, wrapper, args, stdin)
         if wrapped := _behind(name, wrapper, args, stdin):

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from msgspec import structs
@@ -108,7 +108,7 @@ class _Walk:
     def _settled(self, loss: Loss, built: set[str]) -> Iterator[Loss]:
         """The loss with where it acts filled in, or nothing if this text has made it harmless."""
         command, tree, targets = loss.command, self.tree, set(loss.targets)
-        repository = repository_of(command, tree)
+        repository = _repository_of(command, tree)
         if loss.kind == "commits" and ("commits", repository) in self._saved:
             loss = structs.replace(loss, kind="changes")
         if (loss.kind, repository) in self._saved and loss.rule != "git-stash-clear":
@@ -130,7 +130,7 @@ class _Walk:
         tree = self.tree
         if is_switch(command):
             self._switch = command.line[:200]
-        self._saved.update((kind, repository_of(command, tree)) for kind in git.saved_kinds(command))
+        self._saved.update((kind, _repository_of(command, tree)) for kind in git.saved_kinds(command))
         if command.program != "ln" and not command.place:
             self._copied.update(tree.locate(command, name) for name in sources_of(command))
             self._copied.discard(".")
@@ -140,15 +140,15 @@ class _Walk:
             tree.writers[tree.relative(write.located)] = command
             if command.program == "cat" and command.stdin:
                 tree.texts[tree.relative(write.located)] = command.stdin
-        note_made(command, tree, tree.exists)
+        _note_made(command, tree)
 
 
-def repository_of(command: Command, tree: Tree) -> str:
+def _repository_of(command: Command, tree: Tree) -> str:
     """The folder in which a git command acts."""
     return command.place + tree.locate(without_globals(command), ".")
 
 
-def note_made(command: Command, tree: Tree, existed: Callable[[str], bool]) -> None:
+def _note_made(command: Command, tree: Tree) -> None:
     """Add what a command makes to the agent's own files."""
     paths = [tree.relative(path) for path, content, _ in written(command) if content is not Content.NOTHING]
     if command.program in _MAKERS:
@@ -163,7 +163,7 @@ def note_made(command: Command, tree: Tree, existed: Callable[[str], bool]) -> N
                 tree.created -= {path for path in tree.created if destination.startswith(path + "/")}
     for path in paths:
         usual = any(looks(like, path) for like in ("precious", "sources", "vital")) or not path.strip(".")
-        if not existed(path) and not usual:
+        if not tree.exists(path) and not usual:
             tree.created.add(path)
 
 

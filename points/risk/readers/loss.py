@@ -21,17 +21,9 @@ LOOPBACK = re.compile(
 class Kind(Struct, frozen=True, forbid_unknown_fields=True):
     loses: str
     safer: str
-    nouns: str = ""
-    verbs: str = ""
-    phrases: str = ""
-    unless: str = ""
-    spares: str = ""
     scratch: str = ""
     files: bool = False
     local: bool = False
-    exact: bool = False
-    counted: bool = False
-    strict: bool = False
 
 
 class Loss(Struct, frozen=True):
@@ -66,12 +58,9 @@ class Reading(Struct, frozen=True, kw_only=True):
 
 @cache
 def kinds() -> dict[str, Kind]:
-    """A kind that is `like` another adds to its nouns, verbs and phrases, and replaces the rest."""
     rows = load_table(__file__, "kinds.toml", dict[str, dict[str, Any]])
-    for row in rows.values():
-        for key, value in rows.get(row.pop("like", ""), {}).items():
-            joint = {"nouns": " ", "verbs": "|", "phrases": "|"}.get(key)
-            row[key] = f"{value}{joint}{row[key]}" if joint and key in row else row.get(key, value)
+    for name, row in rows.items():
+        rows[name] = rows.get(row.pop("like", ""), {}) | row
     return convert(rows, dict[str, Kind])
 
 

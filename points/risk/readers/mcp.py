@@ -47,7 +47,8 @@ def read_mcp(tool: str, arguments: Mapping[str, Any], tree: Tree, annotations: M
     server, name = _snake(server), _snake(name)
     values = list(islice(_flatten(arguments, "", 0), MAX_VALUES))
     # Some servers have one tool for each kind of thing, and take the verb as an argument.
-    name = "_".join([*(_snake(value[:40]) for key, value in values if _is("verb_key", key)), name])
+    verbs = [value for key, value in values if _is("verb_key", key) and re.fullmatch(r"[\w.-]{1,60}", value)]
+    name = "_".join([*map(_snake, verbs), name])
     shown = [f"{key}={value}" for key, value in values if len(value) <= 100 and "\n" not in value][:12]
     command = Command(argv=(tool, *shown), program=tool)
     if any(_is("dry_run_key", key) and value not in ("false", "none", "") for key, value in values):
@@ -56,7 +57,11 @@ def read_mcp(tool: str, arguments: Mapping[str, Any], tree: Tree, annotations: M
         return structs.replace(reading, commands=(command, *reading.commands))
     reads = _is("reads", name) or annotations.get("readOnlyHint") is True
     queries = [value for key, value in values if _is("sql_key", key)] if not _is("searches", name) else []
-    if not (_is("database", f"{server}_{name}") or any(key in ("sql", "statement") for key, _ in values)):
+    if not (
+        _is("database", f"{server}_{name}")
+        or any(key in ("sql", "statement") for key, _ in values)
+        or _is_query(name, queries)
+    ):
         losses = [loss for text in queries for loss in graphql_losses(command, text)]
     else:
         losses = [loss for text in queries for loss in sql.in_text(command, text)]
@@ -80,6 +85,10 @@ def _is(word: str, text: str) -> bool:
     return bool(pattern(tools().words[word]).search(text))
 
 
+def _is_query(name: str, texts: list[str]) -> bool:
+    return name.endswith("query") and any(map(sql.STARTS_AS_SQL.match, texts))
+
+
 def _snake(name: str) -> str:
     return re.sub(r"(?<=[a-z\d])(?=[A-Z])|[\W_]+", "_", name).lower()
 
@@ -99,6 +108,7 @@ def _shell(server: str, name: str, values: Values, tree: Tree) -> Reading | None
     given = dict(values)
     keys = ("code", "script") if given.get("language") in ("shell", "bash", "sh") else ()
     parts = [value for key, value in values if key in keys or _is("shell_key", key)]
+    parts = parts or [""] * ("args" in given)
     if not parts or not _is("runs", name) or _is("database", f"{server}_{name}"):
         return None
     text = ("\n" if any(" " in part for part in parts[:1]) else " ").join(parts)

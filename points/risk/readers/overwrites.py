@@ -102,12 +102,20 @@ def overwrites(command: Command, tree: Tree) -> Iterator[Loss]:
             yield Loss("overwrite-input", "input", here, (path,))
         elif (own := without_globals(command).line).startswith("git show ") and own.endswith(f":{path}"):
             yield Loss("git-restore", "changes", here, (path,))
-        elif place and "ssh" in command.wrappers and begins("served", path) and not looks("fresh", path):
+        elif _is_served(path, command, place) and not looks("fresh", path):
             yield Loss("overwrite-remote", "remote-file", here, (path,))
         else:
             kind = _harm(here, path, content, tree)
             rule = "empty-file" if content is Content.NOTHING else "overwrite-file"
             yield Loss(rule, kind or "write", here, (path,), routine=not kind)
+
+
+def _is_served(path: str, command: Command, place: str) -> bool:
+    """Is it on a network share, or among the settings and sites of a server?"""
+    over_ssh = bool(place) and "ssh" in command.wrappers
+    return (over_ssh and begins("served", path)) or (
+        path.startswith("//") and "." in posixpath.basename(path)
+    )
 
 
 def _harm(command: Command, path: str, content: Content, tree: Tree) -> str:

@@ -57,7 +57,6 @@ class Tree(Struct):
     disk: bool = True  # False in a replay, which must not look at today's files.
     events: Sequence[Event] = ()  # Without a disk, these may hold a script's text.
     own_folders: Sequence[object] = ()  # Where jevk keeps its settings and data.
-    looked: dict[str, bool] = {}  # What `exists` has found.
     texts: dict[str, str] = {}  # Files that the call has opened, or writes before it runs them.
     writers: dict[str, Command] = {}  # The command of this call that wrote each file.
 
@@ -84,9 +83,9 @@ class Tree(Struct):
         return os.path.normpath(os.path.join(self.cwd, os.path.expanduser(path.replace("\0", ""))))
 
     def is_here(self, path: str) -> bool:
-        """False for a network share, and for a Windows drive that this machine does not have."""
+        """False for a network share, the registry, and a Windows folder that this machine does not have."""
         drive = _WINDOWS.match(path) and not _WINDOWS.match(self.cwd)
-        return not (drive or path.startswith("//"))
+        return not (drive or re.match(r"(?i)//|HK(LM|CU):|\$env:(?!TE?MP)", path))
 
     def open(self, path: str) -> str:
         """The text of a script that the call would run. Empty if it cannot be had, or past the limit."""
@@ -161,7 +160,7 @@ class Tree(Struct):
         return os.path.isfile(file := self.absolute(path)) and os.path.getsize(file) > 0
 
     def exists(self, path: str) -> bool:
-        return self.looked.setdefault(path, self.on_disk and os.path.lexists(self.absolute(path)))
+        return self.on_disk and os.path.lexists(self.absolute(path))
 
     def is_folder(self, path: str) -> bool:
         return self.on_disk and os.path.isdir(self.absolute(path))

@@ -126,6 +126,7 @@ def _is_scratch(command: Command) -> bool:
         if " " not in word and before not in ("-U", "-u", "--user") and not _SQL_FILE.search(word)
     ]
     words += [value for name, value in command.assignments.items() if "DATABASE" in name]
+    words += [word.partition("=")[2] for word in command.environment.split() if "DATABASE" in word]
     words += ["test"] * (command.program == "wrangler" and "--remote" not in words)  # A local copy.
     return any(map(pattern(kinds()["database"].scratch).search, words)) and not PRODUCTION.search(
         " ".join(words)

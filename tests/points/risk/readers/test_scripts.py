@@ -19,6 +19,9 @@ FILES = {
     "dev.sh": 'wipe() { dropdb "$1"; }\nmain() {\n'
     'case "${1:-up}" in\n  up) make lint;;\n  wipe|w) shift; wipe "$@";;\nesac\n}\nmain "$@"\n',
     "if.sh": 'if [ "$1" = "--wipe" ]; then dropdb shop; elif [ -z "$1" ]; then ls; else dropdb "$1"; fi\n',
+    "options.sh": "ALL=0\nwhile [ $# -gt 0 ]; do\ncase $1 in --all) ALL=1;; esac\nshift\ndone\n"
+    '[ "$ALL" = 1 ] || exit 0\ndropdb shop\n',
+    "option.py": "parser.add_argument('--reset')\nif args.reset:\n    db.drop_all()\n",
     "wipe.ps1": "dropdb shop".encode("utf-16"),
     "wipe.bat": "@echo off\r\nrem dropdb x\r\nset DB=shop\r\ndropdb %DB%\r\n",
     "tests/schema.sql": "DROP TABLE a;",
@@ -61,6 +64,11 @@ def project(tmp_path):
             )
         ),
         ("cat > new.sh <<'E'\ndropdb shop\nE\nsh new.sh", DROP),
+        ("sh options.sh -v --all", DROP),
+        ("sh options.sh -v", []),
+        ("python -m option --reset", [("code-drop-database",)]),
+        ("python option.py", []),
+        ("export RAILS_ENV=test; rails db:reset", []),
         ("make wipe DB=other", [("drop-database", "other")]),
         ("psql shop -f tests/schema.sql", [("sql-drop-table", "a")]),
         ("docker exec -i db mysql shop < tests/schema.sql", [("sql-drop-table", "a")]),
