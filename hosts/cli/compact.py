@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import msgspec
 import typer
+from msgspec import structs
 
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import plain
@@ -36,11 +37,11 @@ class _Compactor:
         self.reasons: list[str] = []
 
     def __call__(self, subject: Conversation) -> Compacted:
-        subject = Conversation(messages=subject.messages, focus=self._focus or subject.focus)
+        subject = structs.replace(subject, focus=self._focus or subject.focus)
         verdict: Compacted = self._kernel.call("context.compaction", subject).verdict
         self.before += sum(len(result.text.encode()) for result in results(subject.messages))
         self.after += sum(len(result.text.encode()) for result in results(verdict.messages))
-        self.reasons += [] if verdict.originals else [verdict.reason]
+        self.reasons += [] if verdict.saved else [verdict.reason]
         return verdict
 
 
@@ -51,7 +52,7 @@ def command(
     ] = None,
     focus: Annotated[str, typer.Option(help="What the work will turn to next.")] = "",
 ) -> None:
-    """Write a copy of a transcript with its old tool results shortened. FILE is never changed."""
+    """Write a copy of a transcript with its old tool results and edits shortened. FILE is never changed."""
     if output and os.path.lexists(output):
         raise InputError(f"{output}: exists, and jevk compact overwrites nothing.", "Name a new file.")
     kernel, data = open_kernel(), _read(file)
@@ -103,6 +104,7 @@ def _transcript(transcript: Transcript, lines: list[bytes], compact: _Compactor)
     """In its own format, with every other line as it was; or, if its results have no ids, as `messages`."""
     rows: dict[int, Any] = {}
     slots: dict[str, list[Slot]] = {}
+    edits: dict[str, list[Slot]] = {}  # Calls that the file holds as the model wrote them.
     for number, line in enumerate(lines):
         try:
             rows[number] = read_json(line)
@@ -110,6 +112,9 @@ def _transcript(transcript: Transcript, lines: list[bytes], compact: _Compactor)
             continue
         for call, holder, key in _results(rows[number]):
             slots.setdefault(call, []).append((number, holder, key))
+        for found in _objects(rows[number]):
+            if found.get("type") == "tool_use" and isinstance(found.get("id"), str):
+                edits.setdefault(found["id"], []).append((number, found, "input"))
     histories = [history for recording in transcript.recordings() for history in recording.histories()]
     if not slots and any(map(results, histories)):
         return b"".join(_line(compact(Conversation(messages=history))) for history in histories)
@@ -117,11 +122,20 @@ def _transcript(transcript: Transcript, lines: list[bytes], compact: _Compactor)
     shown = {call: holder[key] for call, [(_, holder, key), *_] in slots.items()}
     for history in histories:
         texts = {result.id: shown.get(result.id, "") for result in results(history)}
-        verdict = compact(Conversation(messages=with_texts(history, texts)))
+        verdict = compact(
+            Conversation(messages=with_texts(history, texts), edits="on-disk" if edits else "none")
+        )
+        calls = (call for message in verdict.messages for call in message.calls if call.id in verdict.edits)
+        changes: list[tuple[Slot, object]] = [
+            (slot, call.input) for call in calls for slot in edits.get(call.id, ())
+        ]
         for result in results(verdict.messages):
-            for number, holder, key in slots[result.id] if result.id in verdict.originals else ():
-                holder[key] = result.text
-                lines[number] = msgspec.json.encode(rows[number]) + b"\n"
+            changes += (
+                [(slot, result.text) for slot in slots[result.id]] if result.id in verdict.originals else []
+            )
+        for (number, holder, key), value in changes:
+            holder[key] = value
+            lines[number] = msgspec.json.encode(rows[number]) + b"\n"
     return b"".join(lines)
 
 

@@ -1,10 +1,8 @@
-"""Output that passes whole however long it is, because the agent chose it or a cut would break it."""
+"""Output that is not thinned however long it is, because the agent chose its lines."""
 
 import re
 
-import msgspec
-
-from jevk.points._shared.omission.markers import RECALL, original_size
+from jevk.points._shared.omission.markers import RECALL, is_shortened
 from jevk.points._shared.shell import Command, parse
 
 # Each is matched against a command's program and arguments.
@@ -14,28 +12,42 @@ _FILTERS = re.compile(
 )
 _READERS = re.compile(
     r"(?:z?cat|bat|nl|tac|less|more|xxd|od|hexdump|strings|base64)(?: |$)"
-    r"|(?:man|curl|wget|pdftotext|diff|delta|comm)(?: |$)"
+    r"|(?:man|pdftotext|diff|delta|comm)(?: |$)"
     r"|(?:git|hg|svn|jj) (?:-\S+ (?:\S+ )?)*(?:diff|show|blame|cat-file|format-patch|range-diff|stash show)\b"
     r"|git .*\blog\b.* (?:-p|-u|-[LSG]\S*|--patch|--grep\S*)(?: |$)"
-    r"|gh (?:pr|issue|repo) (?:diff|view)\b|gh api\b|find .* -i?(?:name|path|regex) |fd \S|jevk "
+    r"|gh (?:pr|issue|repo) (?:diff|view)\b|find .* -i?(?:name|path|regex) |fd \S|jevk "
     r"|unzip -p |tar (?:.* )?-[a-z]*O[a-z]* |json\.tool\b"
-    r"|.* --(?:help|collect-only|list|listTests)(?: |$)"
+    r"|.* --(?:help|collect-only|list|listTests|jq|query|template)(?:[ =]|$)|gh .* -[qt] "
 )
+# What these print is a file or a page that the agent asked for, unless it is JSON that nobody has shaped.
+_FETCHERS = re.compile(r"(?:curl|wget|gh api)(?: |$)")
 _INTERPRETERS = frozenset({"python", "node", "ruby", "perl", "php", "deno", "bun"})
 _PASS_THROUGH = frozenset({"sort", "uniq", "tee", "cat", "nl", "tr", "column", "less", "more", "fold"})
+_POWERSHELL = re.compile(
+    r"(?<![\w-])(?:get-content|gc|type|select(?:-object|-string)?|sls|where(?:-object)?|findstr)(?![\w-])",
+    re.I,
+)
+# An MCP tool that reads or searches code, by the last part of its name.
+_READING_TOOL = re.compile(
+    r"read|view|open|cat\b|diff|grep|symbol|file(?!_upload)|blob|source|code\b|definition", re.I
+)
 _DIFF = re.compile(r"\s*(?:diff --git |--- .*\n\+\+\+ .*\n@@ )")
+_OWN_TOOL = re.compile(r"jevk|recall$")
 
 
-def reason_to_pass(command: str, output: str) -> str:
-    """The rule by which it passes, if there is one."""
-    if RECALL.search(command) or original_size(output) is not None:
+def reason_to_pass(tool: str, command: str, output: str, is_json: bool) -> str:
+    """The rule by which it passes, if there is one. `tool` is in lower case."""
+    if _OWN_TOOL.search(tool) or RECALL.search(command) or is_shortened(output):
         return "recalled"
-    if any(map(_selects_lines, parse(command).commands)) or _DIFF.match(output):
-        return "chosen"
-    return "json" if _is_json(output) else ""
+    if tool in ("bash", "powershell"):
+        chosen = any(_selects_lines(each, is_json) for each in parse(command).commands)
+        chosen |= tool == "powershell" and bool(_POWERSHELL.search(command))
+    else:
+        chosen = bool(_READING_TOOL.search(tool.rpartition("__")[2]))
+    return "chosen" if chosen or _DIFF.match(output) else ""
 
 
-def _selects_lines(command: Command) -> bool:
+def _selects_lines(command: Command, is_json: bool) -> bool:
     later = list(command.downstream())
     if command.substituted or any(not write.errors for write in [command, *later][-1].writes):
         return False
@@ -46,14 +58,5 @@ def _selects_lines(command: Command) -> bool:
         command.stdin or {"-c", "-e", "-p"} & {*command.args[:1]}
     )
     reads = bool(_READERS.match(line)) and not (command.piped_from and command.program in _PASS_THROUGH)
-    return (reads or inline) and all(other.program in _PASS_THROUGH for other in later)
-
-
-def _is_json(output: str) -> bool:
-    if not output.lstrip().startswith(("{", "[")):
-        return False
-    try:
-        msgspec.json.decode(output, type=msgspec.Raw)
-    except (msgspec.DecodeError, RecursionError):
-        return False
-    return True
+    fetches = bool(_FETCHERS.match(line)) and not is_json
+    return (reads or inline or fetches) and all(other.program in _PASS_THROUGH for other in later)

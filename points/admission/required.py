@@ -7,9 +7,9 @@ import numpy as np
 from jevk.points._shared.omission.columns import Column, group_max, last_flagged, numbered, rank_in_group, top
 from jevk.points._shared.omission.layout import UNIT_LINES, Layout
 
-_WHOLE_REPORTS = 5
+_WHOLE_REPORTS, _LATE_LINES = 5, 30
 _LEAD_LINES, _PREAMBLE_LINES = 3, 12
-_DIAGNOSTICS, _DEBUG_LINES = 60, 40
+_DIAGNOSTICS, _DIAGNOSTICS_OF_A_PASS, _DEBUG_LINES = 60, 3, 40
 _VARIABLE_PARTS = re.compile(r"""(?<!\S)[^\s/]*+/\S*|'[^']*'|"[^"]*"|`[^`]*`|‘[^’]*’|\b[^\W_]*+[_.]\w+""")
 
 
@@ -41,27 +41,41 @@ def _preambles(layout: Layout) -> Column:
     return preambles
 
 
-def diagnostics(layout: Layout, failed: bool, asked: bool) -> Column:
+def diagnostics(layout: Layout, kind: str, asked: bool) -> Column:
     """Every error, unless the task names some. Then a limited number, of as many kinds as possible."""
     errors, warnings = (layout.roles[role] & layout.first_copy for role in ("error", "warning"))
     kinds = np.zeros(len(layout.templates), np.int64)
     used = np.unique(layout.template[errors | warnings])
     kinds[used] = numbered([_VARIABLE_PARTS.sub("", layout.templates[index]) for index in used])[1]
     turn = rank_in_group(errors | warnings, kinds[layout.template])
-    causes = errors
+    causes, failed = errors, kind == "failure"
     if not failed or warnings[layout.head].mean() > 0.2:
         linted = failed and not errors.any()  # Then the warnings are why it failed.
         causes = errors | warnings & (linted | (turn == 0))
+    if kind == "passed":  # Its errors are those that its tests provoke on purpose.
+        return top(causes * (turn == 0) * (1.0 + errors), _DIAGNOSTICS_OF_A_PASS)
     chosen = top(causes * (1 + errors) / (1.0 + turn), _DIAGNOSTICS) | (errors & (not asked))
     keep: Column = chosen | (chosen & (turn < 2) & (layout.block_lines <= UNIT_LINES))[layout.head]
     return keep
 
 
-def ending(layout: Layout) -> Column:
+def summaries(layout: Layout) -> Column:
+    """The summaries near the end, which speak of the whole run."""
+    rows = layout.table.rows
+    late: Column = layout.roles["summary"] & (len(rows) - rows <= max(_LATE_LINES, len(rows) / 5))
+    return late
+
+
+def ending(layout: Layout, passed: bool) -> Column:
     lateness = layout.table.rows + 1
+    if passed:
+        worded = layout.by_template(any(map(str.isalpha, each)) for each in layout.templates) > 0
+        closing: Column = top(summaries(layout) * lateness, 4) | top(worded * lateness, 2) & (
+            layout.table.bytes < 300
+        )
+        return closing
     last = top(~layout.blank * lateness, 3) & (layout.table.bytes < 1000)
-    summaries, exits = top(layout.roles["summary"] * lateness, 6), top(layout.roles["exit"] * lateness, 3)
-    keep: Column = last | summaries | exits
+    keep: Column = last | top(layout.roles["summary"] * lateness, 6) | top(layout.roles["exit"] * lateness, 3)
     return keep
 
 

@@ -7,13 +7,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct, structs
 
 from jevk.kernel.errors import InputError
-from jevk.kernel.events import Call, Message, Result
+from jevk.kernel.events import EDIT_TOOLS, Call, Message, Result
 from jevk.points._shared.omission.mentions import written
 
-FILE = re.compile(r"(?<![\w-])[\w-]++\.[a-z]{1,5}\b")
+FILE = re.compile(r"(?<![\w-])[\w-]++(?:\.[a-z]{1,5}\b)+")
 
 _SHORT = 120
 _VERBATIM = frozenset({"AskUserQuestion", "ExitPlanMode", "Skill"})
+_VIEW = re.compile(r"(?:^|&& |; |\n)(?:cat|nl|head|tail|sed -n|Get-Content) (?![<>])")
+_EDIT = re.compile(r"\bsed -i|\.write(?:lines|_text)?\(|\bapply_patch\b")
 _READ_ONLY = re.compile(
     r"(?:cd \S+ && )?(?:cat [^<>]|(?:nl|head|tail|sed -n|grep|rg|ls|find|git (?:diff|show|log)) )"
 )
@@ -26,7 +28,7 @@ class Exchange(Struct, frozen=True):
 
     @property
     def command(self) -> str:
-        return str(self.call.input.get("command", "")) if self.call.tool == "Bash" else ""
+        return str(self.call.input.get("command", "")) if self.call.tool in ("Bash", "PowerShell") else ""
 
     @property
     def path(self) -> str:
@@ -35,7 +37,19 @@ class Exchange(Struct, frozen=True):
     @property
     def files(self) -> list[str]:
         """The names of those that the call mentions."""
-        return FILE.findall(self.command or self.path)
+        return FILE.findall(self.command[:400] or self.path[-200:])
+
+    @property
+    def views_a_file(self) -> bool:
+        return (
+            self.call.tool == "Read"
+            or self.call.tool in EDIT_TOOLS
+            or bool(_VIEW.search(self.command, 0, 300))
+        )
+
+    @property
+    def changes_a_file(self) -> bool:
+        return self.call.tool in EDIT_TOOLS or bool(_EDIT.search(self.command))
 
     @property
     def runs_a_program(self) -> bool:
@@ -99,6 +113,13 @@ def superseded(paired: Sequence[Exchange]) -> list[bool]:
 def own_text(message: Message) -> str:
     """All of a message but its results."""
     return "\n".join([message.text, *(written(call.input) for call in message.calls)])
+
+
+def other_text(message: Message) -> str:
+    """All of a message but its results and the text of its edits."""
+    calls = (call for call in message.calls if call.tool not in EDIT_TOOLS)
+    paths = (str(call.input.get("file_path", "")) for call in message.calls)
+    return "\n".join([message.text, *paths, *(written(call.input) for call in calls)])
 
 
 def results(messages: Iterable[Message]) -> list[Result]:

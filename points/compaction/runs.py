@@ -1,34 +1,35 @@
-"""What the latest runs of programs show, read as `tool.admission` reads them."""
+"""What the latest runs of programs show."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
-from jevk.points._shared.omission.columns import Column
-from jevk.points._shared.omission.layout import Layout
+from jevk.points._shared.omission.columns import Column, rank_in_group
+from jevk.points._shared.omission.layout import role_names
 from jevk.points._shared.omission.line_table import LineTable
-from jevk.points.compaction.exchanges import Exchange
+from jevk.points.compaction.pieces import Piece
 
-_RUNS, _BYTES = 40, 1_000_000  # It bounds the time. Older runs are left to the scorers.
+_ROWS = 5000  # Of the latest runs. It bounds the time; older ones are left to the scorers.
 _FAILURES, _LINES = 2, 8
 
 
-def read_runs(exchanges: Sequence[Exchange], dead: Sequence[bool], table: LineTable) -> tuple[Column, Column]:
-    """The rows that say why the latest failed runs failed, and those that only say that a test passed."""
-    causes, routine = np.zeros((2, len(table.rows)), bool)
-    live = [number for number, one in enumerate(exchanges) if one.runs_a_program and not dead[number]]
-    room, failures = _BYTES, _FAILURES
-    for number in reversed(live[-_RUNS:]):
-        result, start = exchanges[number].result, table.starts[number]
-        if len(result.text) > room:
-            continue
-        room -= len(result.text)
-        layout = Layout(result.text)
-        routine[start + np.flatnonzero(layout.with_role("passed", "progress"))] = True
-        if failures and result.error:
-            failures -= 1
-            informative = np.flatnonzero(
-                layout.with_role("failure", "message", "error", "crash") & layout.first_copy
-            )
-            causes[start + informative[:_LINES]] = True
-    return causes, routine
+def read_runs(pieces: Sequence[Piece], live: Column, table: LineTable) -> tuple[Column, Column]:
+    """The rows that are evidence, and those that are only routine, such as a test that passed.
+
+    Evidence is each run's last summary, so that a claim about it does not outlive it, and the cause of the
+    latest failures.
+    """
+    runs = np.array([one.exchange.runs_a_program for one in pieces])[table.text] & live
+    runs &= np.cumsum(runs[::-1])[::-1] <= _ROWS
+    lines = "\n".join(one.body for one in pieces).split("\n")
+    roles = np.full(len(lines), "", "U8")
+    roles[runs] = role_names(list(compress(lines, runs)))
+    failed = [index for index in np.unique(table.text[runs]).tolist() if pieces[index].exchange.result.error]
+    causes = np.isin(table.text, failed[-_FAILURES:]) & np.isin(
+        roles, ["failure", "message", "error", "crash"]
+    )
+    causes &= rank_in_group(causes, table.text) < _LINES
+    summaries = np.isin(roles, ["summary", "exit"])
+    summaries &= rank_in_group(summaries[::-1], table.text[::-1])[::-1] < 2
+    return causes | summaries, np.isin(roles, ["passed", "progress"])

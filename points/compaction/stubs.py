@@ -1,43 +1,75 @@
-"""What the model reads in place of a result, and where the whole of it is kept."""
+"""What the model reads in place of a piece, and where the whole of it is kept."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from jevk.kernel.errors import StoreError
-from jevk.kernel.events import Result
-from jevk.kernel.store import Store
-from jevk.points._shared.omission.markers import Gap, excerpt, note, size, stub
-from jevk.points.compaction.exchanges import Exchange
+from msgspec import Struct
 
-EXPLANATION_BYTES = size(note("0" * 12)) + 1
-_MAX_FILES = 200  # A file costs about 0.5 ms to write, so past this number results share them.
+from jevk.kernel.errors import StoreError
+from jevk.kernel.store import Store
+from jevk.points._shared.omission.markers import Gap, Shortened, excerpt, marker, note, size, stub
+from jevk.points.compaction.exchanges import Exchange
+from jevk.points.compaction.pieces import Key, Piece
+
+NOTE_BYTES = size(note("0" * 12, 1000)) + 1
+_MAX_FILES = 200  # A file costs about 0.5 ms to write, so past this number pieces share them.
 _CHECKPOINT_CHARACTERS = 1600  # They are paid for in every request until the next compaction.
 
 
-def shorten(
-    results: Sequence[Result], gaps: Sequence[Sequence[Gap]], store: Store
-) -> tuple[dict[str, str], dict[str, str]]:
-    """By call id: the shorter text, and what to give `jevk recall` for the whole."""
-    cuts = [(result, its) for result, its in zip(results, gaps, strict=True) if its]
-    texts, recalls = {}, {}
-    explained = False
+class Stub(Struct, frozen=True):
+    text: str
+    recall: str  # What to give `jevk recall` for the whole.
+    saved: int  # Bytes.
+
+
+def shorten(pieces: Sequence[Piece], gaps: Sequence[Sequence[Gap]], store: Store) -> dict[Key, Stub]:
+    """Store the originals, and give the shorter texts. The first that has room explains the markers."""
+    drafts = _first_drafts(
+        [(one, its) for one, its in zip(pieces, gaps, strict=True) if its and not one.earlier], store
+    )
+    stubs, explained = {}, False
+    for piece, its in zip(pieces, gaps, strict=True):
+        # An earlier compaction's note is dropped, even where nothing else is.
+        if piece.earlier and (its or piece.earlier.results) and not piece.fixed:
+            drafts[piece.key] = piece.earlier.heading, _cut_again(piece.earlier, its), piece.earlier.recall
+        if piece.key in drafts:
+            heading, body, recall = drafts[piece.key]
+            if (
+                not explained
+                and size(piece.text) - size(heading) - size(body) > NOTE_BYTES + 1
+                and heading.startswith("[part")
+            ):
+                heading += "\n" + note(recall.partition(" ")[0], pieces[-1].step + 1)
+                explained = True
+            if (saved := size(piece.text) - size(heading) - size(body) - 1) > 0:
+                stubs[piece.key] = Stub(f"{heading}\n{body}", recall, saved)
+    return stubs if explained else {}
+
+
+def _first_drafts(
+    cuts: Sequence[tuple[Piece, Sequence[Gap]]], store: Store
+) -> dict[Key, tuple[str, str, str]]:
+    """The heading, the body and the recall id of each piece that is shortened for the first time."""
+    drafts = {}
     together = len(cuts) // _MAX_FILES + 1
     for start in range(0, len(cuts), together):
         bundle = cuts[start : start + together]
-        original = store.keep("\n".join(result.text for result, _ in bundle))
+        original = store.keep("\n".join(piece.text for piece, _ in bundle))
         offset = 0
-        for result, its in bundle:
-            lines, whole = result.text.split("\n"), size(result.text)
+        for piece, gaps in bundle:
+            lines = piece.text.split("\n")
             recall = original if len(bundle) == 1 else f"{original} {offset + 1}-{offset + len(lines)}"
-            parts = [stub(recall, whole), excerpt(lines, its, offset)]
-            saved = whole - size("\n".join(parts))
-            if not explained and saved > EXPLANATION_BYTES:
-                parts.insert(1, note(original))
-                explained = True
-            if saved > 0:
-                texts[result.id], recalls[result.id] = "\n".join(parts), recall
+            drafts[piece.key] = stub(recall, size(piece.text)), excerpt(lines, gaps, offset), recall
             offset += len(lines)
-    return texts, recalls
+    return drafts
+
+
+def _cut_again(earlier: Shortened, gaps: Sequence[Gap]) -> str:
+    """New gaps absorb the markers that lie in them, so every range still counts lines of the original."""
+    lines, spans = earlier.body.split("\n"), earlier.spans()
+    for first, last in reversed(gaps):
+        lines[first - 1 : last] = [marker(spans[first - 1][0], spans[last - 1][1])]
+    return "\n".join(lines)
 
 
 def checkpoint(exchanges: Sequence[Exchange], recalls: Mapping[str, str], store: Store) -> str:

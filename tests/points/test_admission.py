@@ -1,4 +1,5 @@
 import json
+import pydoc
 import re
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from jevk.kernel.effects import Replace
 from jevk.kernel.errors import InputError
-from jevk.kernel.events import Prompt, SessionEnd, ToolResult, TurnEnd
+from jevk.kernel.events import Prompt, SessionEnd, SessionStart, ToolResult, TurnEnd
 from jevk.kernel.questions import Skill
 from jevk.points._shared.omission.layout import Layout, line_roles
 from jevk.points.admission.point import Admission
@@ -285,7 +286,7 @@ def test_short_output_and_other_tools_pass_whole():
 @pytest.mark.lesson(6)
 def test_json_still_parses_and_the_call_is_never_changed():
     report = json.dumps([{"test": line} for line in passing(300)], indent=1)
-    assert thin(report, command="./report").text == report
+    assert json.loads(thin(report, command="./report").text)[1] == {"test": passing(1)[0]}
     assert [type(effect) for effect in Rig(mode="active").send(ran(id="a"))] == [Replace]
 
 
@@ -304,7 +305,7 @@ def test_one_line_too_long_for_the_room_takes_no_other_with_it():
 @pytest.mark.lesson(10)
 def test_only_a_failure_may_take_more_than_the_host_would_have_shown():
     assert thin(RED, shown=200).gaps
-    assert not thin("\n".join([*passing(400), "=== 400 passed ==="]), exit_code=0, shown=200).gaps
+    assert not thin("\n".join([*passing(400), "=== 400 passed ==="]), exit_code=0, shown=100).gaps
 
 
 def test_a_judge_rescues_open_lines_and_cannot_drop_a_failure():
@@ -396,3 +397,127 @@ def test_a_commit_message_keeps_its_hash():
 )
 def test_only_a_tar_that_prints_a_file_is_a_read(command, whole):
     assert (not thin(RED, command=command).gaps) == whole
+
+
+def maven_log():
+    lines = [
+        "Scanning for projects...",
+        "",
+        "Building Shop 1.4.0",
+        "--- surefire:3.5.5:test (default-test) ---",
+    ]
+    for number in range(45):
+        name = f"org.shop.{WORDS[number % 7].title()}{WORDS[number // 7].title()}Test"
+        counts = f"Tests run: {number + 3}, Failures: 0, Errors: 0, Skipped: 0"
+        lines += [f"Running {name}", f"{counts}, Time elapsed: 0.{number} s -- in {name}"]
+    lines += ["", "Results:", "", "Tests run: 1125, Failures: 0, Errors: 0, Skipped: 2", "", "-" * 72]
+    lines += ["BUILD SUCCESS", "-" * 72, "Total time:  14.2 s", "Finished at: 2026-05-21T14:54:30Z", "-" * 72]
+    return "\n".join(f"[INFO] {line}" for line in lines)
+
+
+def test_a_run_that_passed_keeps_little_more_than_its_summary():
+    view = thin(maven_log(), command="mvn test", exit_code=0)
+    assert "Tests run: 1125, Failures: 0, Errors: 0, Skipped: 2" in view.text and "BUILD SUCCESS" in view.text
+    assert len(view.text.split()) < 0.15 * len(maven_log().split())
+
+
+@pytest.mark.parametrize("tool", ["mcp__ci__job_log", "WebFetch", "Agent", "TaskOutput", "PowerShell"])
+def test_a_log_is_thinned_whichever_tool_brings_it(tool):
+    [view] = Rig(mode="active").send(ToolResult(tool=tool, input={"id": "7"}, output=RED))
+    assert "E       assert 2374 == 2375" in view.text and len(view.text) < len(RED) / 10
+
+
+@pytest.mark.parametrize("tool", ["mcp__files__read_file", "mcp__jevk__recall", "Read", "Grep"])
+def test_a_tool_that_reads_what_the_agent_named_is_not_thinned(tool):
+    assert not Rig(mode="active").send(ToolResult(tool=tool, input={"path": "log"}, output=RED))
+
+
+def test_a_tool_can_be_left_alone_by_name(configure):
+    configure("points: {tool.admission: {skip: ['mcp__ci__*']}}")
+    assert not Rig(mode="active").send(ToolResult(tool="mcp__ci__job_log", output=RED))
+
+
+def test_powershell_that_selects_lines_passes_whole():
+    assert thin(RED, tool="PowerShell", command="Invoke-Pester | Select-Object -Last 500").text == RED
+
+
+def test_a_report_that_quotes_a_traceback_is_not_read_as_a_failed_run():
+    prose = pydoc.render_doc(json).split("\n")
+    report = "\n".join([*prose[:60], "Traceback (most recent call last):", "KeyError: 'sku'", *prose[60:200]])
+    assert thin(report, tool="Agent", command="Explore", exit_code=0).text == report
+
+
+def test_a_page_loses_its_repetition_and_keeps_what_was_asked():
+    rows = [f"| 2026-03-{day % 28 + 1:02} | release 4.{day} | routine maintenance |" for day in range(300)]
+    rows[140] = "| 2026-03-09 | release 4.140 | drops support for Postgres 12 |"
+    view = thin("\n".join(rows), tool="WebFetch", command="https://example.com/log Postgres", exit_code=0)
+    assert view.gaps and rows[140] in view.text
+
+
+def jobs():
+    owner = {"login": "release-bot", "url": "https://example.com/users/release-bot"}
+    listed = [{"id": 2**70 + n, "state": "done", "price": "PRICE", "owner": owner} for n in range(120)]
+    listed[70] |= {"state": "stalled"}
+    return json.dumps({"total": 120, "jobs": listed}).replace('"PRICE"', "0.10000000000000000001")
+
+
+@pytest.mark.lesson(6)
+@pytest.mark.parametrize(("tool", "command"), [("mcp__ci__jobs", ""), ("Bash", "gh api repos/a/b/jobs")])
+def test_repetitive_json_is_folded_into_json_that_keeps_the_odd_item(tool, command):
+    rig = Rig()
+    view = thin(jobs(), rig, tool=tool, command=command, exit_code=0)
+    folded = json.loads(view.text)
+    assert [job["id"] - 2**70 if isinstance(job, dict) else job for job in folded["jobs"]] == [
+        0,
+        1,
+        "[… items 2-69, like those shown]",
+        70,
+        "[… items 71-118, like those shown]",
+        119,
+    ]
+    assert folded["jobs"][0]["owner"]["login"] == "release-bot"
+    assert folded["jobs"][1]["owner"] == "[… as in item 0]"
+    assert "0.10000000000000000001" in view.text
+    assert rig.kernel.store.recall(view.original) == jobs()
+    assert thin(view.text, tool=tool, command=command).text == view.text
+
+
+@pytest.mark.parametrize(
+    "command", ["gh api repos/a/b/jobs --jq .", "curl -s localhost/jobs | jq .", "cat jobs.json"]
+)
+def test_json_that_the_agent_shaped_is_not_folded(command):
+    assert thin(jobs(), command=command, exit_code=0).text == jobs()
+
+
+def test_json_whose_items_all_differ_passes_whole():
+    items = [{"name": f"{a}{b}{c}"} for a in WORDS for b in WORDS for c in WORDS]
+    assert thin(json.dumps(items), tool="mcp__shop__list", exit_code=0).rule == "json"
+
+
+def read(call, text=RED, **fields):
+    return ToolResult(id=call, tool="Read", input={"file_path": "log.txt"}, output=text, **fields)
+
+
+def test_a_repeat_of_an_unchanged_file_is_folded_once_and_can_be_recalled():
+    rig = Rig(mode="active")
+    [view] = rig.send(read("first"), read("second"))
+    assert "the same as the result of `Read log.txt` above" in view.text
+    assert rig.kernel.store.recall(re.search(r"jevk recall (\w+)", view.text)[1]) == RED
+    assert not rig.send(read("third"))
+    assert [(record.result, record.why) for record in rig.outcomes(POINT)] == [("regret", "rerun")]
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        [read("first", RED + "changed")],
+        [read("first", agent="helper")],
+        [read("first", shown=2000)],
+        [read("first"), SessionStart(source="compact")],
+        [read("first", at=1.0)],
+        [read("first"), *(ran("ls", "", id=str(number)) for number in range(70))],
+    ],
+    ids=["changed", "another agent's", "cut by the host", "summarised", "long ago", "far back"],
+)
+def test_a_read_is_not_folded_unless_the_same_text_is_still_in_view(earlier):
+    assert not Rig(mode="active").send(*earlier, read("second"))

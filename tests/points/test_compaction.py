@@ -1,12 +1,25 @@
 import re
+from itertools import chain
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec import structs, to_builtins
 
+from jevk.hosts.bootstrap import open_kernel
 from jevk.kernel.effects import Checkpoint, Note, Rewrite
-from jevk.kernel.events import Call, Compaction, Message, Prompt, Result, SessionEnd, SessionStart, ToolResult
+from jevk.kernel.events import (
+    Call,
+    Compaction,
+    Message,
+    Offer,
+    Prompt,
+    Result,
+    SessionEnd,
+    SessionStart,
+    ToolResult,
+)
 from jevk.kernel.store import lines_of
 from jevk.points.compaction.exchanges import results
 from jevk.points.compaction.point import Compact
@@ -160,11 +173,135 @@ def test_a_read_is_dead_once_its_file_is_read_or_written_again(tool, answer, dea
 
 
 @pytest.mark.lesson(29)
-def test_a_later_compaction_leaves_earlier_stubs_as_they_are():
-    first = compact(history())
-    second = compact([*first.messages, *history(start=10)])
-    assert second.rule == "compacted"
-    assert all(text_of(second, key) == text_of(first, key) for key in first.originals)
+def test_later_rounds_shorten_earlier_stubs_so_the_history_stops_growing_and_loses_nothing():
+    rig, messages, sizes = Rig(), [], []
+    for start in range(0, 120, 10):
+        verdict = compact([*messages, *history(start=start)], rig)
+        assert verdict.rule == "compacted"
+        messages = verdict.messages
+        sizes.append(sum(len(result.text) for result in results(messages)))
+    assert sizes[-1] < 1.3 * sizes[3]
+    assert sum("[jevk shortened" in result.text for result in results(messages)) == 1
+    for result in results(messages):
+        assert source(result.id) in (
+            result.text,
+            STUB.match(result.text) and restored(result.text, rig.kernel.store),
+        )
+
+
+def test_a_view_that_admission_made_is_shortened_against_its_own_original():
+    rig = Rig()
+    blocks = (f"FAILED test_{n}.py::test_sum\nE   assert {n} == 0\n" + "ok 1\n" * 9 for n in range(90))
+    log = "".join(blocks)
+    view = rig.decide("tool.admission", output=log, exit_code=1)
+    text = text_of(
+        compact(history(*exchange("run", view.text, "Bash", command="pytest"), reads=3), rig), "run"
+    )
+    assert len(text) < len(view.text)
+    assert (
+        restored(
+            f"[part of 1 B: jevk recall {view.original}]\n{re.sub(' repeat [0-9-]+', '', text)}",
+            rig.kernel.store,
+        )
+        == log
+    )
+
+
+def test_text_that_only_looks_like_a_stub_is_stored_before_it_is_cut():
+    rig, forged = Rig(), f"[part of 9 B: jevk recall 0123456789ab]\n{source('page', 400)}"
+    text = text_of(compact(history(*exchange("page", forged, "WebFetch", url="x")), rig), "page")
+    assert len(text) < len(forged) and restored(text, rig.kernel.store) == forged
+
+
+CONTENT = "\n".join(f"rate[{n}] = weigh(total, {n}) * factor" for n in range(300))
+
+
+def edit(key, tool="Write", error=False, **given):
+    call = Call(key, tool, {"file_path": str(Path("made.py").resolve()), **given})
+    return [Message("assistant", "", (call,)), Message("user", "", results=(Result(key, "Done.", error),))]
+
+
+def with_disk():
+    rig = Rig(mode="active")
+    rig.kernel.workspaces = open_kernel().workspaces
+    return rig
+
+
+def input_of(verdict, key):
+    return next(call.input for message in verdict.messages for call in message.calls if call.id == key)
+
+
+def test_an_old_write_is_shortened_when_its_file_holds_it_even_after_a_later_edit():
+    Path("made.py").write_text(CONTENT.replace("rate[7] =", "rate[7] +="), newline="\r\n")
+    later = edit("e", "Edit", old_string="rate[7] =", new_string="rate[7] +=")
+    rig = with_disk()
+    shorter = input_of(compact(history(*edit("w", content=CONTENT), *later), rig), "w")
+    assert shorter.keys() == {"file_path", "shortened"}
+    assert len(shorter["shortened"]) < len(CONTENT)
+    assert restored(shorter["shortened"], rig.kernel.store) == CONTENT
+
+
+@pytest.mark.parametrize(
+    ("on_disk", "error"), [(None, False), (CONTENT.replace("rate[7]", "x"), False), (CONTENT, True)]
+)
+def test_a_write_stays_whole_when_its_file_is_gone_or_changed_or_it_failed(on_disk, error):
+    if on_disk:
+        Path("made.py").write_text(on_disk)
+    assert (
+        input_of(compact(history(*edit("w", error=error, content=CONTENT)), with_disk()), "w")["content"]
+        == CONTENT
+    )
+
+
+def test_an_edit_stays_whole_on_a_host_that_cannot_replace_it():
+    Path("made.py").write_text(CONTENT)
+    messages = tuple(history(*edit("w", content=CONTENT)))
+    for able in (True, False):
+        [rewrite] = with_disk().send(Compaction(messages=messages, edits=able, cwd=str(Path.cwd())))
+        assert bool(rewrite.changed_calls(messages)) == able
+
+
+def logs(start, count=12):
+    """Old output that nobody is likely to need."""
+    runs = (
+        exchange(
+            f"run{n}",
+            "\n".join(f"part {n} row {row}: nothing to see here" for row in range(300)),
+            "Bash",
+            command=f"./sync {n}",
+        )
+        for n in range(start, start + count)
+    )
+    return (Message("user", "Sync."), *chain(*runs), Message("assistant", "Synced."))
+
+
+@pytest.mark.lesson(12)
+@pytest.mark.parametrize(
+    ("offer", "rule"),
+    [
+        (Offer(tokens=60_000), "pays"),
+        (Offer(tokens=200_000), None),
+        (Offer(tokens=200_000, percent=62), None),
+        (Offer(tokens=200_000, idle=1800), None),
+        (Offer(tokens=200_000, idle=1800, cache_seconds=300), "cold-cache"),
+        (Offer(tokens=200_000, percent=80), "nearly-full"),
+    ],
+)
+def test_an_offer_is_taken_only_when_it_pays_or_the_window_is_nearly_full(offer, rule):
+    rig = Rig(mode="active")
+    assert bool(rig.send(Compaction(messages=logs(0), offer=offer))) == bool(rule)
+    assert [record.rule for record in rig.verdicts(POINT)] == [rule] * bool(rule)
+
+
+def test_in_shadow_an_offer_earns_evidence_and_a_second_counts_only_what_it_adds(home):
+    rig, cold = Rig(), Offer(tokens=60_000, idle=4000)
+    step = ToolResult(tool="Read", input={"file_path": "new.py"})
+    rig.send(Compaction(messages=logs(0), offer=cold), step)
+    assert not rig.send(Compaction(messages=logs(0) + logs(20, 3), offer=cold), step, SessionEnd())
+    first, second = rig.verdicts(POINT)
+    assert 0 < second.saved < first.saved
+    assert [record.result for record in rig.outcomes(POINT)] == ["confirmed"] * 2
+    assert not list(home.rglob("originals/*"))
 
 
 @pytest.mark.lesson(29)

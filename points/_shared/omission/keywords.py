@@ -7,13 +7,13 @@ from itertools import islice
 import numpy as np
 
 from jevk.points._shared.omission.columns import Column, column
+from jevk.points._shared.text import stem
 
 _MAX_TERMS, _COMMON_LINES = 48, 1000
 _FEW_LINES, _FEW_SHARE = 24, 0.03  # If more lines than this match equally well, none of them counts.
 _TERM = re.compile(r"\w+(?:[./:@-]\w+)*")
 # Such as s3 and DB; and each pair of characters in a script that has no spaces.
 _SHORT = re.compile(r"(?=(\b[A-Za-z]\d\b|\b(?!CI|OK|PR)[A-Z]{2}\b|[\u3040-\u30ff\u4e00-\u9fff]{2}))")
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:([bdgmnpt])\1(?=ed$|ing$))?(?:ations?|ing|ed|ies|es|[sey])$")
 _STOP_WORDS_TEXT = """
     about add added after again all also and any anything are around back been before being broke broken build
     but can cannot cause change changed check code confirm could did does doing done don each either error
@@ -60,7 +60,7 @@ def _pattern(term: str) -> str:
     if not (term.isalpha() and term.isascii()):
         literal = re.escape(term)
         return rf"{literal}(?<![a-z0-9]{literal})(?![0-9])"
-    stem = _ENDING.sub(lambda found: found[1] or "", term)
-    if len(stem) > 5:
-        return stem
-    return rf"{stem}(?<![a-z]{stem})(?:[a-z]?(?:ed|ing)|ations?|ies|es|[sey])?(?![a-z])"
+    root = stem(term)
+    if len(root) > 5:
+        return root
+    return rf"{root}(?<![a-z]{root})(?:[a-z]?(?:ed|ing)|ations?|ies|es|[sey])?(?![a-z])"

@@ -1,7 +1,7 @@
 """The structure of a command's output: the role of each line, and the blocks that lines form."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain
 
@@ -67,6 +67,15 @@ def _plain(text: str) -> str:
     """As a terminal would show it, and without what a CI runner puts before each line."""
     text = _SPELT_COLOUR.sub("", strip_ansi(text))
     return _PREFIX.sub("\n", _STAMP.sub("\n", _OVERWRITTEN.sub("\n", text) if "\r" in text else text))
+
+
+def role_names(lines: Sequence[str]) -> list[str]:
+    """The role of each line, or an empty string. Much quicker than a whole `Layout`."""
+    rounded = (_NUMBER.sub("1", _plain(block)).split("\n")[1:] for block in blocks(lines))
+    templates, ids = numbered(line.strip()[:_MATCHED_CHARACTERS] for line in chain.from_iterable(rounded))
+    names = ["", *(role.name for role in line_roles().roles)]
+    found = [names[(match and match.lastindex) or 0] for match in map(_role_pattern().match, templates)]
+    return [found[index] for index in ids.tolist()]
 
 
 class Layout:

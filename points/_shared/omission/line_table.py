@@ -11,7 +11,8 @@ from jevk.points._shared.omission.markers import Gap, marker, size
 class LineTable:
     """The lines of one or more texts, end to end, and what it costs to keep some of them."""
 
-    def __init__(self, texts: Sequence[str], stub: int) -> None:
+    def __init__(self, texts: Sequence[str], stub: int | Column) -> None:
+        """`stub` is the size of the heading that a text gets when it is shortened."""
         heights = column((text.count("\n") for text in texts), np.int64) + 1
         self.starts = np.cumsum(heights) - heights
         self.text = np.repeat(np.arange(len(texts)), heights)  # By row, the text that it is from.

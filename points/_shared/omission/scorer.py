@@ -20,15 +20,14 @@ class Scorer(msgspec.Struct, frozen=True):
     offset: float
 
 
-def score(weights: Path, features: Mapping[str, Column]) -> Column:
-    """A probability for each row."""
+def score(weights: Path, features: Mapping[str, Column], wanted: Column) -> Column:
+    """A probability for each row that is `wanted`, and zero for the others."""
     names, inputs, bias, output, offset = load(weights)
-    logits = np.zeros(len(features[names[0]]))
-    for start in range(0, len(logits), BLOCK_LINES):
-        rows = slice(start, start + BLOCK_LINES)
+    chances, chosen = np.zeros(len(wanted)), np.flatnonzero(wanted)
+    for start in range(0, len(chosen), BLOCK_LINES):
+        rows = chosen[start : start + BLOCK_LINES]
         hidden = np.array([features[name][rows] for name in names], np.float32).T @ inputs + bias
-        logits[rows] = np.maximum(hidden, 0) @ output + offset
-    chances: Column = 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
+        chances[rows] = 1 / (1 + np.exp(-np.clip(np.maximum(hidden, 0) @ output + offset, -30, 30)))
     return chances
 
 

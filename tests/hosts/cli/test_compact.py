@@ -9,7 +9,7 @@ from jevk.hosts.cli.app import build
 from jevk.kernel.errors import InputError
 from jevk.kernel.events import Message
 from jevk.points.compaction.exchanges import results
-from tests.points.test_compaction import history, restored, source
+from tests.points.test_compaction import CONTENT, history, restored, source
 from tests.scripted import Rig
 
 
@@ -73,3 +73,14 @@ def test_no_file_is_overwritten_and_an_unknown_one_is_named(tmp_path):
         compact(file, "-o", file)
     with pytest.raises(InputError, match=r"notes\.txt: neither a transcript"):
         compact(file)
+
+
+def test_a_write_whose_file_holds_it_is_shortened_in_the_copy(tmp_path):
+    (tmp_path / "made.py").write_text(CONTENT)
+    rows = list(claude_rows())
+    given = {"file_path": str(tmp_path / "made.py"), "content": CONTENT}
+    rows[0]["message"]["content"][0] |= {"name": "Write", "input": given}
+    file = tmp_path / "session.jsonl"
+    file.write_text("\n".join(map(json.dumps, rows)))
+    shorter = json.loads(compact(file).stdout.partition("\n")[0])["message"]["content"][0]["input"]
+    assert restored(shorter["shortened"], Rig().kernel.store) == CONTENT
