@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from jevk.hosts.bootstrap import open_kernel
+from jevk.hosts.cli.cost import show_cost
 from jevk.hosts.cli.terminal import console, one_line, plain, print_json, print_pairs, progress, table
 from jevk.hosts.replay import transcripts
 from jevk.hosts.replay.pool import replay_files
@@ -17,6 +18,7 @@ from jevk.kernel.errors import InputError
 from jevk.kernel.settings import Mode
 from jevk.ledger import answers
 from jevk.ledger.advice import mostly_regretted
+from jevk.ledger.cost.account import Account
 from jevk.ledger.promotion import points_in_shadow
 from jevk.ledger.replayed import Recorder
 from jevk.ledger.wording import never_acted, size
@@ -61,6 +63,7 @@ def _replay(kernel: Kernel, files: list[Path], record: bool, judges: bool, examp
     hooked.sort(key=lambda name: (kernel.site.options[name].mode is not Mode.ACTIVE, name))
     tally = Tally({name: PointTally(str(kernel.site.options[name].mode)) for name in hooked})
     recorder = Recorder(kernel.site.home) if record else None
+    account = Account(kernel.points)
     sessions: set[tuple[str, str]] = set()
     with (
         suppress(KeyboardInterrupt),
@@ -71,11 +74,12 @@ def _replay(kernel: Kernel, files: list[Path], record: bool, judges: bool, examp
             for session in result.sessions:
                 sessions.add((session.host, session.name))
                 tally.add(session.name, session.records, session.descriptions, examples)
+                account.add(session.records)
                 tally.recorded += recorder.add(session.records) if recorder else 0
             tally.skipped += filter(None, [result.skipped])
             tally.broken_lines += result.broken_lines
             tally.faults = sorted({*tally.faults, *result.faults})
-    tally.sessions = len(sessions)
+    tally.sessions, tally.cost = len(sessions), account.total()
     return tally
 
 
@@ -101,6 +105,7 @@ def _show(kernel: Kernel, tally: Tally, paths: list[Path], recorded: bool) -> No
         rows.add_row(name, point.mode, *(f"{count:,}" for count in counts), saved)
     out.print("", *[rows] * bool(busy))
     out.print(never_acted([name for name in tally.points if name not in busy]), style="dim")
+    show_cost(out, None if tally.sample else tally.cost)
     for name, point in tally.points.items():
         if point.examples:
             out.print(f"\n{name}, for example:", style="bold")

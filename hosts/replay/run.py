@@ -1,18 +1,19 @@
 """Feed recorded events to the kernel, with every point in shadow."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct, structs
 
 from jevk.hosts.bootstrap import assemble, installed_plugins, site_at
+from jevk.hosts.replay.moments import with_compactions
 from jevk.hosts.replay.transcripts import Recording, Transcript
 from jevk.kernel.config.site import workspace_of
 from jevk.kernel.core import Kernel, Runtime
 from jevk.kernel.dispatch import dispatch
 from jevk.kernel.errors import InputError
-from jevk.kernel.events import Compaction, Event, SessionEnd, ToolResult, as_messages
+from jevk.kernel.events import ModelCall, SessionEnd
 from jevk.kernel.host import Request
 from jevk.kernel.records import Record
 from jevk.kernel.settings import Mode
@@ -20,10 +21,7 @@ from jevk.kernel.store import DryRunStore, Store
 from jevk.kernel.support.secrets import redact
 from jevk.kernel.workspace import NoDisk
 from jevk.ledger.content.store import FileStore
-
-# A compaction is tried this far into each long stretch, which leaves the rest to show its regret.
-COMPACT_AT = 0.6
-LONG_BYTES = 20_000
+from jevk.ledger.cost.usage import usage_records
 
 
 class Descriptions(DryRunStore):
@@ -79,7 +77,7 @@ class Replay:
         return result
 
     def run(self, recording: Recording) -> ReplayedSession:
-        events = [event for stretch in recording.stretches() for event in _with_compaction(stretch)]
+        events = list(with_compactions(recording))
         self._records.clear()
         self._descriptions.texts = {}
         kernel = self._kernel(workspace_of(next((event.cwd for event in events if event.cwd), "/")))
@@ -88,9 +86,11 @@ class Replay:
         for event in events:
             offsets.append(len(self._records))
             dispatch(kernel, event, recording.host.honoured(request, event), session)
-        if not isinstance(last := events[-1], SessionEnd):
+        if events and not isinstance(last := events[-1], SessionEnd):
             # Without it, regrets would be counted but work that simply ran to its end would not.
             dispatch(kernel, SessionEnd(host=last.host, session=last.session, at=last.at), (), session)
+        calls = (event for event in recording.events if isinstance(event, ModelCall))
+        self._records += usage_records(calls, kernel.store.digest, kernel.workspace_id, "replay")
         return ReplayedSession(
             host=recording.host.name,
             name=recording.name,
@@ -113,18 +113,3 @@ class Replay:
         return Kernel(
             site, installed_plugins(), self._descriptions, registry, runtime, lambda *_: NoDisk(savable=True)
         )
-
-
-def _with_compaction(stretch: list[Event]) -> Iterator[Event]:
-    results = [event for event in stretch if isinstance(event, ToolResult) and not event.agent]
-    early = results[: int(len(results) * COMPACT_AT)]
-    last = early[-1] if sum(len(result.output) for result in early) >= LONG_BYTES else None
-    for index, event in enumerate(stretch):
-        yield event
-        if event is last:
-            messages = as_messages(before for before in stretch[: index + 1] if not before.agent)
-            # Its id stays the same as the transcript grows, so that it is recorded only once.
-            name = f"compaction-{results[0].id or results[0].at}"
-            yield Compaction(
-                id=name, host=event.host, session=event.session, cwd=event.cwd, at=event.at, messages=messages
-            )

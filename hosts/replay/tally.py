@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct
 
 from jevk.kernel.effects import Save
-from jevk.kernel.records import OutcomeRecord, Record, TrialRecord, VerdictRecord
+from jevk.kernel.records import OutcomeRecord, Record, TrialRecord, UsageRecord, VerdictRecord
 from jevk.ledger.answers import Deed, merged
+from jevk.ledger.cost.account import Cost
 
 
 class Example(Struct):
@@ -38,12 +39,15 @@ class Tally(Struct):
     skipped: list[str] = []
     faults: list[str] = []
     recorded: int = 0
+    cost: Cost | None = None  # Its savings are a simulation.
 
     def add(
         self, session: str, records: Iterable[Record], descriptions: Mapping[str, str], examples: int
     ) -> None:
         deeds: dict[str, Deed] = {}  # By verdict id.
         for record in records:
+            if isinstance(record, UsageRecord):
+                continue
             point = self.points[record.point]
             if isinstance(record, VerdictRecord):
                 if record.action != "pass" and not record.unsupported:

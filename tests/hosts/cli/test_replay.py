@@ -65,7 +65,7 @@ def test_pi_and_mini_swe_agent_are_read(jevk):
     def call(name, **arguments):
         return pi("assistant", [{"type": "toolCall", "id": name, "name": name, "arguments": arguments}])
 
-    steps = ["sed -i s/a/b/ app.py", "git reset --hard", "sed -i s/a/b/ app.py"]
+    steps = ["sed -i s/a/b/ app.py", "dropdb shop", "sed -i s/a/b/ app.py"]
     run = [{"role": "user", "content": "Fix it."}]
     for step in [*steps, "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"]:
         run.append({"role": "assistant", "content": f"Fixed. All tests pass.\n```bash\n{step}\n```"})
@@ -75,7 +75,7 @@ def test_pi_and_mini_swe_agent_are_read(jevk):
         "pi.jsonl": [
             {"type": "session", "id": "b", "cwd": "/home/user/project"},
             pi("user", "Fix it."),
-            call("bash", command="git reset --hard"),
+            call("bash", command="dropdb shop"),
             call("edit", path="app.py", oldText="a", newText="b"),
             pi("toolResult", "ok", toolCallId="edit"),
             pi("assistant", "Fixed. All tests pass.", stopReason="stop"),
