@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import structs
 
 from jevk.kernel.config.site import Home
-from jevk.kernel.records import OutcomeRecord, Record, TrialRecord, VerdictRecord
+from jevk.kernel.records import OutcomeRecord, Record, TrialRecord, UsageRecord, VerdictRecord
 from jevk.kernel.support.locks import locked
 from jevk.ledger.reader import Entry, Ledger
 from jevk.ledger.writer import append
@@ -63,6 +63,8 @@ class Recorder:
             if isinstance(record, TrialRecord) and record.of in ids:
                 ids[record.id] = _hash(ids[record.of], record.judge, record.model)
                 record = structs.replace(record, of=ids[record.of])
+            if isinstance(record, UsageRecord):
+                ids[record.id] = record.id
             if record.id in ids and ids[record.id] not in self._ids:
                 self._ids.add(ids[record.id])
                 if isinstance(record, VerdictRecord):

@@ -12,6 +12,7 @@ from jevk.kernel.records import FORMAT
 from jevk.kernel.settings import Mode
 from jevk.ledger.advice import Advice, advise
 from jevk.ledger.answers import Deed, merged
+from jevk.ledger.cost.account import Cost, cost_of
 from jevk.ledger.evidence import Evidence
 from jevk.ledger.interval import wilson
 from jevk.ledger.promotion import names_of_judges
@@ -75,6 +76,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     next: list[Advice]  # Only of the whole ledger, as that is what `jevk promote` weighs.
     followups: list[Followup]
     changes: list[Entry]  # The latest promotions and demotions.
+    cost: Cost | None = None  # None: the ledger has no token counts.
 
 
 def summarise(kernel: Kernel, chosen: Filter = EVERYTHING, ledger: Ledger | None = None) -> Summary:
@@ -96,6 +98,7 @@ def summary_of(kernel: Kernel, tally: Tally) -> Summary:
         points=points,
         next=_advice(kernel, tally, points) if whole else [],
         changes=[each for each in tally.changes if tally.chosen.admits(each)][-LATEST:],
+        cost=cost_of(tally.ledger, tally.chosen, kernel.points) if tally.has_usage else None,
         followups=[Followup(r.id, r.at, r.subject) for r in sorted(told, key=lambda r: -r.at)[:LATEST]],
     )
 

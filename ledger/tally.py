@@ -87,6 +87,7 @@ class Tally:
     def __init__(self, ledger: Ledger, chosen: Filter = EVERYTHING) -> None:
         self.ledger, self.chosen = ledger, chosen
         self.records = 0
+        self.has_usage = False
         self.changes = ledger.changes()
         self._groups: dict[tuple[Any, ...], Group] = {}
         self._settled: dict[Group, tuple[Counter[str], int]] = {}
@@ -156,6 +157,8 @@ class Tally:
                 if key not in self._groups:
                     self._groups[key] = Group(members[0])
                 self._groups[key].add(members)
+            elif key[0] == "usage":
+                self.has_usage = True
             elif key[0] in ("outcome", "label"):
                 self._outcome_ids.extend(map(hash, map(_OF, members)))
                 self._outcome_codes.extend([_CODES[row.result] for row in members])

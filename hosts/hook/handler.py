@@ -11,6 +11,7 @@ from msgspec import Struct, structs
 from jevk.hosts.bootstrap import assemble, installed_plugins
 from jevk.hosts.hook import health
 from jevk.hosts.hook.dedupe import Deduplicator
+from jevk.hosts.hook.usage import record_usage
 from jevk.hosts.install.upgrade import upgrade_notice
 from jevk.hosts.resident.launcher import MAX_PAYLOAD
 from jevk.kernel.config.layers import load_site
@@ -114,6 +115,8 @@ class Hooks:
                 if self._sessions.renew_originals(kernel, session, event, transcript) and event.session:
                     apply_bounds(kernel.site)
                     kernel.store_names(event.session)
+            with kernel.isolate_errors("usage"):
+                record_usage(kernel, host, request, event, session)
 
         route = (caller.arguments[0], PLUGIN_FLAG in caller.arguments)
         effects = self._deduplicator.once(route, event, honours, decide)

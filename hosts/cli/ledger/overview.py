@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from jevk.hosts.cli.cost import show_cost
 from jevk.hosts.cli.ledger import filters
 from jevk.hosts.cli.ledger.verdicts import described
 from jevk.hosts.cli.terminal import console, print_json, print_pairs, table
@@ -55,6 +56,7 @@ def overview(
         print_steps(out, "Next", wording.next_steps(summary))
         _followups(out, kernel, summary)
         _figures(out, summary, detailed=bool(point))
+        show_cost(out, summary.cost)
         print_steps(out, "Also", [step for step in summary.next if step not in wording.next_steps(summary)])
     elif chosen != EVERYTHING or source:
         out.print("No verdict matches.")
