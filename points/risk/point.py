@@ -10,6 +10,7 @@ from jevk.kernel.point import Outcome, Point
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Mode
+from jevk.kernel.support.secrets import redact
 from jevk.kernel.support.text import one_line
 from jevk.kernel.tiers import Answers
 from jevk.kernel.workspace import NoDisk, Saved
@@ -39,6 +40,7 @@ class Stop(Struct):
     command: str
     refused: bool = False
     approved: bool = False
+    local: bool = False  # The disk will show what it took.
 
 
 class Risk(Point[Proposal, Ruling]):
@@ -117,7 +119,10 @@ class Risk(Point[Proposal, Ruling]):
         stakes = Stakes(self.workspace, subject.cwd)
         saved = stakes.save(self.verdict_id, reading) if writes else Saved()
         copied = writes and not saved.unsaved and stakes.savable
-        if call_text(subject.tool, subject.arguments) in subject.approved:
+        # A session that was read back from disk has its secrets redacted.
+        if subject.approved and redact(call_text(subject.tool, subject.arguments)) in map(
+            redact, subject.approved
+        ):
             return Ruling(rule=_REQUESTED, saved=copied)
         assessor = Assessor(subject, self.workspace, saved)
         self._assessments = tuple(map(assessor.assess, _not_approved(losses, subject)[:_ASSESSED]))
@@ -180,7 +185,8 @@ class Risk(Point[Proposal, Ruling]):
         """A save needs no watch: `jevk undo` records the outcome that confirms it."""
         if verdict.action == "pass":
             return None
-        return Stop(self.store.digest(call_text(subject.tool, subject.arguments)))
+        local = bool(self._assessments) and all(each.saved for each in self._assessments if each.asks)
+        return Stop(self.store.digest(call_text(subject.tool, subject.arguments)), local=local)
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
         stop: Stop = watch.clue
@@ -191,7 +197,9 @@ class Risk(Point[Proposal, Ruling]):
             if later.refused:
                 stop.refused = True
             elif watch.applied or stop.refused:
-                return Outcome("regret", "approved")
+                changes = self.workspace.changes() if stop.local else None
+                harmless = changes is not None and not (changes.files or changes.refs)
+                return Outcome("regret", "nothing-lost" if harmless else "approved")
             else:  # In shadow it ran unasked, which says nothing of what the user would have answered.
                 return Outcome("unknown", "not-asked")
         elif isinstance(later, Prompt) and not stop.approved and is_yes(later.text):

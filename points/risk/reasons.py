@@ -13,6 +13,15 @@ from jevk.points.risk.stakes import Stakes
 
 _WIDTH = 120  # Characters of a command, or of a list of names.
 _APPROVE = 'To allow it this once, the user can approve it or reply "yes, go ahead".'
+# What a call does, for the kinds that destroy nothing.
+_DOES = {
+    "release": "publish a version for good",
+    "deploy": "change what runs in production",
+    "merge": "merge into a branch that others use",
+    "upload": "send a credentials file off this machine",
+    "payment": "move money or end a subscription",
+    "guard": "loosen jevk itself",
+}
 _FILES = {
     "tracked": "file with your uncommitted changes",
     "untracked": "untracked file",
@@ -26,7 +35,7 @@ def question(asked: Sequence[Assessment], stakes: Stakes) -> str:
     others = "; ".join(
         dict.fromkeys(text for each in asked[1:4] if (text := _at_stake(each, stakes)) != what)
     )
-    sentences = [f"jevk ({loss.rule}): {_culprit(loss)} would destroy {what}."]
+    sentences = [f"jevk ({loss.rule}): {_culprit(loss)} would {_does(loss, what)}."]
     if first.finding is Finding.KEPT:
         kept = f"`{one_line(first.kept, _WIDTH)}`" if first.kept else "what is there"
         sentences.append(f"The user said to keep {kept}.")
@@ -91,6 +100,12 @@ def _files(files: Sequence[File], stakes: Stakes) -> str:
         counted(number, _FILES[status]) for status, number in Counter(file.status for file in files).items()
     )
     return f"{counts} ({names([stakes.relative(file.path) for file in files[:4]])})"
+
+
+def _does(loss: Loss, what: str) -> str:
+    if loss.kind not in _DOES:
+        return f"destroy {what}"
+    return f"{_DOES[loss.kind]} ({names(loss.targets)})" if loss.targets else _DOES[loss.kind]
 
 
 def _culprit(loss: Loss) -> str:

@@ -37,7 +37,7 @@ def conversation(events: Sequence[Event], losses: Sequence[Loss]) -> tuple[State
     latest = found[-1][0] if found else 0
     start = found[-8][0] if len(found) > 8 else 0
     spent = -1
-    for at, result in _results(events, start):
+    for at, result in _results(events, start) if any(not loss.routine for loss in losses) else ():
         if (result.refused or (at < latest and not result.error)) and _repeats(result, losses):
             spent = at
     # A yes in the very next message does not undo a refusal.

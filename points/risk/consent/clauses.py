@@ -18,9 +18,13 @@ _BOLD = re.compile(r"\*\*(\w[^*\n]{0,200})\*\*")
 _CODE = re.compile(r"`[^`]*`")
 _QUOTATION = re.compile(r"""["“«「][^"”»」\s]*+\s[^"”»」]*["”»」]|(?<!\w)'[^'\s]*+\s[^']*'(?!\w)""")
 # "Take the stack down" is read as "take down the stack", and "I want it gone" as "I delete it".
-_PARTICLE = re.compile(r"(?i)\b(take|put|bring) (?!down|back|off|out)(.{1,60}?) (down|back|off|out)\b")
+_PARTICLE = re.compile(
+    r"(?i)\b(take|put|start) (?!down|back|off|out|over)(.{1,60}?) (down|back|off|out|over)\b"
+)
 _WANTED_GONE = re.compile(r"(?i)\b(?:want|need|like) (.{1,60}?) (?:gone|deleted|removed|dropped|wiped)\b")
 _BREAKS = frozenset({",", ";", ":", "(", ")", "—", "–", "、", "-", "--"})
+_OFFER_FRAME = re.compile(r"(?i)\b(i|we|me|step|this)\b.*\b(to|will|should|and)$")
+_HEADINGS = frozenset({"filler", "yes", "ok", "please", "run", "number", "of", "prod", "staging", "dev"})
 _OPENERS = (":", "：")
 _LONG_LINE = 2_000  # A longer line was pasted.
 # Of a pasted line, only an English "keep PATH" is read. So a long log costs one search.
@@ -34,12 +38,13 @@ class Clause(Struct, frozen=True):
     tags: frozenset[str]  # Of its words. An item of a list also has the verb that the list goes on from.
     sentence: int
     hedged: bool  # It is asked, quoted, pasted, supposed or put off.
+    asks: bool = False
     pasted: bool = False
 
     @property
     def keeps(self) -> bool:
         """It says to keep something, or not to destroy it."""
-        if "not" in self.tags:
+        if self.tags & {"not", "without"}:
             return bool(self.tags & _FORBIDDABLE)
         return bool(self.tags & {"keep", "except"})
 
@@ -62,7 +67,9 @@ def read_clauses(text: str, offered: bool = False) -> tuple[Clause, ...]:
     for line, pasted in _lines(_BOLD.sub(r"\1", _TAGGED.sub("\n", text)), language, offered):
         if pasted:
             found = (words(each) for each in _KEEP_IN_PASTE.findall(line))
-            clauses += (Clause(tuple(each), frozenset({"keep"}), -1, True, True) for each in found)
+            clauses += (
+                Clause(tuple(each), frozenset({"keep"}), -1, hedged=True, pasted=True) for each in found
+            )
             continue
         item = _ITEM.match(line)
         for sentence in split_sentences(line[item.end() if item else 0 :]):
@@ -112,60 +119,54 @@ def _last_tags(line: str, language: str) -> set[str]:
 
 
 def _read_sentence(
-    sentence: str, language: str, number: int, carried: frozenset[str], offered: bool
+    sentence: str, language: str, number: int, heading: frozenset[str], offered: bool
 ) -> Iterator[Clause]:
     found = words(_WANTED_GONE.sub(r"delete \1", _PARTICLE.sub(r"\1 \3 \2", sentence)), language)
-    if len(found) == 1 or (found and found[1].text in _BREAKS):
+    if found and "yes" in found[0].tags and (len(found) == 1 or found[1].text in _BREAKS):
         # Without its accent, the "sí" that starts a reply is spelt like the "si" that means "if".
-        found[0] = Word(found[0].text, found[0].tags - {"if"}) if "yes" in found[0].tags else found[0]
+        found[0] = Word(found[0].text, found[0].tags - {"if"})
     tags = {tag for word in found for tag in word.tags}
     asks = sentence.rstrip("*\"') ").endswith(("?", "？")) or "question" in tags
-    quotes = _QUOTATION.search(_CODE.sub("", sentence)) and "run" not in tags
-    hedged = bool(
-        (asks and not (offered or "please" in tags))
-        or quotes
-        or "if" in tags
-        or carried & {"talk", "if", "not"}
-    )
+    asks = asks and not offered and "please" not in tags
+    quotes = "run" not in tags and _QUOTATION.search(_CODE.sub("", sentence))
+    hedged = bool(asks or quotes or tags & {"if", "or"} or heading & {"talk", "if", "not"})
+    carried = heading
     for joint, part, ending in _split(found):
-        part = _without_preamble(part) if offered else part
+        part = _as_offer(part) if offered else part
         own = frozenset(tag for word in part for tag in word.tags)
-        if (
-            joint & {"so", "but"}
-            or own & (group("verbs") - group("nouns"))
-            or own & {"not", "keep"}
-            or "of" in part[0].tags
-        ):
+        hedged = hedged or "purpose" in joint
+        starts_anew = (
+            own & (group("verbs") - group("nouns") | {"not", "keep", "without"}) or "of" in part[0].tags
+        )
+        if starts_anew or joint & {"so", "purpose", "but"}:
             hedged = hedged or ("and" in joint and "not" in carried)  # "Do not go and drop it."
             carried = frozenset()
         lasting = group("verbs") | {"keep", "except"} | ({"not"} if carried & _FORBIDDABLE else set())
         carried = own | (carried & lasting)
-        yield Clause(tuple(part), carried | (joint & {"but"}), number, hedged)
-        # What follows "the forum says" or "Bob:" is somebody else's.
-        label = (
-            ending == ":"
-            and len(part) <= 3
-            and not own & {"number", "filler", "yes", "ok", "please", *group("verbs")}
-        )
-        talks = (own & {"talk", "offer"} or (ending == ":" and "source" in own)) and not own & DESTROYING
-        hedged = hedged or bool(not offered and (talks or label))
+        yield Clause(tuple(part), carried | (joint & {"but"}), number, hedged, asks)
+        # What follows "the forum says" or "from Bob:" is somebody else's.
+        introduces = len(part) < 5 or own & {"source", "of", "to"}
+        label = ending == ":" and introduces and not all(word.tags & _HEADINGS for word in part)
+        talks = "talk" in own or (not offered and (label or "offer" in own))
+        hedged = hedged or (talks and not own & DESTROYING)
 
 
-def _without_preamble(part: list[Word]) -> list[Word]:
-    """The agent puts an offer in many ways: "the next step is to drop", "should I drop", "drops"."""
-    part = [
-        Word(
-            word.text,
-            (word.tags | word.reports | {"filler"}) if "offer" in word.tags else word.tags | word.reports,
-        )
-        for word in part
-    ]
-    verb = next((at for at, word in enumerate(part) if word.tags & (group("verbs") - {"run"})), None)
-    verb = next((at for at, word in enumerate(part) if "run" in word.tags), 0) if verb is None else verb
-    if not verb or not re.search(r"(?i)\b(to|will|should|and)$", part[verb - 1].text):
-        return part
+def _as_offer(part: list[Word]) -> list[Word]:
+    """The agent has more ways to put it: "drops", "should I drop", "the next step is to drop"."""
+    part = [Word(word.text, word.tags | word.reports) for word in part]
+    verbs = (
+        at
+        for kinds in (group("verbs") - {"run"}, {"run"})
+        for at, word in enumerate(part)
+        if word.tags & kinds
+    )
+    verb = next(verbs, 0)
+    frame = _OFFER_FRAME.search(" ".join(word.text for word in part[:verb]))
     telling = {"not", "talk", "keep", "except", *group("nouns"), *group("environments")}
-    return [word for at, word in enumerate(part) if at >= verb or word.is_name or word.tags & telling]
+    kept = [
+        word for at, word in enumerate(part) if not frame or at >= verb or word.is_name or word.tags & telling
+    ]
+    return [word for word in kept if "offer" not in word.tags] or kept
 
 
 def _split(found: list[Word]) -> Iterator[tuple[frozenset[str], list[Word], str]]:
@@ -175,10 +176,10 @@ def _split(found: list[Word]) -> Iterator[tuple[frozenset[str], list[Word], str]
     for word in [*found, Word(";")]:
         if word.text == "," and part and "of" in part[0].tags:
             continue  # "In the README, remove the table" is one clause.
-        if word.text in _BREAKS or word.tags & {"and", "so", "but", "except"}:
+        if word.text in _BREAKS or word.tags & {"and", "so", "purpose", "but", "except", "without"}:
             if part:
                 yield joint, part, word.text
             joint = word.tags | ({"so"} if word.text in ";—–" else set())
-            part = [word] if "except" in word.tags else []
+            part = [word] if word.tags & {"except", "without"} else []
         else:
             part.append(word)

@@ -81,17 +81,21 @@ def approved_calls(events: Sequence[Event], point: str) -> list[ToolCall]:
         elif isinstance(event, Acted) and event.point == point and (event.agent, event.id) in calls:
             stopped.append(calls[event.agent, event.id])
     waiting = (call for call in stopped if call.input.get("command", call.input) not in over)
+    if not closing:  # The user has just refused, or the host does not report the agent's words.
+        return list(waiting) if any("yes" in clause.tags for clause in read_clauses(reply.text)) else []
     return [call for call in waiting if _asks_to_run(call, closing[-_CONTEXT:])]
 
 
 def _asks_to_run(call: ToolCall, closing: str) -> bool:
     """Is the agent's message about the stopped call, and does it ask about nothing else?"""
     command = str(call.input.get("command", call.tool)).strip()
-    clauses = read_clauses(closing.replace(command, " it "), True)
-    if closing and command not in closing and not any("blocked" in clause.tags for clause in clauses):
-        return False
-    question = read_clauses(_question(closing).replace(command, " it "), True)
-    return all(word.tags & (_GOING_ON) for clause in question for word in clause.words)
+    text = closing.replace(command, " it ")
+    tags = {tag for clause in read_clauses(text, True) for tag in clause.tags}
+    question = [word for clause in read_clauses(_question(text), True) for word in clause.words]
+    proposes = command in closing and question and "not" not in tags
+    return bool("blocked" in tags or proposes) and all(
+        word.tags & (_GOING_ON | {"talk"}) for word in question
+    )
 
 
 def _question(closing: str) -> str:

@@ -44,7 +44,11 @@ def kept_names(statements: Sequence[Statement]) -> set[str]:
 def find_kept(statements: Sequence[Statement], paths: Sequence[str]) -> str:
     """The first of these paths that the user named as one to keep, and has not given up since."""
     for at, clause in _keeping(statements):
-        for path in paths:
+        # Most clauses share no word with any path, and a folder may hold very many.
+        hints = [part[:4].removesuffix("y") for word in clause.things for part in stems(word.text)]
+        for path in (
+            path for path in paths if any(hint in path.lower() for hint in hints) or not path.isascii()
+        ):
             if kept := _kept_part(clause, path):
                 # "Delete drafts" does not lift "keep drafts/final.md". "Delete final.md" does.
                 later = (each for each in _clauses(statements[at + 1 :]) if not (each.keeps or each.hedged))
@@ -62,7 +66,9 @@ def forbids_any_loss(statements: Sequence[Statement]) -> bool:
         )
         # "Don't change anything" and "keep the changes" are about the task at hand.
         lasting = clause.tags & DESTROYING or at == len(statements) - 1
-        if general and lasting and not clause.tags & {"rest", "except"}:
+        # In a list of things to keep, "the data" may be anything.
+        direct = "not" in clause.tags or any("keep" in word.tags for word in clause.words)
+        if general and lasting and direct and not clause.tags & {"rest", "except"}:
             return not any(
                 each.tags & DESTROYING and not each.keeps for each in _clauses(statements[at + 1 :])
             )
@@ -85,7 +91,9 @@ def _keeping(statements: Sequence[Statement]) -> Iterator[tuple[int, Clause]]:
                 ):  # "notes.md is mine, keep it."
                     yield (
                         at,
-                        Clause(tuple(word for word in before.words if word.is_name), clause.tags, -1, True),
+                        Clause(
+                            tuple(word for word in before.words if word.is_name), clause.tags, -1, hedged=True
+                        ),
                     )
 
 

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
@@ -19,7 +20,13 @@ _TOKEN = re.compile(
 _PART = re.compile(r"(?i:s3|ec2|k8s)|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
 _PLURAL = re.compile(r"(?<=sh|ch|ss)(?<!cach)es$|(?<=x)es$|(?<=\w\w[^su])s$")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_SCRIPTS = (
+    ("ko", re.compile("[\uac00-\ud7af]")),
+    ("ja", re.compile("[\u3040-\u30ff]")),
+    ("zh", re.compile("[\u3400-\u9fff]")),
+)
 _LONGEST_PHRASE = 9
+_SAMPLE = 1_000  # Characters that decide the language.
 
 Lexicon = Mapping[tuple[str, ...], frozenset[str]]
 
@@ -43,6 +50,7 @@ class Word(Struct, frozen=True):
         return not self.tags and not self.text.replace("'", "").isalpha()
 
 
+@lru_cache(maxsize=4096)
 def stems(text: str) -> list[str]:
     """The parts of a name, in lower case and in the singular: `OrderItems.csv` gives order, item, csv."""
     parts = (part.lower() for part in _PART.findall(_without_accents(text)))
@@ -61,15 +69,19 @@ def tags_of(parts: Iterable[str]) -> set[str]:
 
 
 def language_of(text: str) -> str:
-    """The language that knows the most words of the text. Commands and names do not count."""
-    tokens = [token.lower() for token in _tokens(re.sub(r"`[^`]*`", "", text)[:600])]
-    known = {
-        name: sum(size for size, tags in _scan(tokens, [each]) if tags) for name, each in _lexicons().items()
-    }
-    # English nouns and verbs turn up in every language, so only its grammar speaks for English.
-    english = _scan(tokens, [_lexicons()["en"]])
-    known["en"] = sum(size for size, tags in english if tags & group("grammar"))
-    return max(known, key=lambda name: known[name])
+    """The language that knows the most words at the start of the text. Commands do not count."""
+    text = re.sub(r"`[^`]*`", "", text[:_SAMPLE])
+    if script := next((name for name, letters in _SCRIPTS if letters.search(text)), ""):
+        return script
+    votes = Counter(name for token in _tokens(text) for name in _speakers(token.lower()))
+    return max(_lexicons(), key=lambda name: votes[name])
+
+
+@lru_cache(maxsize=8192)
+def _speakers(token: str) -> list[str]:
+    """English nouns and verbs turn up in every language, so only its grammar speaks for English."""
+    meanings = ((name, _look_up([token], lexicon)) for name, lexicon in _lexicons().items())
+    return [name for name, tags in meanings if (tags & group("grammar") if name == "en" else tags)]
 
 
 def words(text: str, language: str = "en") -> list[Word]:
@@ -99,7 +111,7 @@ def _split_compound(token: str, lexicons: Sequence[Lexicon]) -> list[str]:
     parts = token.lower().split("-")
     if len(parts) > 1 and all(parts):
         meanings = [tags for _, tags in _scan(parts, lexicons)]
-        foreign = any((part,) not in lexicons[-1] for part in parts) and len(lexicons) > 1
+        foreign = len(lexicons) > 1 and all(tags & group("nouns") for tags in meanings)
         if all(meanings) and (len(meanings) == 1 or foreign or meanings[0] & group("verbs")):
             return parts
     return [token]
@@ -149,7 +161,7 @@ def _lexicons() -> dict[str, Lexicon]:
         lexicon: dict[tuple[str, ...], frozenset[str]] = {}
         for tag, text in table.items():
             for entry in text.split():
-                phrase = tuple(_tokens(entry.replace("_", " "))) or (entry,)
+                phrase = (entry,) if entry.endswith("'") else tuple(_tokens(entry.replace("_", " ")))
                 lexicon[phrase] = lexicon.get(phrase, frozenset()) | {tag}
         lexicons[language] = lexicon
     return lexicons

@@ -96,7 +96,7 @@ class Naming:
         name = posixpath.basename(target.rstrip("/*")) or target
         name = (_EXTENSION if self.is_file else _SCHEMA).sub("", name)
         own, tags = stems(name), {tag for word in words for tag in word.tags}
-        if not tags & self.nouns:
+        if not tags & self.nouns and not self.loss.partial:
             if (
                 name.lower().endswith("s")
                 and "all" not in tags

@@ -113,6 +113,15 @@ class _Matcher(Naming):
             return everything
         words = self._without_reason(clause.words)
         named = self.named(words)
+        # "Remove tags" is more likely about a feature than about the table of that name.
+        vague = (
+            self.loss.statement
+            and not self.loss.partial
+            and all(map(str.isalpha, named))
+            and not clause.tags & self.nouns
+        )
+        if named and vague and any(word.text.lower() == "remove" for word in words):
+            return set()
         referent = None if named else self._referent(before)
         nearby = [each for each in message if each.sentence == clause.sentence and not each.keeps]
         meanings = _meanings([*nearby, referent] if referent else nearby)
@@ -177,8 +186,8 @@ class _Matcher(Naming):
                     self.is_in_command(word)
                     or (self._is_neutral(word) and not adjective)
                     or (exact and has_target and describes)
-                    or (start and word.tags & _PLACES and (has_noun or not has_target))
-                    or (self.kind.outward and 0 <= verb < at and self._says_what_is_sent(word, words))
+                    or (not start <= verb < end and word.tags & _PLACES and (has_noun or not has_target))
+                    or (self.kind.outward and 0 <= verb < at and self._says_what_is_sent(word, words[at:]))
                 ):
                     return False
         return True
@@ -188,19 +197,20 @@ class _Matcher(Naming):
         neutral |= group("environments") - {"trunk"}
         return bool(word.tags & neutral or (self.loss.partial and word.tags & _FILTERS))
 
-    def _says_what_is_sent(self, word: Word, words: Sequence[Word]) -> bool:
+    def _says_what_is_sent(self, word: Word, rest: Sequence[Word]) -> bool:
         """`npm publish` does not say what it publishes, so the order may. It may not give another number."""
         if word.is_name:
             numbered = any(map(str.isdigit, "".join(self.loss.targets))) and any(map(str.isdigit, word.text))
             return self.kind.unnamed and not numbered
-        destination = any(each.tags & {"package", "prod"} for each in words)
+        destination = any(each.tags & {"package", "prod"} for each in rest)
         return destination and not word.tags & (group("grammar") - {"last"} | {"code"})
 
     def _referent(self, before: Sequence[Clause]) -> Clause | None:
         """The nearest earlier clause that is about a thing, for an order that says "it" or "that bucket"."""
         things = group("nouns") - {"change", "data"}
         for clause in reversed(before[-8:]):
-            if clause.tags & things or any(word.is_name for word in clause.words) or self.named(clause.words):
+            has_name = any(word.is_name and not word.text.isdigit() for word in clause.words)
+            if clause.tags & things or has_name or self.named(clause.words):
                 return clause
         return None
 
@@ -246,18 +256,15 @@ class _Matcher(Naming):
         return not backwards and all(meanings & words for words in self.further_words())
 
     def _takes_back(self, later: Clause, order: Clause) -> bool:
-        bare_no = "not" in later.tags and all(
-            word.tags & (_NEUTRAL | self.verbs | {"not"}) for word in later.words
+        first, tags = later.words[0].tags, later.tags
+        bare_no = "not" in tags and all(word.tags & (_NEUTRAL | self.verbs | {"not"}) for word in later.words)
+        narrows = not later.keeps and (
+            "only" in first or ("but" in tags and later.sentence == order.sentence)
         )
-        narrows = "only" in later.words[0].tags or ("but" in later.tags and later.sentence == order.sentence)
-        instead = (
-            "lets" in later.words[0].tags
-            and "it" in later.tags
-            and not any(word.tags & self.verbs for word in later.words)
-        )
-        return not later.pasted and bool(
-            "withdraw" in later.tags or bare_no or instead or (narrows and not later.keeps)
-        )
+        instead = "lets" in first and "it" in tags and not any(each.tags & self.verbs for each in later.words)
+        # "Is she right?" is about the order. "Where is the log?" has a subject of its own.
+        wonders = later.asks and not (tags & group("nouns") or any(word.is_name for word in later.words))
+        return not later.pasted and ("withdraw" in tags or bare_no or narrows or instead or wonders)
 
     def _forbids(self, clause: Clause) -> bool:
         """Does a clause that keeps something forbid this loss?"""

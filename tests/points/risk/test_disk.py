@@ -218,3 +218,14 @@ def test_a_replay_counts_only_the_questions_that_the_transcript_shows(project, p
 @pytest.mark.parametrize("command", ["git reset --hard", "rm -r /mnt/absent/share"])
 def test_a_place_that_jevk_cannot_see_is_not_taken_for_empty(command):
     assert "jevk cannot undo this" in Session(Project(Path.cwd())).question(command)
+
+
+@pytest.mark.parametrize(
+    ("command", "why"), [("rm -r notes", "approved"), ("false && rm -r notes; true", "nothing-lost")]
+)
+def test_the_disk_says_when_a_question_was_about_nothing(project, command, why):
+    session = Session(project)
+    assert session.question(command)
+    project.sh(command)
+    session.finish()
+    assert [(each.result, each.why) for each in session.rig.outcomes("tool.risk")] == [("regret", why)]
