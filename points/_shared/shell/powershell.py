@@ -24,7 +24,9 @@ _LIFTED = re.compile(
     r"""(?P<gone><\#.*?(?:\#>|\Z)|(?<!\S)\#[^\n]*+|`\r?\n|[\d*]?>&\d|[\d*]?>\s*\$null\b)"""
     r"""|@'\r?\n.*?(?:\n'@|\Z)|@"\r?\n.*?(?:\n"@|\Z)|'(?:[^']|'')*+'|"(?:`.|""|\$\((?:[^()]"""
     r"""|\([^()]*+\))*+\)|[^"`])*+\""""
-    rf"""|(?<=[ \t,])(?:--(?!\$)|-\w++[:=]|~|\$[\w:]++[\\/]|\w++@\{{\w++\}}|(?:[\w.*\\/:-]++,[ \t]*+)++"""
+    rf"""|(?:^|(?<=[\n;|{{(])|(?<=&&))[ \t]*+(?P<program>[A-Za-z.][\w.]*+/{_BARE}*+)"""
+    rf"""|(?<=[ \t,])(?:--(?!\$)|-\w++[:=]|-[A-Za-z]++\d|~|\$[\w:]++[\\/]|\w++@\{{\w++\}}"""
+    rf"""|(?:[\w.*\\/:-]++ ?,[ \t]*+)++"""
     rf"""|\d[\d.]*+[a-z/:-]){_BARE}*+""",
     re.DOTALL,
 )
@@ -80,8 +82,8 @@ class PowerShell:
     def _lift(self, match: re.Match[str]) -> str:
         if match["gone"]:
             return " "
-        self._lifted.append(match[0])
-        return f"'{len(self._lifted) - 1}'"
+        self._lifted.append(match["program"] or match[0])
+        return "& " * bool(match["program"]) + f"'{len(self._lifted) - 1}'"
 
     def _walk(self, node: Node, outer: Command) -> None:
         kind, children = node.type, node.named_children
@@ -186,7 +188,7 @@ class PowerShell:
         if text.startswith("'"):
             return text[1:-1].replace("''", "'")
         return self._expanded(
-            text[1:-1].replace('""', '"') if text.startswith('"') else re.sub(r",\s+", ",", text)
+            text[1:-1].replace('""', '"') if text.startswith('"') else re.sub(r" ?,\s*", ",", text)
         )
 
     def _expanded(self, text: str) -> str:

@@ -68,7 +68,7 @@ class Tree(Struct):
         return self.relative(command.path(name[:_MAX_PATH]))
 
     def relative(self, path: str) -> str:
-        path = path.removeprefix("//?/")  # How Windows is told to take a path literally.
+        path = path[:_MAX_PATH].removeprefix("//?/")  # How Windows is told to take a path literally.
         root, windows = self.cwd, _WINDOWS.match(self.cwd)
         if windows or _WINDOWS.match(path):
             path, root = path.replace("\\", "/"), root.replace("\\", "/")

@@ -31,6 +31,7 @@ ENCODED = base64.b64encode("Remove-Item docs".encode("utf-16-le")).decode()
         ("@'\nDROP TABLE a\n'@ | psql", ("sql-drop-table", "a")),
         ('Invoke-Sqlcmd -Query "TRUNCATE TABLE a" `\n  -Database Shop', ("sql-truncate", "a")),
         ("irm -Method Delete https://example.com/users/7", ("http-delete", "users/7")),
+        ("./a.ps1 x; ./bin/rails db:drop", ("orm-reset",)),
         ("iex 'dropdb shop'", ("drop-database", "shop")),
         (r'cmd /c "cd src && RD /S/Q old"', ("remove-files", "src/old")),
         (r"cmd.exe /C if exist docs del /s /q docs\*.md", ("remove-files", "docs/**/*.md")),
