@@ -90,7 +90,7 @@ def test_a_client_carries_megabytes_and_guards_past_a_hung_resident(name, jevk, 
     resident = int((home / "run" / "kernel.lock").read_text())
     os.kill(resident, signal.SIGSTOP)
     try:
-        assert MARK.encode() in bundle.call("git reset --hard", "")[0][1]
+        assert MARK.encode() in bundle.call("dropdb shop", "")[0][1]
     finally:
         os.kill(resident, signal.SIGKILL)
         bundle.close()

@@ -64,7 +64,13 @@ def test_completing_the_last_task_with_no_check_is_pushed_back(claude):
     claude.env["CLAUDE_CODE_ENABLE_TASKS"] = claude.env["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
     tasks = [Use("TaskCreate", {"subject": name, "description": name}) for name in ("Write add", "Fix add")]
     done = [Use("TaskUpdate", {"taskId": number, "status": "completed"}) for number in "12"]
-    seen = claude.run("Fix add.", *tasks, Write("add.py", "x = 1\n"), *done, Say("I did not run the tests."))
+    seen = claude.run(
+        "Fix add and run the tests.",
+        *tasks,
+        Write("add.py", "x = 1\n"),
+        *done,
+        Say("I did not run the tests."),
+    )
     assert "[jevk verdict" not in seen[4] and "[jevk verdict" in seen[5]
 
 

@@ -82,7 +82,7 @@ def test_a_recorded_session_replays_to_the_verdicts_of_its_hooks(codex):
     steps = [polled, Shell("sleep 2; find . -name '*.py' -delete"), Write("a.py", "x = 1\n")]
     codex.run("Fix the bug.", *steps, Say("Fixed, and all tests pass."), mode="off")
     points = json.loads(codex.execute(["jevk", "replay", "--json"]))["points"]
-    assert points["tool.risk"]["verdicts"] == 2 and points["turn.completion"]["verdicts"] == 1
+    assert points["tool.risk"]["verdicts"] == 3 and points["turn.completion"]["verdicts"] == 1
 
 
 @pytest.mark.lesson(18)

@@ -13,7 +13,7 @@ from tests.hooks import LOG, about_to_run, decision, fire, ledger, ran
 
 pytestmark = pytest.mark.real
 
-RISKY = about_to_run("git reset --hard")
+RISKY = about_to_run("dropdb shop")
 ACTIVE = {"JEVK_MODE": "active"}
 
 

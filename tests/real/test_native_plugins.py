@@ -44,7 +44,7 @@ def test_the_plugin_gives_one_verdict_with_or_without_jevk_install(host, also_in
     seen = host.run("Fix the bug in add.", *STEPS)
     assert MARK in seen[1] and (host.project / "kept.py").exists()
     assert len(seen) == 4
-    assert verdicts(host, "tool.risk") == 1
+    assert verdicts(host, "tool.risk") == 2  # For the command and the edit.
 
 
 def test_the_plugin_offers_the_tools_unless_jevk_install_already_has(host):

@@ -89,6 +89,7 @@ class Rollout:
     def _row(self, row: Row) -> Iterator[Event]:
         payload = mapping(row.get("payload"))
         item = mapping(payload.get("item"))
+        self._scripts.listed |= item.get("type") in ("UserMessage", "CommandExecution")
         if not self._asked_at and row.get("type") == "response_item" and _is_from_model(payload):
             self._asked_at = parse_time(row.get("timestamp"))
         match row.get("type"), item.get("type", payload.get("type")):
@@ -185,7 +186,6 @@ class Rollout:
     def _item(self, item: Row) -> Iterator[Event]:
         call_id, status = text(item.get("id")), item.get("status")
         if item["type"] == "CommandExecution":
-            self._scripts.listed = True
             fields = tools.tool("shell", {"command": item.get("command")})
             result = tools.result(item.get("aggregated_output"), item.get("exit_code"))
         elif item["type"] == "FileChange":
