@@ -1,5 +1,6 @@
 """What Claude Code's hooks leave out: a slash command's body, and the history of a forked session."""
 
+import re
 from collections.abc import Sequence
 
 from jevk.hosts.adapters._shared.rows import wait_for_rows
@@ -26,8 +27,13 @@ def late_events(path: object, known: Sequence[Event]) -> list[Event]:
         events[:] = transcript.events(rows)
         while events and not isinstance(events[-1], Prompt):
             events.pop()
-        return bool(events) and getattr(events[-1], "text", "").startswith(prompt.text)
+        return bool(events) and _opening(getattr(events[-1], "text", "")) == _opening(prompt.text)
 
     if not has_prompt(wait_for_rows(path, has_prompt, _WAIT_SECONDS)):
         return []
     return events if forked else [it for it in events[-1:] if getattr(it, "text", "") != prompt.text]
+
+
+def _opening(prompt: str) -> list[str]:
+    """The words of the first paragraph. A plugin's command may be typed without the plugin's name."""
+    return re.sub(r"\A/[\w.-]+:", "/", prompt.partition("\n\n")[0]).split()

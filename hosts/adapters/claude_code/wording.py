@@ -85,7 +85,8 @@ def success(call: ToolCall, response: object) -> Row:
         }
     fields: Row = {"max_replacement_chars": _MAX_OTHER_CHARS, "running": data.get("isAsync") is True}
     if call.tool == "AskUserQuestion":
-        fields["input"] = call.input | {"answers": mapping(data.get("answers"))}
+        away = "afkTimeoutMs" in data  # The dialog closed by itself.
+        fields["input"] = call.input | {"answers": {} if away else mapping(data.get("answers"))}
     elif call.tool == "ExitPlanMode":
         # A subagent's plan is approved by the agent that started it.
         by_user = not (call.agent or data.get("isAgent") or data.get("awaitingLeaderApproval"))
