@@ -25,7 +25,7 @@ class Attribution:
         self.step = Step()  # What the session has to remember.
         self._pending, self._owners, self._disk = pending, owners, disk
         self._began = pending.call.at - _TICK
-        self._losses = Losses(pending, comparison, contents, disk)
+        self._losses = Losses(pending, comparison, owners, contents, disk)
         self._deleted: dict[tuple[int, int, int], Work] = {}  # A file too large to copy may have been moved.
         held = {path: self._before(path, found) for path, found in sorted(comparison.found.items())}
         for change in self.changes:

@@ -5,8 +5,9 @@ import stat
 from collections.abc import Iterable
 from contextlib import suppress
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from jevk.kernel.events import EDIT_TOOLS
 from jevk.kernel.workspace import Kind, Version
 from jevk.ledger.workspace.cache import is_racy
 from jevk.ledger.workspace.copier import Copier
@@ -30,7 +31,14 @@ class Difference(Struct):
 class Comparison:
     def __init__(self, pending: Pending, disk: Disk, copier: Copier) -> None:
         self.found: dict[str, Difference] = {}
-        self.before, self.after = pending.snapshot, take(pending.scope, disk, copier)
+        self.before = pending.snapshot
+        # A file tool changes nothing in git, so a look at its own files is enough.
+        self._files_only = pending.call.tool in EDIT_TOOLS and not pending.scope.whole
+        self.after = (
+            structs.replace(self.before, entries={})
+            if self._files_only
+            else take(pending.scope, disk, copier)
+        )
         self._pending, self._disk = pending, disk
         # Each committed file that may have changed: what HEAD had before the call, and what it has now.
         differing = self.before.committed | self.after.committed
@@ -75,7 +83,8 @@ class Comparison:
     def _look_again(self, copier: Copier) -> None:
         """A file that is no longer listed may be gone, or committed, or ignored by a new rule."""
         again = {}
-        for path in {*self.before.entries, *self.before.committed} - self.after.entries.keys():
+        named = self.before.places if self._files_only else ()
+        for path in {*self.before.entries, *self.before.committed, *named} - self.after.entries.keys():
             old = self.before.entries.get(path) or Entry("tracked", False)
             try:
                 status = lstat(path)

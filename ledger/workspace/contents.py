@@ -17,7 +17,7 @@ _LAYOUT = b" \t\r'\"`,;(){}[]\\"
 
 class Contents:
     def __init__(self, objects: Objects, disk: Disk) -> None:
-        self._objects = objects
+        self.objects = objects
         self._disk = disk
 
     def read(self, version: Version | None, limit: int = MAX_TEXT_BYTES) -> bytes | None:
@@ -38,7 +38,7 @@ class Contents:
     def pieces(self, version: Version, path: str = "") -> Iterator[bytes]:
         """With its path, a committed file comes as a checkout would write it: the user's filters run."""
         if not version.repository:
-            return self._objects.pieces(version.digest)
+            return self.objects.pieces(version.digest)
         how = ["--filters", f"--path={os.path.relpath(path, version.repository)}"] if path else ["blob"]
         return self._disk.repository(version.repository).git.stream("cat-file", *how, version.digest)
 

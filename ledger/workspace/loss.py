@@ -10,6 +10,7 @@ from jevk.ledger.workspace.contents import Contents, added, parts, squeezed, sur
 from jevk.ledger.workspace.disk import Disk
 from jevk.ledger.workspace.git import GitError
 from jevk.ledger.workspace.objects import EMPTY
+from jevk.ledger.workspace.owners import Owners
 from jevk.ledger.workspace.records import Pending
 from jevk.ledger.workspace.walk import FOLDER
 
@@ -20,9 +21,12 @@ _MAX_WRITTEN, _MAX_WRITTEN_BYTES = 50, 2_000_000
 
 
 class Losses:
-    def __init__(self, pending: Pending, comparison: Comparison, contents: Contents, disk: Disk) -> None:
+    def __init__(
+        self, pending: Pending, comparison: Comparison, owners: Owners, contents: Contents, disk: Disk
+    ) -> None:
         self.moved_into: dict[str, str] = {}  # Files that took the user's work from another: its digest.
         self._pending, self._comparison, self._contents, self._disk = pending, comparison, contents, disk
+        self._owners = owners
         self._reads = 0
 
     def is_lost(self, path: str, found: Difference, origin: str) -> bool:
@@ -31,6 +35,8 @@ class Losses:
         if before is None or before.digest in (EMPTY, FOLDER) or before.digest in self._digests:
             return False
         if not after and found.old and found.old.identity in self._identities:
+            return False
+        if found.old and self._owners.has_copy(found.old, (), self._contents.objects):
             return False
         self._reads += 1
         old = self._contents.read(before) if self._reads <= _MAX_READS else None

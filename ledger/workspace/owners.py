@@ -3,6 +3,7 @@
 import os
 import threading
 from collections import deque
+from collections.abc import Container
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -11,7 +12,7 @@ from msgspec import Struct
 
 from jevk.kernel.workspace import Kind
 from jevk.ledger.workspace.cache import Cache
-from jevk.ledger.workspace.objects import EMPTY
+from jevk.ledger.workspace.objects import EMPTY, Objects, signature
 from jevk.ledger.workspace.paths import upwards
 from jevk.ledger.workspace.records import append, decode, encode
 from jevk.ledger.workspace.walk import Entry
@@ -68,9 +69,15 @@ class Owners:
     def made(self, commit: str) -> bool:
         return commit in self._commits
 
-    def holding(self, digest: str) -> list[str]:
-        """Where the agent's calls last wrote this content."""
-        return self._holding.get(digest, [])
+    def has_copy(self, entry: Entry, without: Container[str], objects: Objects) -> bool:
+        """Did one of the agent's calls write these bytes to another file, which still has them?"""
+        for path in self._holding.get(entry.digest, ()) if entry.digest not in ("", EMPTY) else ():
+            with suppress(OSError):
+                status = os.lstat(path)
+                alike = path not in without and status.st_size == entry.size
+                if alike and objects.digest(path, signature(status)) == entry.digest:
+                    return True
+        return False
 
     def work(self, path: str, entry: Entry, digest: str) -> Work:
         """Of a file that is neither committed nor build output."""
@@ -100,7 +107,7 @@ class Owners:
         for path, written in step.written.items():
             if written:
                 self._written[path] = written
-                self._holding[written.digest] = [*self.holding(written.digest)[-2:], path]
+                self._holding[written.digest] = [*self._holding.get(written.digest, [])[-2:], path]
             else:
                 self._written.pop(path, None)
         for digest, work in step.replaced.items():

@@ -12,13 +12,11 @@ from jevk.kernel.workspace import File, Survey, Target
 from jevk.ledger.workspace import build
 from jevk.ledger.workspace.compare import same
 from jevk.ledger.workspace.git import GitError
-from jevk.ledger.workspace.objects import EMPTY, signature
 from jevk.ledger.workspace.owners import Owners
-from jevk.ledger.workspace.paths import expand, is_wide, lstat
+from jevk.ledger.workspace.paths import expand, is_wide
 from jevk.ledger.workspace.scan import MAX_FILES, Place, Scan
 from jevk.ledger.workspace.snapshot import STAGE_SECONDS
 from jevk.ledger.workspace.store import SaveStore
-from jevk.ledger.workspace.walk import Entry
 
 _HASH_BYTES = 50_000_000  # Past this, a file's time says whether it is as the agent left it.
 _MAX_FOUND = 100
@@ -48,7 +46,7 @@ def survey(targets: Sequence[Target], cwd: str, store: SaveStore, owners: Owners
             scan.saw_committed = True
             continue
         kind = owners.work(path, entry, entry.digest).kind
-        copied = kind.is_users and _is_copied(entry, scan, store, owners)
+        copied = kind.is_users and owners.has_copy(entry, scan.entries, store.objects)
         files.append(File(path, kind, entry.status, 0 if entry.is_folder else entry.size, copied))
     return Survey(
         files=tuple(files),
@@ -58,17 +56,6 @@ def survey(targets: Sequence[Target], cwd: str, store: SaveStore, owners: Owners
         commits=sum(count for root, count in scan.unpushed.items() if not owners.written(f"{root}/.git")),
         complete=complete,
     )
-
-
-def _is_copied(entry: Entry, scan: Scan, store: SaveStore, owners: Owners) -> bool:
-    """Did one of the agent's calls write these bytes to a file that still has them?"""
-    for other in owners.holding(entry.digest) if entry.digest not in ("", EMPTY) else ():
-        with suppress(OSError):
-            status = None if other in scan.entries else lstat(other)
-            alike = status is not None and status.st_size == entry.size
-            if status and alike and store.objects.digest(other, signature(status)) == entry.digest:
-                return True
-    return False
 
 
 def find(patterns: Sequence[str], root: str, store: SaveStore) -> tuple[str, ...] | None:

@@ -74,6 +74,12 @@ def test_taking_back_the_agents_part_of_a_file_loses_nothing_but_a_revert_does(p
     assert agent.lost(agent.run("git checkout -q src/app.py")) == {"src/app.py"}
 
 
+def test_removing_what_an_earlier_call_copied_loses_nothing(project, agent):
+    agent.run("cp -r notes notes.copy")
+    assert not agent.lost(agent.run("rm -r notes", "notes", whole=False))
+    assert agent.lost(agent.run("rm -r notes.copy", "notes.copy", whole=False)) == {"notes.copy/plan.md"}
+
+
 def test_an_edit_of_the_users_lines_is_no_loss(project, agent):
     assert not agent.lost(agent.write("src/app.py", lines("app") + lines("reworded", 3), tool="Edit"))
 
