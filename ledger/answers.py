@@ -13,7 +13,7 @@ _WORDS = {
     ("tool.risk", "deny"): ("Refused", "{}", "call"),
     ("*", "save"): ("Saved", "your files before {}", "call"),
     ("*", "undo"): ("Undone", "{}, with `jevk undo`", "call"),
-    ("tool.risk", "alert"): ("Reported", "{} of your work", "loss"),
+    ("tool.loss", "alert"): ("Reported", "{} of your work", "loss"),
     ("tool.secrets", "replace"): ("Masked", "secrets in {}", "result"),
     ("tool.secrets", "ask"): ("Stopped", "{} of a credentials file", "read"),
     ("tool.secrets", "deny"): ("Refused", "{} that would have exposed or overwritten a secret", "call"),
@@ -30,9 +30,9 @@ _WORDS = {
     ("*", "replace"): ("Changed", "{} ({point})", "result"),
     ("*", "checkpoint"): ("Kept", "{} before a summary", "checkpoint"),
     ("*", "note"): ("Added", "{} for the agent ({point})", "note"),
-    ("*", "notice"): ("Gave you", "{} ({point})", "notice"),
+    ("*", "notice"): ("Showed", "you {} ({point})", "notice"),
+    ("*", "*"): ("Acted", "on {} ({point})", "event"),
 }
-_ORDER = {key: place for place, key in enumerate(_WORDS)}
 
 
 class Deed(Struct, kw_only=True):
@@ -62,31 +62,34 @@ def merged(deeds: Iterable[Deed]) -> list[Deed]:
         )
         for (point, action, applied), parts in alike.items()
     ]
-    return sorted(filter(lambda each: each.count, totals), key=lambda each: (_rank(each), each.point))
+    return sorted(
+        filter(lambda each: each.count, totals), key=lambda each: (rank(each.point, each.action), each.point)
+    )
 
 
 def lines(deeds: Iterable[Deed], applied: bool) -> Iterator[tuple[str, str]]:
     """A verb, and the rest of its sentence."""
     for deed in deeds:
         if deed.applied == applied:
-            verb, rest, noun = _WORDS.get(_key(deed), ("Acted", "on {} ({point})", "event"))
+            verb, rest, noun = _WORDS[_key(deed.point, deed.action)]
             yield verb, rest.format(counted(deed.count, noun), point=deed.point) + _how_right(deed)
 
 
 def verb(point: str, action: str) -> str:
-    return _WORDS.get(_key(Deed(point=point, action=action, applied=True)), ("Acted",))[0]
+    return _WORDS[_key(point, action)][0]
+
+
+def rank(point: str, action: str) -> int:
+    """Lower is more important."""
+    return list(_WORDS).index(_key(point, action))
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
 
 
-def _key(deed: Deed) -> tuple[str, str]:
-    return (deed.point, deed.action) if (deed.point, deed.action) in _WORDS else ("*", deed.action)
-
-
-def _rank(deed: Deed) -> int:
-    return _ORDER.get(_key(deed), len(_ORDER))
+def _key(point: str, action: str) -> tuple[str, str]:
+    return next(key for key in ((point, action), ("*", action), ("*", "*")) if key in _WORDS)
 
 
 def _how_right(deed: Deed) -> str:

@@ -61,11 +61,6 @@ class Row(Struct, kw_only=True, omit_defaults=True, gc=False):
         return self.applied and self.source == "live"
 
     @property
-    def at_stake(self) -> bool:
-        """A replay tries compactions that the host never made, so their bytes are no saving."""
-        return not (self.source == "replay" and self.action == "rewrite")
-
-    @property
     def acted(self) -> bool:
         """A verdict or trial in a session that did something, or would have. A silent save does not count."""
         acts = self.kind in JUDGMENTS and self.action not in ("pass", "save")

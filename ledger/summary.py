@@ -21,6 +21,7 @@ from jevk.ledger.readiness import Readiness
 from jevk.ledger.tally import LATEST, Group, Tally, superseded
 
 _FOLLOWUP = "session.followup"
+_MAX_COSTED = 500_000  # Records. The simulation takes several times as long as all the rest.
 
 
 class Figures(Struct, frozen=True, kw_only=True):
@@ -77,13 +78,18 @@ class Summary(Struct, frozen=True, kw_only=True):
     followups: list[Followup]
     changes: list[Entry]  # The latest promotions and demotions.
     cost: Cost | None = None  # None: the ledger has no token counts.
+    cost_skipped: bool = False
 
 
-def summarise(kernel: Kernel, chosen: Filter = EVERYTHING, ledger: Ledger | None = None) -> Summary:
-    return summary_of(kernel, Tally(ledger or Ledger(kernel.site.home.ledger), chosen))
+def summarise(
+    kernel: Kernel, chosen: Filter = EVERYTHING, ledger: Ledger | None = None, cost: bool = False
+) -> Summary:
+    return summary_of(kernel, Tally(ledger or Ledger(kernel.site.home.ledger), chosen), cost)
 
 
-def summary_of(kernel: Kernel, tally: Tally) -> Summary:
+def summary_of(kernel: Kernel, tally: Tally, cost: bool = False) -> Summary:
+    """With `cost`, the cost is simulated however large the ledger is."""
+    cost_skipped = tally.has_usage and tally.records > _MAX_COSTED and not cost
     whole = tally.chosen == Filter(point=tally.chosen.point)
     points = {name: _point(kernel, tally, name) for name in sorted(tally.points)}
     groups = [group for members in tally.points.values() for group in members]
@@ -94,11 +100,14 @@ def summary_of(kernel: Kernel, tally: Tally) -> Summary:
         newer=tally.ledger.newer,
         first=min((group.first for group in groups if group.first), default=None),
         last=max((group.last for group in groups if group.last), default=None),
+        cost_skipped=cost_skipped,
         actions=merged(_deeds(kernel, tally)),
         points=points,
         next=_advice(kernel, tally, points) if whole else [],
         changes=[each for each in tally.changes if tally.chosen.admits(each)][-LATEST:],
-        cost=cost_of(tally.ledger, tally.chosen, kernel.points) if tally.has_usage else None,
+        cost=cost_of(tally.ledger, tally.chosen, kernel.points)
+        if tally.has_usage and not cost_skipped
+        else None,
         followups=[Followup(r.id, r.at, r.subject) for r in sorted(told, key=lambda r: -r.at)[:LATEST]],
     )
 
@@ -134,7 +143,7 @@ def _figures(tally: Tally, groups: Sequence[Group]) -> dict[str, Any]:
         results, put_back = tally.settled(group)
         outcomes += results
         latencies.update(group.ms)
-        if group.saved and group.like.at_stake:
+        if group.saved:
             net[group.like.took_effect] += group.saved - put_back
             spent += put_back
     differed, known = sum(len(group.ids) for group in groups), outcomes["regret"] + outcomes["confirmed"]

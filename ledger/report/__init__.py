@@ -20,7 +20,7 @@ from jevk.ledger.tally import Tally
 def page(kernel: Kernel, ledger: Ledger, chosen: Filter, details: bool) -> str:
     def subject_of(name: str) -> str:
         with suppress(NotStored):
-            return plain(redact(kernel.store.recall(name))[:2000]) if details else ""
+            return plain(redact(kernel.store.recall(name)).partition("\n\n")[0][:800]) if details else ""
         return ""
 
     tally = Tally(ledger, chosen)
@@ -32,7 +32,7 @@ def page(kernel: Kernel, ledger: Ledger, chosen: Filter, details: bool) -> str:
         summary=summary,
         answers=answers,
         rules=sorted(
-            series.rules.values(), key=lambda row: (not row.applied, row.point, -row.outcomes.total())
+            series.rules.values(), key=lambda row: (not row.applied, row.rank, -row.outcomes.total())
         ),
         subject_of=subject_of,
         narrowed=chosen != Filter(),

@@ -14,6 +14,7 @@ class RuleRow:
     def __init__(self, entry: Entry, points: Points) -> None:
         self.point, self.applied = entry.point, entry.took_effect
         self.verb = answers.verb(entry.point, entry.action)
+        self.rank = answers.rank(entry.point, entry.action)
         names = points[entry.point].rule_names if entry.point in points else {}
         self.words = names.get(entry.rule) or entry.rule.replace("-", " ") or "no named rule"
         self.outcomes: Counter[str] = Counter()

@@ -61,7 +61,7 @@ class Series:
             self.rules[key].add(entry, result)
         if entry.kind == "verdict" and entry.acted and entry.at:
             self.verdicts[result][day] += 1
-            if entry.saved and entry.at_stake:
+            if entry.saved:
                 name = "saved" if entry.took_effect else "would have saved"
                 self.saved[name][day] += entry.saved - self._tally.spent(entry.id)
         if entry.answered and entry.probabilities and result != "unknown":

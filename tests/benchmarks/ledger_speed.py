@@ -38,6 +38,7 @@ def measure(command, home):
 
 def main(folder, size="10000000"):
     real = [json.loads(line) for path in Path(folder).glob("*.ndjson") for line in path.open()]
+    assert real, "The folder holds no ledger."
     mixes = {"as recorded": real, "no passes": [each for each in real if each.get("action") != "pass"]}
     print("| Records | jevk, wall / CPU | json.loads, wall / CPU | Ratio, wall / CPU | Peak memory |")
     print("|---|---|---|---|---|")

@@ -155,7 +155,6 @@ def test_savings_are_against_what_the_host_would_show_and_can_apply(kernel, conf
     work(kernel, "ls", shown=200)
     work(kernel, "ls", honours=())
     history(1, unsupported=True, saved=5000)
-    history(1, source="replay", action="rewrite", saved=5000)
     work(kernel, "recall")
     figures = summarise(kernel()).points["test.thin"]
     assert (figures.would_save, figures.saved) == (300 - 10, (200 - 10) + (1000 - 10) - 1000)

@@ -80,7 +80,7 @@ def _open_claims(verdicts: Sequence[Entry]) -> list[Entry]:
 
 def _losses(kernel: Kernel, folder: Path, verdicts: Sequence[Entry]) -> Iterator[Problem]:
     """The user's work that went without a question, and is not back on the disk."""
-    risks = [each for each in verdicts if each.point == "tool.risk"]
+    risks = [each for each in verdicts if each.point in ("tool.risk", "tool.loss")]
     if not any(each.action == Alert.action for each in risks):
         return
     calls = {past.record.call.id: past for past in calls_in(kernel.site, str(folder.resolve()))}

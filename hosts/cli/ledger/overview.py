@@ -1,7 +1,7 @@
 """`jevk ledger`: one screen."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -32,6 +32,7 @@ def overview(
     host: filters.HostName = "",
     workspace: filters.Workspace = None,
     source: filters.Source = None,
+    cost: Annotated[bool, typer.Option("--cost", help="Count the cost even of a very large ledger.")] = False,
     as_json: filters.AsJson = False,
 ) -> None:
     """What did jevk do for you, and what should you do next? With --point, each judge has a row."""
@@ -46,7 +47,7 @@ def overview(
         return
     kernel = filters.reading_kernel()
     chosen = filters.choose(kernel, since, until, point, host, workspace)
-    summary = summarise(kernel, chosen, filters.open_ledger(kernel, source))
+    summary = summarise(kernel, chosen, filters.open_ledger(kernel, source), cost)
     if as_json:
         print_json(summary)
         return
@@ -57,6 +58,8 @@ def overview(
         _followups(out, kernel, summary)
         _figures(out, summary, detailed=bool(point))
         show_cost(out, summary.cost)
+        if summary.cost_skipped:
+            out.print("Add --cost to count the cost of a ledger this large.", style="dim")
         print_steps(out, "Also", [step for step in summary.next if step not in wording.next_steps(summary)])
     elif chosen != EVERYTHING or source:
         out.print("No verdict matches.")

@@ -1,7 +1,12 @@
+import json
+import shutil
+from pathlib import Path
+
 import pytest
 from typer.testing import CliRunner
 
 from jevk.hosts.cli.app import build
+from jevk.hosts.replay.transcripts import SAMPLE
 from tests.hosts.firing import Session
 from tests.judges.server import Server
 
@@ -30,3 +35,13 @@ def test_a_judge_at_the_guard_earns_promotion_from_the_users_answers(monkeypatch
         done = CliRunner().invoke(build("promote"), ["promote", "tool.risk", "--judge", "system-one"])
         assert ("regret is 0% (0 of 73)" if approved else "regret is 100% (73 of 73)") in done.stdout
         assert (done.exit_code, is_stopped("next")) == ((0, False) if approved else (1, True))
+
+
+def test_promote_suggests_a_replay_only_when_that_would_record_something(jevk):
+    assert "replay" not in jevk("promote", "tool.admission").stdout
+    transcript = Path.home() / ".claude/projects/shop/session.jsonl"
+    transcript.parent.mkdir(parents=True)
+    shutil.copy(SAMPLE, transcript)
+    assert "jevk replay --record" in jevk("promote", "tool.admission").stdout
+    assert json.loads(jevk("replay", "--record", "--json").stdout)["recorded"]
+    assert "replay" not in jevk("promote", "tool.admission").stdout
