@@ -1,11 +1,13 @@
 """`jevk install`."""
 
+import sys
 from typing import Annotated
 
 import typer
 
 from jevk.hosts.install.dialogue import DryRun, Project, Yes, run_installers, select_installers
 from jevk.kernel.errors import InputError
+from jevk.kernel.events import ToolResult
 
 
 def command(
@@ -23,3 +25,7 @@ def command(
         names = ", ".join(sorted(it.host.name for it in installers))
         raise InputError("No agent was found on this machine.", f"Name one of: {names}.")
     run_installers(found, True, yes, dry_run)
+    if not dry_run and any(installer.host.honours.get(ToolResult) for installer in found):
+        from jevk.hosts.cli.first_day import offer_promotions
+
+        offer_promotions(ask=not yes and sys.stdin.isatty())

@@ -12,7 +12,7 @@ class Driver:
     host = ""  # As `jevk install` names it.
     lacks = frozenset()  # Of the scenarios' needs: "thin", "thin-failed", "note", "continue", "tool".
     window = 0  # In tokens, for a host whose history jevk shortens in the middle of a turn.
-    pressure = 0.65  # How full that window has to be.
+    pressure = 0.77  # How full that window has to be.
 
     def __init__(self, folder):
         self.home, self.project = folder / "user", folder / "project"

@@ -1,16 +1,10 @@
 """What only Claude Code has: history replacement, subagents' own stops, and tasks."""
 
 import json
-import os
-import pty
 import re
-import select
-import subprocess
-import time
 
 import pytest
 
-from tests.hooks import ledger
 from tests.real.drivers.claude_code import ClaudeCode
 from tests.real.model import Say, Shell, Use, Write
 
@@ -72,36 +66,6 @@ def test_completing_the_last_task_with_no_check_is_pushed_back(claude):
         Say("I did not run the tests."),
     )
     assert "[jevk verdict" not in seen[4] and "[jevk verdict" in seen[5]
-
-
-def test_an_interactive_session_compacts_early_with_no_summariser(claude, configure, home):
-    configure("points:\n  compaction: {mode: active, at_percent: 20}")
-    state = claude.home / ".claude.json"
-    settled = {
-        "hasCompletedOnboarding": True,
-        "customApiKeyResponses": {"approved": ["dummy"], "rejected": []},
-        "projects": {str(claude.project): {"hasTrustDialogAccepted": True}},
-    }
-    state.write_text(json.dumps(json.loads(state.read_text()) | settled))
-    claude.model.steps = [Shell(f"cat notes{part}.txt") for part in range(12)] + [
-        Say("Read them.", tokens=300_000)
-    ]
-    program, _, *arguments = claude.command("Read the notes.")
-    screen, terminal = pty.openpty()
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-    host = subprocess.Popen(
-        [program, *arguments], cwd=claude.project, env=claude.env | {"TERM": "xterm"}, **streams
-    )
-    try:
-        end = time.monotonic() + 120
-        while not (records := ledger(home, "context.compaction")) and time.monotonic() < end:
-            if select.select([screen], [], [], 0.1)[0]:
-                os.read(screen, 65536)
-    finally:
-        host.kill()
-        host.wait()
-    assert [(record["action"], record["applied"]) for record in records] == [("rewrite", True)]
-    assert not any("<summary>" in json.dumps(body["messages"][-1:]) for body in claude.model.side)
 
 
 MARK = "[jevk verdict"

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-from jevk.hosts.adapters._shared.history import compaction_due
+from jevk.hosts.adapters._shared.history import compaction, compaction_due, shortened_edits
 from jevk.hosts.adapters._shared.rows import blocks, text
 from jevk.hosts.adapters._shared.translation import effect_text, non_empty, unknown_event
 from jevk.hosts.mcp.listing import listing, select
-from jevk.kernel.core import Kernel
 from jevk.kernel.effects import (
     Checkpoint,
     Confirm,
@@ -22,6 +21,7 @@ from jevk.kernel.effects import (
 )
 from jevk.kernel.events import Compaction, Event, SessionEnd, SessionStart, as_messages
 from jevk.kernel.host import Host, Request, Row
+from jevk.kernel.point import Services
 
 
 class BundleHost(Host):
@@ -47,7 +47,7 @@ class BundleHost(Host):
                 return SessionStart(**origin, source=text(payload.get("source")))
             case "jevk.compact":
                 messages = as_messages(self.replay(blocks(payload.get("history"))))
-                return Compaction(**origin, messages=messages, focus=text(payload.get("focus")))
+                return compaction(origin, payload, messages)
             case "jevk.end":
                 return SessionEnd(**origin)
             case "jevk.pressure" | "jevk.tools":
@@ -76,18 +76,19 @@ class BundleHost(Host):
             elif isinstance(effect, Rewrite) and isinstance(event, Compaction):
                 changed = effect.changed(event.messages).items()
                 reply["results"] = {call: self.rewrap(request.payload, call, new) for call, new in changed}
+                reply |= non_empty(edits=shortened_edits(effect, event))
         return reply or None
 
-    def serve(self, request: Request, kernel: Kernel) -> object:
+    def serve(self, request: Request, kernel: Services) -> object:
         match request.payload["hook_event_name"]:
             case "jevk.pressure":
-                return {"due": compaction_due(kernel, request.payload.get("percent"))}
+                return {"due": compaction_due(kernel, request.payload)}
             case "jevk.tools":
                 return {"tools": list(_tools(kernel))}
         return None
 
 
-def _tools(kernel: Kernel) -> Iterator[Row]:
+def _tools(kernel: Services) -> Iterator[Row]:
     """jevk's tools. They get no server prefix here, so a one-word name gets "jevk_"."""
     for name, point in select(kernel.points, ["default"]).items():
         listed = listing(point)

@@ -1,9 +1,14 @@
 """What the hosts that can replace their history have in common."""
 
-from jevk.kernel.core import Kernel
-from jevk.kernel.events import Message
+from jevk.hosts.adapters._shared.rows import text
+from jevk.kernel.effects import Rewrite
+from jevk.kernel.events import Compaction, Message, Offer
+from jevk.kernel.host import Row
+from jevk.kernel.point import Services
 from jevk.kernel.settings import Mode
 from jevk.kernel.support.validation import convert
+from jevk.points.compaction import timing
+from jevk.points.compaction.edits import SHORTENED
 
 
 def messages(data: object) -> tuple[Message, ...]:
@@ -11,8 +16,29 @@ def messages(data: object) -> tuple[Message, ...]:
     return convert(data, tuple[Message, ...], "messages")
 
 
-def compaction_due(kernel: Kernel, percent: object) -> bool:
-    """Is the window full enough to compact before the host would? Never in shadow."""
+def offer(payload: Row) -> Offer | None:
+    """None when the host itself is about to shorten its history."""
+    return None if payload.get("offer") is None else convert(payload["offer"], Offer, "offer")
+
+
+def compaction(origin: Row, payload: Row, history: tuple[Message, ...]) -> Compaction:
+    focus, edits = text(payload.get("focus")), payload.get("edits") is True
+    return Compaction(**origin, messages=history, focus=focus, edits=edits, offer=offer(payload))
+
+
+def shortened_edits(effect: Rewrite, event: Compaction) -> dict[str, str]:
+    """By call id, the text that replaces all of an edit's input but its path."""
+    return {call: given[SHORTENED] for call, given in effect.changed_calls(event.messages).items()}
+
+
+def compaction_due(kernel: Services, payload: Row) -> bool:
+    """Is it worth sending the history? In shadow too, because that is how the point earns evidence."""
     options = kernel.site.options.get("context.compaction")
-    active = options is not None and options.mode is Mode.ACTIVE
-    return active and isinstance(percent, int | float) and percent >= getattr(options, "at_percent", 100)
+    if options is None or options.mode is Mode.OFF:
+        return False
+    full = getattr(options, "at_percent", 100)
+    if given := offer(payload):
+        return given.percent >= full or timing.may_pay(given)
+    # A bundle that 0.1.0 installed sends only a percentage, and makes Claude Code compact on any yes.
+    percent = payload.get("percent")
+    return options.mode is Mode.ACTIVE and isinstance(percent, int | float) and percent >= full

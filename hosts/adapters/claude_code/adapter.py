@@ -15,7 +15,6 @@ from jevk.hosts.adapters.claude_code.late_events import late_events
 from jevk.hosts.adapters.claude_code.relay import Relay
 from jevk.hosts.adapters.claude_code.scheduled import is_scheduled
 from jevk.hosts.install.entries import NOTICES_FLAG
-from jevk.kernel.core import Kernel
 from jevk.kernel.effects import (
     Checkpoint,
     Confirm,
@@ -43,6 +42,7 @@ from jevk.kernel.events import (
 )
 from jevk.kernel.host import Request, Row
 from jevk.kernel.installation import Piece, Target
+from jevk.kernel.point import Services
 from jevk.kernel.session import History
 from jevk.kernel.support.validation import read_json
 
@@ -52,6 +52,7 @@ _TASK_LOG_CHARS = 4_000  # Enough for the summary of a test run.
 class ClaudeCode(ClaudeStyleHost):
     name = "claude-code"
     title = "Claude Code"
+    rewrites_edits = True
     flags = frozenset({NOTICES_FLAG, relay.FLAG})
     renamed_events = {module.FAILED: "PostToolUseFailure"}
     honours = {
@@ -81,8 +82,9 @@ class ClaudeCode(ClaudeStyleHost):
                 claim = f"Done. The task is complete: {text(payload.get('task_subject'))}"
                 return None if _tasks_remain(request) else TurnEnd(**self.origin(payload), text=claim)
             case module.COMPACT:
-                messages = history.messages(payload.get("messages"))
-                return Compaction(**self.origin(payload), messages=messages, focus=text(payload.get("focus")))
+                return history.compaction(
+                    self.origin(payload), payload, history.messages(payload.get("messages"))
+                )
             case module.PRESSURE | relay.CONNECT:
                 return None
         return super().event(request)
@@ -177,10 +179,10 @@ class ClaudeCode(ClaudeStyleHost):
         updated = output and results.with_output(request.payload, output)
         return self.standard_reply(request, effects, updatedToolOutput=updated) or None
 
-    def serve(self, request: Request, kernel: Kernel) -> object:
+    def serve(self, request: Request, kernel: Services) -> object:
         name = self.event_name(request.payload)
         if name == module.PRESSURE:
-            return {"due": history.compaction_due(kernel, request.payload.get("percent"))}
+            return {"due": history.compaction_due(kernel, request.payload)}
         if name == relay.CONNECT:
             return self._relay.connect(request, self.name)
         return self._hook_reply(request, self._relay.release(request))

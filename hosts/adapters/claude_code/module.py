@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Final
 
+from jevk.hosts.adapters._shared.history import shortened_edits
 from jevk.hosts.adapters._shared.rows import tail
 from jevk.hosts.adapters.claude_code import transcript
 from jevk.kernel.effects import Effect, Honours, Replace, Rewrite
@@ -40,5 +41,5 @@ def reply(event: Event, effects: Sequence[Effect]) -> Row | None:
         if isinstance(effect, Replace):
             return {"text": effect.text}
         if isinstance(effect, Rewrite) and isinstance(event, Compaction):
-            return {"results": effect.changed(event.messages)}
+            return {"results": effect.changed(event.messages), "edits": shortened_edits(effect, event)}
     return None

@@ -34,6 +34,7 @@ _LEAD_IN = rf"(?i)(?::|\b(?:{_ANNOUNCES})\b(?:[^.!?\n]|\.\w)*[.…]*)\Z"
 class OpenCode(BundleHost):
     name = "opencode"
     title = "OpenCode"
+    rewrites_edits = True
     hooks = (
         "chat.message",
         "tool.execute.before",

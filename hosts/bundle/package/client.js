@@ -11,7 +11,8 @@ export const installation = JSON.parse(
 const ACCEPT_MS = 4_000;
 const DEADLINE_MS = 25_000; // For one question, by both routes together. No host has a limit of its own.
 const LONGEST_PATH = 100; // Bytes, for a socket.
-const RETRY_PERCENT = 10; // After a compaction finds too little, wait until the window is this much fuller.
+const RETRY_TOKENS = 10_000; // With a warm cache, offer again once the context has changed by this much.
+const DAY_SECONDS = 86_400; // A provider that charges nothing to write its cache may keep it this long.
 
 // The reply, or {} on any failure. The launcher starts a resident or decides itself, so no guard is skipped.
 export async function ask(host, payload) {
@@ -82,7 +83,7 @@ export function run([program, ...words], stdin, { end, signal }) {
 
 // One session or subagent, as the resident knows it.
 export class Thread {
-  #tried = -Infinity;
+  #offered = 0;
 
   // `show` tells the user a notice. Without it, jevk keeps them for `jevk ledger`.
   constructor(host, place, show) {
@@ -94,13 +95,15 @@ export class Thread {
     };
   }
 
-  // New texts by call id, once the window is full enough. Rewriting any sooner would waste the prompt cache.
-  async relieve(percent, history) {
-    if (percent < this.#tried) this.#tried = -Infinity;
-    if (!(percent >= this.#tried + RETRY_PERCENT) || !(await this.ask("jevk.pressure", { percent })).due)
-      return {};
-    this.#tried = percent;
-    return (await this.ask("jevk.compact", { history: history() })).results ?? {};
+  // Offer to compact before a request. The reply may have `results` and `edits`: new texts by call id.
+  // Within a turn only a nearly full window counts, since the agent is still using what it has read.
+  async relieve({ tokens, window, turnStarts, idle = 0, cacheSeconds = DAY_SECONDS, edits }, history) {
+    if (!(turnStarts && idle >= cacheSeconds) && !(Math.abs(tokens - this.#offered) >= RETRY_TOKENS)) return {};
+    const percent = window ? (100 * tokens) / window : 0;
+    const offer = turnStarts ? { tokens: Math.round(tokens), percent, idle, cache_seconds: cacheSeconds } : { percent };
+    if (!(await this.ask("jevk.pressure", { offer })).due) return {};
+    this.#offered = tokens;
+    return this.ask("jevk.compact", { offer, edits, history: history() });
   }
 }
 

@@ -103,10 +103,10 @@ export async function apply(ctx) {
   });
 
   // The replacements are events in the session's log, so they last, and the originals stay there too.
-  const compact = safely(async (session) => {
+  const compact = safely(async (session, turnStarts) => {
     const meter = ctx.get("tokenMeter");
-    const percent = (100 * meter.measure(session).totalTokens) / session.requestContext()?.contextWindow;
-    const texts = await thread(session).relieve(percent, () => history(session));
+    const state = { tokens: meter.measure(session).totalTokens, window: session.requestContext()?.contextWindow };
+    const { results: texts = {} } = await thread(session).relieve({ ...state, turnStarts }, () => history(session));
     for (const { type, seq, data } of Object.keys(texts).length ? surface(session) : []) {
       const text = type === "tool/result" && texts[data.message.toolCallId];
       if (!text) continue;
@@ -148,7 +148,7 @@ export async function apply(ctx) {
 
   // The host's own compaction runs within `next`: after ours, and before the notes that follow it.
   async function step({ agent: { session }, messages }, next) {
-    await compact(session);
+    await compact(session, messages.some(({ source }) => source?.kind === "user"));
     const decision = await next();
     const note = decision.kind === "enter" && (await notes(session, messages));
     return note ? { ...decision, messages: [...decision.messages, message(note)] } : decision;

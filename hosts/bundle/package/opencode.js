@@ -24,10 +24,12 @@ function bare({ info: { role, summary, finish }, parts }) {
 }
 
 // In place, as the host heeds no other change. Texts are held by part, as some providers reuse a call's id.
-function shorten(messages, held, fresh = {}) {
+function shorten(messages, { shortened, shortenedEdits }, { results = {}, edits = {} } = {}) {
   for (const { id, callID, state } of messages.flatMap(({ parts }) => parts)) {
-    if (Object.hasOwn(fresh, callID)) held.set(id, fresh[callID]);
-    if (held.has(id)) state[state.status === "error" ? "error" : "output"] = held.get(id);
+    if (Object.hasOwn(results, callID)) shortened.set(id, results[callID]);
+    if (Object.hasOwn(edits, callID) && state.input.filePath) shortenedEdits.set(id, edits[callID]);
+    if (shortened.has(id)) state[state.status === "error" ? "error" : "output"] = shortened.get(id);
+    if (shortenedEdits.has(id)) state.input = { filePath: state.input.filePath, shortened: shortenedEdits.get(id) };
   }
 }
 
@@ -45,7 +47,8 @@ async function server({ client, directory }) {
     const place = { session_id: root ?? id, agent_id: root && id, cwd: directory, headless };
     const starting = time?.created < loaded ? "resume" : "startup";
     // The host does not store edits to the history, so `shortened` is applied to every request.
-    return Object.assign(new Thread(HOST, place, show), { starting, shortened: new Map(), failures: new Map() });
+    const held = { shortened: new Map(), shortenedEdits: new Map(), failures: new Map() };
+    return Object.assign(new Thread(HOST, place, show), { starting, ...held });
   }
 
   const thread = (id) => threads.get(id) ?? threads.set(id, open(id)).get(id);
@@ -156,7 +159,7 @@ async function server({ client, directory }) {
       const here = await thread(messages[0].info.sessionID);
       const history = () => messages.map(bare);
       await Promise.all(messages.flatMap(({ parts }) => parts).map((part) => reportFailure(here, part)));
-      shorten(messages, here.shortened);
+      shorten(messages, here);
       if (here.summarising)
         return void (await here.ask("jevk.compact", { history: history(), summarising: true }));
       const last = messages.findLast(({ info }) => info.tokens?.output && !info.summary)?.info;
@@ -165,8 +168,15 @@ async function server({ client, directory }) {
       // After a restart, the last count may be of a history that an earlier process had shortened.
       if (last.time.created < loaded)
         tokens = Math.max(tokens, JSON.stringify(history()).length / CHARACTERS_A_TOKEN);
-      const percent = (100 * tokens) / (await model(last)).limit.context;
-      shorten(messages, here.shortened, await here.relieve(percent, history));
+      const state = {
+        tokens,
+        window: (await model(last)).limit.context,
+        turnStarts: messages.at(-1).info.role === "user",
+        idle: (Date.now() - (last.time.completed ?? last.time.created)) / 1000,
+        cacheSeconds: last.tokens.cache.write ? 300 : undefined, // Anthropic's shorter cache, which it uses.
+        edits: true,
+      };
+      shorten(messages, here, await here.relieve(state, history));
     },
 
     async event({

@@ -3,7 +3,7 @@
 
 // `jevk install` puts the faster launcher in its copy of the next line.
 const HOOK = ["jevk", "hook", "claude-code", "--plugin"];
-const RETRY_PERCENT = 10; // After finding too little, wait until the window has filled by this much more.
+const RETRY_TOKENS = 10_000; // With a warm cache, offer again once the context has changed by this much.
 
 let route = Promise.resolve({}); // The resident's socket, the header of a request, and the host's process id.
 let session = {}; // The fields of a payload that `classic.PreToolUse` lacks.
@@ -75,28 +75,55 @@ function bare({ role, text, toolUses, toolResults = [] }) {
   };
 }
 
-// A message keeps its handle, and so stays verbatim, unless one of its results has changed.
-function shortened(message, texts) {
-  if (!message.toolResults?.some((result) => result.tool_use_id in texts)) return message;
-  const toolResults = message.toolResults.map(({ tool_use_id, text, isError }) => ({
-    tool_use_id,
-    text: texts[tool_use_id] ?? text,
-    isError,
-  }));
-  return { role: message.role, text: message.text, toolUses: message.toolUses, toolResults };
+// A message keeps its handle, and so stays verbatim, unless one of its results or edits has changed.
+function shortened(message, { results, edits = {} }) {
+  const { role, text, toolUses, toolResults = [] } = message;
+  const among = (blocks, texts) => blocks.some(({ tool_use_id }) => Object.hasOwn(texts, tool_use_id));
+  if (!among(toolResults, results) && !among(toolUses, edits)) return message;
+  return {
+    role,
+    text,
+    toolUses: toolUses.map(({ tool_use_id, tool, input }) => ({
+      tool_use_id,
+      tool,
+      input: edits[tool_use_id] ? { file_path: input.file_path, shortened: edits[tool_use_id] } : input,
+    })),
+    toolResults: toolResults.map(({ tool_use_id, text, isError }) => ({
+      tool_use_id,
+      text: results[tool_use_id] ?? text,
+      isError,
+    })),
+  };
 }
 
-let early = false; // We asked for the compaction that is under way, not the host or the user.
-let tried = -Infinity; // How full the window was when we last asked.
+let turns = 0; // How many have started.
+let offered = 0; // The size of the context when we last sent the history.
+let expiry; // A timer for the moment when the prompt cache expires.
+let prepared; // The resident's answer to an offer, while our own /compact is under way.
 
-// As a command, because a module does not hear its own `$.session.compact()` and the host would summarise.
-async function compactEarly($) {
-  const percent = (await $.session.usage()).context.percent ?? 0;
-  if (percent < tried) tried = -Infinity;
-  if (percent < tried + RETRY_PERCENT || !(await ask($, "jevk.pressure", { percent })).due) return;
+// Between turns, let the resident decide whether compacting now would pay.
+async function offer($, { tokens = 0, percent = 0 }, cold, cache_seconds = 3600) {
+  if (!cold && Math.abs(tokens - offered) < RETRY_TOKENS) return;
+  const [turn, state] = [turns, { tokens, percent, idle: cold ? cache_seconds : 0, cache_seconds }];
+  if (prepared || !(await ask($, "jevk.pressure", { offer: state })).due) return;
   await $.clock.sleep(500); // The host refuses a command while the turn is still closing.
-  [early, tried] = [true, percent];
-  await $.command.run({ command: "compact" }).finally(() => (early = false));
+  if (turn !== turns) return;
+  offered = tokens;
+  const messages = (await $.session.messages()).map(bare);
+  const reply = await ask($, "jevk.compact", { offer: state, edits: true, messages });
+  if (!reply.results) return;
+  // As a command, because a module does not hear its own `$.session.compact()` and the host would summarise.
+  prepared = reply;
+  await $.command.run({ command: "compact" }).finally(() => (prepared = undefined));
+}
+
+// Offer now, and again when the cache has expired: a rewrite is free then.
+async function afterTurn($) {
+  const { context, promptCache: { expiresAt, ttl } = {} } = await $.session.usage();
+  const seconds = ttl === "5m" ? 300 : 3600;
+  const whenCold = async () => offer($, (await $.session.usage()).context, true, seconds);
+  if (expiresAt) expiry = $.clock.after(expiresAt - (await $.clock.now()) + 1000, () => whenCold().catch(() => {}));
+  await offer($, context, false, seconds);
 }
 
 export function register(on) {
@@ -141,14 +168,26 @@ export function register(on) {
 
   on("session.compact", async ($, e, next) => {
     if (e.trigger === "precompute") return next(e);
-    const history = { agent_id: e.agentId, focus: e.instructions, messages: e.messages.map(bare) };
-    const { results } = await ask($, "jevk.compact", history);
-    if (results) return { messages: e.messages.map((message) => shortened(message, results)) };
-    return early && e.trigger !== "auto" ? { skip: "jevk found too little to remove" } : next(e);
+    const history = () => ({ agent_id: e.agentId, focus: e.instructions, edits: true, messages: e.messages.map(bare) });
+    const reply = (e.trigger !== "auto" && !e.agentId && prepared) || (await ask($, "jevk.compact", history()));
+    return reply.results ? { messages: e.messages.map((message) => shortened(message, reply)) } : next(e);
+  });
+
+  on("classic.SessionStart", ($, e, next) => {
+    if (e.prompt_cache_likely_expired) offer($, { tokens: e.context_tokens }, true).catch(() => {});
+    return next(e);
+  });
+
+  on("turn.start", ($, e, next) => {
+    if (!e.agentId) {
+      turns += 1;
+      expiry?.cancel();
+    }
+    return next(e);
   });
 
   on("turn.complete", ($, e, next) => {
-    if (!e.agentId) compactEarly($).catch(() => {});
+    if (!e.agentId) afterTurn($).catch(() => {});
     return next(e);
   });
 }

@@ -133,10 +133,19 @@ def test_where_history_was_not_replaced_a_checkpoint_comes_back_once(hook, tmp_p
 
 @pytest.mark.lesson(12)
 @pytest.mark.parametrize(
-    ("mode", "percent", "due"), [("active", 60, True), ("active", 59, False), ("shadow", 99, False)]
+    ("mode", "fields", "due"),
+    [
+        ("active", {"offer": {"tokens": 120_000}}, True),
+        ("shadow", {"offer": {"tokens": 120_000}}, True),
+        ("off", {"offer": {"tokens": 120_000}}, False),
+        ("active", {"offer": {"tokens": 16_000, "percent": 60}}, False),
+        ("active", {"offer": {"percent": 75}}, True),
+        ("active", {"percent": 75}, True),  # From the module that 0.1.0 installed.
+        ("shadow", {"percent": 99}, False),
+    ],
 )
-def test_early_compaction_is_due_only_when_active_and_full_enough(mode, percent, due):
-    assert InProcess(JEVK_MODE=mode)({"hook_event_name": "jevk.pressure", "percent": percent}) == {"due": due}
+def test_the_history_is_asked_for_only_when_compacting_could_pay(mode, fields, due):
+    assert InProcess(JEVK_MODE=mode)({"hook_event_name": "jevk.pressure", **fields}) == {"due": due}
 
 
 @pytest.mark.lesson(13)
