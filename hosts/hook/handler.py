@@ -18,7 +18,7 @@ from jevk.kernel.config.layers import load_site
 from jevk.kernel.config.site import Home, project_config, workspace_of
 from jevk.kernel.core import Kernel, Runtime, Work, at_once
 from jevk.kernel.dispatch import dispatch
-from jevk.kernel.effects import Effect, Notice
+from jevk.kernel.effects import Effect, Honours, Note, Notice
 from jevk.kernel.errors import InputError, locate, nearest
 from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Request
@@ -97,16 +97,12 @@ class Hooks:
             with kernel.isolate_errors("transcript"):
                 for missed in host.missed(request, event, session.history()):
                     session.add(missed)
-            if (
-                isinstance(event, SessionStart | Prompt)
-                and Notice in honours
-                and PLUGIN_FLAG not in request.args
-            ):
+            effects: list[Effect] = []
+            if isinstance(event, SessionStart | Prompt) and PLUGIN_FLAG not in request.args:
                 with kernel.isolate_errors("upgrade"):
-                    if notice := self._upgrade_notice(host, caller, event.cwd):
-                        session.hold_notice(notice)
+                    effects += self._upgrade_notice(host, caller, event.cwd, honours)
             resolved = host.resolve(request, event, session.history())
-            return dispatch(kernel, resolved, honours, session) if resolved else []
+            return effects + (dispatch(kernel, resolved, honours, session) if resolved else [])
 
         def housekeeping() -> None:
             health.fired(caller.home, host.name, type(event).__name__)
@@ -123,11 +119,19 @@ class Hooks:
         self._runtime.after_reply(housekeeping)
         return host.reply(request, event, effects)
 
-    def _upgrade_notice(self, host: Host, caller: Caller, cwd: str) -> str:
-        if (host.name, caller.home, cwd) in self._checked_installs:
-            return ""
-        self._checked_installs.add((host.name, caller.home, cwd))
-        return upgrade_notice(host, caller.env, cwd)
+    def _upgrade_notice(self, host: Host, caller: Caller, cwd: str, honours: Honours) -> list[Effect]:
+        """Where the host cannot show a notice, the model is asked to pass it on."""
+        key = (host.name, caller.home, cwd)
+        if key in self._checked_installs or not {Notice, Note} & set(honours):
+            return []
+        self._checked_installs.add(key)
+        if not (notice := upgrade_notice(host, caller.env, cwd)):
+            return []
+        return [
+            Notice(notice)
+            if Notice in honours
+            else Note(f"Tell the user, and do not do it for them: {notice}")
+        ]
 
     def _request(self, caller: Caller, payload: bytes) -> tuple[Host, Request]:
         hosts = self._plugins.hosts
