@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
 from jevk.kernel.effects import Effect, Honours
 from jevk.kernel.events import Event
 from jevk.kernel.installation import Finding, Piece, Target
+from jevk.kernel.point import Services
 from jevk.kernel.session import History
-
-if TYPE_CHECKING:
-    from jevk.kernel.core import Kernel
 
 Row = dict[str, Any]
 
@@ -62,7 +60,7 @@ class Host:
         """JSON data for the host, or None for silence. Every effect is one that it honours."""
         return None
 
-    def serve(self, request: Request, kernel: "Kernel") -> object:
+    def serve(self, request: Request, kernel: Services) -> object:
         """The reply to a request that is no event: a bundle's own question, or a tool call."""
         return None
 
