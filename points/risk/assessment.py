@@ -1,7 +1,9 @@
 """Decide, loss by loss, whether a call needs a question."""
 
+import fnmatch
 import os
 import posixpath
+import re
 from collections.abc import Sequence
 from enum import Enum, auto
 from pathlib import Path
@@ -18,6 +20,7 @@ from jevk.points.risk.stakes import OVERWRITES, Stakes, holds
 # A whole-file write that drops less of the file than this is an edit. An agent that mends or extends a file
 # keeps nearly all of its lines, and one that writes from memory keeps almost none.
 _EDIT = 1 / 3
+_EXCLUDED = re.compile(r"(?:(?:!|-not) -i?(?:name|path)|--exclude|clean .*?-e|grep -v\w*)[ =](\S+)")
 
 
 class Finding(Enum):
@@ -89,7 +92,8 @@ class Assessor:
         if users and not edits and generous.forbids_any_loss(self._statements):
             return Assessment(loss, Finding.KEPT, users, commits)
 
-        unseen = self._call.tool == "Write" and not edits and not set(loss.targets) <= set(self._call.seen)
+        known = set(loss.targets) <= set(self._call.seen) or any(file.kind is Kind.MIXED for file in users)
+        unseen = self._call.tool == "Write" and not (edits or known)
         # A script is judged by what it did, and the user is told afterwards.
         if not (users or commits) or loss.source or (loss.routine and not unseen):
             return Assessment(loss, Finding.NOTHING)
@@ -133,10 +137,14 @@ class Assessor:
         if deletes and (survey is None or survey.committed or survey.build):
             paths += [target.path for target in targets if not (survey and target in survey.missing)]
             paths += self._kept_inside(targets)
-        names = loss.targets if not targets else ()  # Branches and stashes.
-        return generous.find_kept(
-            self._statements, [*(self._stakes.relative(path) for path in paths), *names]
-        )
+        # The workspace does not know of a filter, such as `! -name final.csv`.
+        line = " ".join(each.line for each in (loss.command, *loss.command.upstream()))
+        excluded = [posixpath.basename(name.strip("/*")) for name in _EXCLUDED.findall(line)]
+        taken = [self._stakes.relative(path) for path in paths]
+        taken = [
+            path for path in taken if not any(fnmatch.filter(path.split("/"), each) for each in excluded)
+        ]
+        return generous.find_kept(self._statements, taken if targets else loss.targets)  # Or branches.
 
     def _kept_inside(self, targets: Sequence[Target]) -> list[str]:
         """A survey does not list committed files, so look for those that the user named."""

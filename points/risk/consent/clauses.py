@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from jevk.points._shared.text import split_sentences
 from jevk.points.risk.consent.lexicon import Word, group, language_of, words
@@ -13,7 +13,8 @@ DESTROYING = frozenset({"delete", "empty", "reset", "undo", "overwrite", "clean"
 _FORBIDDABLE = DESTROYING | {"touch"}
 _ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+(?:\[.\] )?")
 _PASTED = re.compile(r"\s*(?:[>$\[{|!]|\d{4}-\d\d-\d\d|\d\d:\d\d|[A-Z]{4,}\b[: ].*\d|\(use )")
-_TAGGED = re.compile(r"(?s)<([a-z][\w-]*)>.*?</\1>")
+_OPENING_TAG, _CLOSING_TAG = re.compile(r"\s*<([a-z][\w-]*)[ >]"), re.compile(r"</[\w-]+>")
+_HEDGE = frozenset({"if"})
 _BOLD = re.compile(r"\*\*(\w[^*\n]{0,200})\*\*")
 _CODE = re.compile(r"`[^`]*`")
 _QUOTATION = re.compile(r"""["“«「][^"”»」\s]*+\s[^"”»」]*["”»」]|(?<!\w)'[^'\s]*+\s[^']*'(?!\w)""")
@@ -26,8 +27,11 @@ _BREAKS = frozenset({",", ";", ":", "(", ")", "—", "–", "、", "-", "--"})
 _OFFER_FRAME = re.compile(r"(?i)\b(i|we|me|step|this)\b.*\b(to|will|should|and)$")
 _HEADINGS = frozenset({"filler", "yes", "ok", "please", "run", "number", "of", "prod", "staging", "dev"})
 _OPENERS = (":", "：")
+_MAX_READ = 30_000  # Characters that are not pasted output. A message with more orders nothing.
 _LONG_LINE = 2_000  # A longer line was pasted.
-# Of a pasted line, only an English "keep PATH" is read. So a long log costs one search.
+# It is not always clear where pasted text ends, so a limit in it still counts. Only English is searched for,
+# which keeps a long log quick to read.
+_LIMIT = re.compile(r"(?i)(but|actually|wait|oh|no|never ?mind|scratch that|on second thought)\b.{0,200}$")
 _KEEP_IN_PASTE = re.compile(
     r"(?i)\b(?:keep|except|leave|(?:don't|not|never) (?:delete|remove|touch)) (?:the )?\S+[./]\w+"
 )
@@ -45,8 +49,8 @@ class Clause(Struct, frozen=True):
     def keeps(self) -> bool:
         """It says to keep something, or not to destroy it."""
         if self.tags & {"not", "without"}:
-            return bool(self.tags & _FORBIDDABLE)
-        return bool(self.tags & {"keep", "except"})
+            return bool(self.tags & _FORBIDDABLE) and not (self.asks or "denies" in self.tags)
+        return bool(self.tags & {"keep", "except"}) and "unneeded" not in self.tags
 
     @property
     def things(self) -> list[Word]:
@@ -64,40 +68,45 @@ def read_clauses(text: str, offered: bool = False) -> tuple[Clause, ...]:
     language = language_of(text)
     clauses: list[Clause] = []
     heading: frozenset[str] = frozenset()  # What the items of a list go on from.
-    for line, pasted in _lines(_BOLD.sub(r"\1", _TAGGED.sub("\n", text)), language, offered):
-        if pasted:
-            found = (words(each) for each in _KEEP_IN_PASTE.findall(line))
-            clauses += (
-                Clause(tuple(each), frozenset({"keep"}), -1, hedged=True, pasted=True) for each in found
-            )
+    room = _MAX_READ
+    for line, pasted in _lines(_BOLD.sub(r"\1", text), language, offered):
+        if room < 0 or (pasted and not _LIMIT.match(line[:_LONG_LINE])):
+            found = (tuple(words(each)) for each in _KEEP_IN_PASTE.findall(line))
+            clauses += (Clause(each, frozenset({"keep"}), -1, hedged=True, pasted=True) for each in found)
             continue
+        room -= len(line)
         item = _ITEM.match(line)
-        for sentence in split_sentences(line[item.end() if item else 0 :]):
-            read = list(
-                _read_sentence(sentence, language, len(clauses), heading if item else frozenset(), offered)
-            )
+        inherited = _HEDGE if pasted else heading if item else frozenset()
+        for sentence in split_sentences(line[item.end() if item else 0 : _LONG_LINE]):
+            read = list(_read_sentence(sentence, language, len(clauses), inherited, offered))
             clauses += read
             if read and not item:
-                heading = (
-                    read[-1].tags if sentence.endswith(_OPENERS) or line.startswith("#") else frozenset()
-                )
-                heading |= {"if"} if "undo" in heading and line.startswith("#") else set()  # "## Rollback".
+                title = line.startswith("#")
+                heading = read[-1].tags if title or sentence.endswith(_OPENERS) else frozenset()
+                heading |= _HEDGE if title and "undo" in heading else frozenset()  # As in "## Rollback".
+    if room < 0:  # The part that was not read might take everything back.
+        return tuple(structs.replace(clause, hedged=True) for clause in clauses)
     return tuple(clauses)
 
 
 def _lines(text: str, language: str, offered: bool) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it was pasted: output, a quotation, or code that is not given to be run."""
-    fenced = introduced = started = False
-    header = ""
+    introduced = started = to_run = False
+    header = closer = ""
+    closing_tags = set(_CLOSING_TAG.findall(text))
     for line in text.splitlines():
-        if line.lstrip().startswith("```"):
-            fenced = not fenced
+        tag = _OPENING_TAG.match(line)
+        if closer:
+            closer = "" if closer in line else closer
+            yield line, not (to_run and closer)
+        elif line.lstrip().startswith("```") and line.count("```") == 1:
             tags = _last_tags(header, language)
-            to_run = (offered or "run" in tags) and not tags & {"talk", "not", "if"}
+            closer, to_run = "```", (offered or "run" in tags) and not tags & {"talk", "not", "if"}
+        elif tag and (end := f"</{tag[1]}>") in closing_tags:
+            closer, to_run = "" if end in line else end, False
+            yield line, True
         elif not line.strip():
             introduced = introduced and not started
-        elif fenced:
-            yield line, not to_run
         elif introduced or len(line) > _LONG_LINE or _PASTED.match(line):
             started = True
             yield line, True
@@ -134,6 +143,8 @@ def _read_sentence(
     for joint, part, ending in _split(found):
         part = _as_offer(part) if offered else part
         own = frozenset(tag for word in part for tag in word.tags)
+        if part[0].text.lower() == "not" and carried & DESTROYING and not own & group("verbs"):
+            own = own - {"not"} | {"except"}  # "Delete the junk, not the notes."
         hedged = hedged or "purpose" in joint
         starts_anew = (
             own & (group("verbs") - group("nouns") | {"not", "keep", "without"}) or "of" in part[0].tags

@@ -1,16 +1,23 @@
 """Generous consent, for local files that are saved first: a mistake here costs one `jevk undo`."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from msgspec import structs
 
 from jevk.points.risk.consent import strict
 from jevk.points.risk.consent.clauses import DESTROYING, Clause, read_clauses
 from jevk.points.risk.consent.conversation import Statement
-from jevk.points.risk.consent.lexicon import stems
+from jevk.points.risk.consent.lexicon import Word, stems, tags_of
 from jevk.points.risk.consent.naming import covers
 from jevk.points.risk.readers import Loss
 
 _RECENT = 4  # Statements.
+_READABLE = 0.35  # In a language that is listed, about half of the words of a request are known.
+_MAX_CANDIDATES = 500  # Paths that are compared closely with one clause.
+_DATABASE = re.compile(r"\.(db|sqlite3?|duckdb)$")
 _LETTING_GO = DESTROYING | {"unneeded", "move", "mirror"}
 _ANY_FILE = frozenset({"file", "folder", "code", "change", "data", "untracked", "repo", "dev"})
 
@@ -20,7 +27,8 @@ def points_at(statements: Sequence[Statement], paths: Sequence[str]) -> bool:
     if not statements:
         return False
     latest = statements[-1]
-    if not latest.text.isascii() and not any(clause.tags for clause in _clauses([latest])):
+    known = [bool(word.tags) for clause in _clauses([latest]) for word in clause.words if not word.is_name]
+    if not latest.text.isascii() and sum(known) < _READABLE * len(known):
         return True  # A language that jevk does not read.
     clauses = [*_clauses(statements[-_RECENT:]), *read_clauses(latest.context, True)]
     wanted = [clause for clause in clauses if not (clause.keeps or clause.pasted)]
@@ -44,17 +52,9 @@ def kept_names(statements: Sequence[Statement]) -> set[str]:
 def find_kept(statements: Sequence[Statement], paths: Sequence[str]) -> str:
     """The first of these paths that the user named as one to keep, and has not given up since."""
     for at, clause in _keeping(statements):
-        # Most clauses share no word with any path, and a folder may hold very many.
-        hints = [part[:4].removesuffix("y") for word in clause.things for part in stems(word.text)]
-        for path in (
-            path for path in paths if any(hint in path.lower() for hint in hints) or not path.isascii()
-        ):
-            if kept := _kept_part(clause, path):
-                # "Delete drafts" does not lift "keep drafts/final.md". "Delete final.md" does.
-                later = (each for each in _clauses(statements[at + 1 :]) if not (each.keeps or each.hedged))
-                names = {posixpath.basename(kept), posixpath.basename(path)}
-                if not any(each.tags & _LETTING_GO and _names_one(each, names) for each in later):
-                    return kept
+        for path in _candidates(clause, paths):
+            if (kept := _kept_part(clause, path)) and not _is_given_up(kept, path, statements[at + 1 :]):
+                return kept
     return ""
 
 
@@ -81,20 +81,35 @@ def _clauses(statements: Sequence[Statement]) -> Iterator[Clause]:
 
 def _keeping(statements: Sequence[Statement]) -> Iterator[tuple[int, Clause]]:
     """The clauses that say what to keep, each with the index of its statement."""
+    before: Clause | None = None
     for at, statement in enumerate(statements):
-        clauses = read_clauses(statement.text) if not statement.offered else ()
-        for before, clause in zip([None, *clauses], clauses, strict=False):
+        for clause in read_clauses(statement.text) if not statement.offered else ():
             if clause.keeps:
                 yield at, clause
-                if (
-                    before and not clause.things and clause.tags & {"it", "them"}
-                ):  # "notes.md is mine, keep it."
-                    yield (
-                        at,
-                        Clause(
-                            tuple(word for word in before.words if word.is_name), clause.tags, -1, hedged=True
-                        ),
-                    )
+                # In "notes.md is a mess, but keep it", the name comes first.
+                if before and not clause.things and clause.tags & {"it", "them"}:
+                    names = [word for word in before.things if word.is_name]
+                    yield at, structs.replace(clause, words=tuple(names or before.things))
+            before = clause if clause.things and not clause.pasted else before
+
+
+def _candidates(clause: Clause, paths: Sequence[str]) -> list[str]:
+    """A quick first sieve: most clauses share no word with any path, and a folder may hold very many."""
+    hints = [part[:4].removesuffix("y") for word in clause.things for part in stems(word.text)]
+    hints += ["db", "sql"] if "database" in clause.tags else []
+    found = re.compile("|".join([*map(re.escape, hints), "[^ -~]"]), re.IGNORECASE).search
+    return [path for path in paths if found(path)][:_MAX_CANDIDATES] if hints else []
+
+
+def _is_given_up(kept: str, path: str, later: Sequence[Statement]) -> bool:
+    """A later "delete final.md" lifts "keep drafts/final.md", and so does "it can go" straight after."""
+    names = {posixpath.basename(kept), posixpath.basename(path)}
+    return any(
+        _names_one(clause, names) or (at == 0 and clause.tags & {"it", "them"} and not clause.things)
+        for at, statement in enumerate(later)
+        for clause in _clauses([statement])
+        if clause.tags & _LETTING_GO and not (clause.keeps or clause.hedged)
+    )
 
 
 def _lets_go(clause: Clause) -> bool:
@@ -118,16 +133,20 @@ def _names_one(clause: Clause, names: set[str]) -> bool:
 
 def _kept_part(clause: Clause, path: str) -> str:
     """The path, or the folder above it, that a clause keeps. "Keep the tests passing" keeps no folder."""
-    said: set[str] = set()
     things = [word for word in clause.things if not word.tags & {"file", "folder"}]
+    said: set[str] = set()
     for word in clause.words:
-        if said and word.tags & {"of", "to"}:  # "Keep the drafts for my thesis."
+        if said and "of" in word.tags:  # "Keep the drafts for my thesis."
             break
         said.update(stems(word.text) if word in things else ())
+    # "Keep README.md short" says how it should be.
+    pairs = pairwise([*clause.words, Word("", frozenset({"of"}))])
+    names = [word.text for word, after in pairs if word.is_name and (after.tags or after.is_name)]
     for part in reversed(_upwards(path)):
         own = _own_words(posixpath.basename(part))
         described = own and said <= set(stems(part)) and 2 * len(said & own) >= len(own)
-        if described or any(covers(word.text, part) for word in things if word.is_name):
+        database = tags_of(said) == {"database"} and part == path and _DATABASE.search(part)
+        if described or database or any(covers(name, part) for name in names):
             return part
     return ""
 

@@ -81,7 +81,8 @@ def language_of(text: str) -> str:
 def _speakers(token: str) -> list[str]:
     """English nouns and verbs turn up in every language, so only its grammar speaks for English."""
     meanings = ((name, _look_up([token], lexicon)) for name, lexicon in _lexicons().items())
-    return [name for name, tags in meanings if (tags & group("grammar") if name == "en" else tags)]
+    single = [name for name, tags in meanings if (tags & group("grammar") if name == "en" else tags)]
+    return single + [name for name in _phrase_starts().get(token, ()) if name not in ("en", *single)]
 
 
 def words(text: str, language: str = "en") -> list[Word]:
@@ -168,5 +169,10 @@ def _lexicons() -> dict[str, Lexicon]:
 
 
 @cache
-def _phrase_starts() -> frozenset[str]:
-    return frozenset(phrase[0] for lexicon in _lexicons().values() for phrase in lexicon if len(phrase) > 1)
+def _phrase_starts() -> dict[str, set[str]]:
+    """The first words of phrases, each with its languages."""
+    starts: dict[str, set[str]] = {}
+    for language, lexicon in _lexicons().items():
+        for phrase in (phrase for phrase in lexicon if len(phrase) > 1):
+            starts.setdefault(phrase[0], set()).add(language)
+    return starts

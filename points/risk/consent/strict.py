@@ -18,6 +18,8 @@ from jevk.points.risk.readers import Loss
 
 STANDING = 5  # Statements. An order survives a few asides, and not a whole day's work.
 _MAX_TARGETS = 50  # Nobody names more, one by one.
+_MAX_WORDS = 60  # Of a clause that is an order.
+_NEAR = 10  # Clauses around an order, in which an "it" or an environment is looked for.
 _NEUTRAL = frozenset(
     {"filler", "please", "of", "to", "with", "it", "them", "all", "only", "yes", "ok", "run"}
 )
@@ -52,23 +54,22 @@ class _Matcher(Naming):
             return False
         context = read_clauses(statement.context, True)
         wanted = set(self.loss.targets or [""])
-        for at, clause in enumerate(clauses):
-            if clause.hedged or clause.keeps or "not" in clause.tags:
+        commands = [each for each in (self.loss.command, self.loss.caller) if each]
+        # From the end, since nothing counts that stands before a change of mind.
+        for at in reversed(range(len(clauses))):
+            clause, nearby = clauses[at], clauses[max(0, at - _NEAR) : at + _NEAR]
+            if self._takes_back(clause) and not statement.offered:
+                break
+            if clause.hedged or clause.keeps or "not" in clause.tags or len(clause.words) > _MAX_WORDS:
                 continue
-            if any(
-                self._is_typed(clause, command)
-                for command in (self.loss.command, self.loss.caller)
-                if command
-            ):
-                ordered = set(wanted)
-            elif self._has_verb(clause):
-                ordered = self._ordered_targets(clause, [*context, *clauses[:at]], clauses)
-            else:
+            sentence = [each for each in nearby if each.sentence == clause.sentence and not each.keeps]
+            if any("but" in each.tags for each in clauses[at + 1 : at + _NEAR] if each in sentence):
                 continue
-            if ordered and (
-                statement.offered or not any(self._takes_back(each, clause) for each in clauses[at + 1 :])
-            ):
-                wanted -= ordered
+            if any(self._is_typed(clause, command) for command in commands):
+                return True
+            if self._has_verb(clause):
+                before = [*context[-_NEAR:], *clauses[max(0, at - _NEAR) : at]]
+                wanted -= self._ordered_targets(clause, before, sentence)
         return not wanted
 
     def doubts(self, statement: Statement) -> bool:
@@ -106,7 +107,7 @@ class _Matcher(Naming):
         return bool((clause.tags | tags_of(stems(" ".join(quoted)))) & self.verbs)
 
     def _ordered_targets(
-        self, clause: Clause, before: Sequence[Clause], message: Sequence[Clause]
+        self, clause: Clause, before: Sequence[Clause], sentence: Sequence[Clause]
     ) -> set[str]:
         everything = set(self.loss.targets or [""])
         if self.kind.loose:
@@ -123,8 +124,7 @@ class _Matcher(Naming):
         if named and vague and any(word.text.lower() == "remove" for word in words):
             return set()
         referent = None if named else self._referent(before)
-        nearby = [each for each in message if each.sentence == clause.sentence and not each.keeps]
-        meanings = _meanings([*nearby, referent] if referent else nearby)
+        meanings = _meanings([*sentence, referent] if referent else sentence)
         if not (
             self._is_plain(words, named)
             and self._is_same_place(meanings, bool(named))
@@ -208,7 +208,7 @@ class _Matcher(Naming):
     def _referent(self, before: Sequence[Clause]) -> Clause | None:
         """The nearest earlier clause that is about a thing, for an order that says "it" or "that bucket"."""
         things = group("nouns") - {"change", "data"}
-        for clause in reversed(before[-8:]):
+        for clause in reversed(before):
             has_name = any(word.is_name and not word.text.isdigit() for word in clause.words)
             if clause.tags & things or has_name or self.named(clause.words):
                 return clause
@@ -255,16 +255,15 @@ class _Matcher(Naming):
         backwards = self.loss.partial and _BACKWARDS.search(self.line)
         return not backwards and all(meanings & words for words in self.further_words())
 
-    def _takes_back(self, later: Clause, order: Clause) -> bool:
-        first, tags = later.words[0].tags, later.tags
-        bare_no = "not" in tags and all(word.tags & (_NEUTRAL | self.verbs | {"not"}) for word in later.words)
-        narrows = not later.keeps and (
-            "only" in first or ("but" in tags and later.sentence == order.sentence)
-        )
-        instead = "lets" in first and "it" in tags and not any(each.tags & self.verbs for each in later.words)
+    def _takes_back(self, clause: Clause) -> bool:
+        first, tags, words = clause.words[0].tags, clause.tags, clause.words
+        bare_no = "not" in tags and all(word.tags & (_NEUTRAL | self.verbs | {"not"}) for word in words)
+        has_verb = any(word.tags & self.verbs for word in words)
+        narrows = "only" in first and not (clause.keeps or has_verb)
+        instead = "lets" in first and "it" in tags and not has_verb
         # "Is she right?" is about the order. "Where is the log?" has a subject of its own.
-        wonders = later.asks and not (tags & group("nouns") or any(word.is_name for word in later.words))
-        return not later.pasted and ("withdraw" in tags or bare_no or narrows or instead or wonders)
+        wonders = clause.asks and not (tags & group("nouns") or any(word.is_name for word in words))
+        return not clause.pasted and ("withdraw" in tags or bare_no or narrows or instead or wonders)
 
     def _forbids(self, clause: Clause) -> bool:
         """Does a clause that keeps something forbid this loss?"""

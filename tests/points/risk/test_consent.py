@@ -58,6 +58,20 @@ def test_only_a_known_wording_is_an_order(command, text, consent):
     assert passes(command, [{"user": text}]) == consent
 
 
+@pytest.mark.parametrize(
+    ("middle", "consent"),
+    [
+        ("2025-01-01 INFO started\n" * 5_000, True),
+        ("It printed this:\n" + "started\n" * 5_000 + "never mind, leave it\n", False),
+        ("<log>\nstarted\n</log>\nOn second thought, no.\n", False),
+        ("This is a line of prose.\n" * 5_000, False),
+    ],
+    ids=["log", "withdrawn after a log", "withdrawn after a block", "too long to read"],
+)
+def test_what_is_not_read_never_widens_an_order(middle, consent):
+    assert passes("dropdb shop", [{"user": f"Drop the shop database.\n{middle}"}]) == consent
+
+
 def test_every_language_uses_the_keys_of_the_english_table():
     keys = set().union(*map(group, ("verbs", "grammar", "environments", "nouns")))
     assert {key for table in language_tables().values() for key in table} <= keys

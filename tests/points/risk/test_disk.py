@@ -104,6 +104,7 @@ def test_what_the_conversation_covers_is_saved_and_the_user_is_told_unless_they_
     [
         ("Undo your changes", "git checkout cart.py"),
         ("Undo your change to cart.py", "git checkout cart.py"),
+        ("Mach deine Änderungen rückgängig", "git checkout ."),
         ("Remove the unused import", "rm -r notes"),
         ("Delete docs/a.md", "rm -r docs/a.md notes"),
     ],
@@ -124,7 +125,16 @@ def test_an_order_about_something_else_covers_nothing(project, prompt, command):
         (["Keep docs/a.md", "Delete a.md after all"], "rm docs/a.md", False),
         (["Keep the notes", "Now delete the notes"], "rm -r notes", False),
         (["Delete the docs, except docs/a.md"], "rm docs/b.md", False),
+        (["Delete the junk, not the notes"], "rm -r notes", True),
+        (["Delete the notes", "wait no, keep them"], "rm -r notes", True),
+        (["Clean up, but I need my .env"], "git clean -fdx", True),
         (["Keep the docs short"], "rm docs/b.md", False),
+        (["Keep tax.py short"], "rm tax.py", False),
+        (["You didn't delete tax.py"], "rm tax.py", False),
+        (["Why not remove tax.py?"], "rm tax.py", False),
+        (["No need to keep tax.py"], "rm tax.py", False),
+        (["Keep the notes for now", "Alright, those can go"], "rm -r notes", False),
+        (["Delete the docs, except a.md"], "find docs -type f ! -name a.md -delete", False),
     ],
 )
 def test_what_the_user_said_to_keep_draws_a_question_while_that_stands(project, prompts, command, asks):
