@@ -16,6 +16,7 @@ from jevk.ledger.workspace.walk import FOLDER
 
 MAX_STASHES = 5  # Only the newest are looked into.
 _EDITS = ("Edit", "MultiEdit", "NotebookEdit")
+_SQLITE, _JOURNALS = b"SQLite format 3\0", ("-wal", "-shm", "-journal")
 _MAX_READS = 200  # Files that are compared line by line. For the rest, their sizes decide.
 _MAX_WRITTEN, _MAX_WRITTEN_BYTES = 50, 2_000_000
 
@@ -34,6 +35,8 @@ class Losses:
         before, after = found.before, found.after
         if before is None or before.digest in (EMPTY, FOLDER) or before.digest in self._digests:
             return False
+        if path.endswith(_JOURNALS):
+            return False
         if not after and found.old and found.old.identity in self._identities:
             return False
         if found.old and self._owners.has_copy(found.old, (), self._contents.objects):
@@ -42,7 +45,8 @@ class Losses:
         old = self._contents.read(before) if self._reads <= _MAX_READS else None
         new = self._contents.read(after) if old is not None else None
         reverted = found.old_head is not None and same(after, found.old_head) and not self._in_git[path]
-        if old is None or new is None:
+        # An app or a test that uses a database rewrites its pages all the time.
+        if old is None or new is None or (old.startswith(_SQLITE) and new.startswith(_SQLITE)):
             return not after or 2 * after.size < before.size or reverted
         work = added(old, self._contents.read(found.old_head) or b"")
         if origin and (original := self._contents.read(Version(origin, 0))):
