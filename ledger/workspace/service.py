@@ -10,6 +10,7 @@ from msgspec import structs
 
 from jevk.kernel.config.site import Site
 from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart, ToolEvent, ToolResult, TurnEnd
+from jevk.kernel.support.secrets import redact
 from jevk.kernel.workspace import (
     Change,
     Changes,
@@ -185,7 +186,8 @@ class DiskWorkspace:
     def _label(self, event: ToolEvent) -> str:
         words = (event.input.get(name) for name in ("command", "file_path", "notebook_path"))
         label = next((each for each in words if isinstance(each, str)), "")
-        return label[:_LABEL_CHARS] if self._site.config.store.subjects else ""
+        keep = self._site.config.store.subjects and not self._site.errors
+        return redact(label[: _LABEL_CHARS * 10])[:_LABEL_CHARS] if keep else ""
 
     @cached_property
     def _cwd(self) -> str:

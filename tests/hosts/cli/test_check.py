@@ -57,3 +57,12 @@ def test_show_names_the_workspace_and_the_conversation(hook, jevk, home):
     hook(about_to_run("dropdb shop", session_id="the-conversation"))
     shown = jevk("ledger", "show", ledger(home, "tool.risk")[0]["id"], cwd="/").stdout
     assert str(Path.cwd()) in shown and "the-conversation" in shown
+
+
+def test_a_save_stores_its_command_redacted(hook, jevk):
+    (notes := Path("notes.txt")).write_text("A morning's work.\n")
+    command = "PGPASSWORD=hunter2-" + "x9Kq ./generate.sh"
+    hook(about_to_run(command, tool_use_id="t"))
+    notes.unlink()
+    hook(ran(command, "", tool_use_id="t"))
+    assert "PGPASSWORD=[redacted] ./generate.sh" in jevk("undo", "--list", "--json").stdout
