@@ -8,7 +8,8 @@ from typing import Any, Generic
 
 from msgspec import Struct, structs, to_builtins
 
-from jevk.kernel.effects import Effect, Honours, Replace, Rewrite, degrade
+from jevk.kernel.allowing import SUGGEST_AFTER, times_approved
+from jevk.kernel.effects import Confirm, Deny, Effect, Honours, Replace, Rewrite, degrade
 from jevk.kernel.errors import JudgeError, NoJudge, StoreError, Unfit
 from jevk.kernel.events import Compaction, Event, Message, ToolResult
 from jevk.kernel.judge import Deadline, Judge
@@ -31,6 +32,7 @@ class Decision(Struct, Generic[S, V], frozen=True):
     rounds: tuple[Answers, ...]
     ms: float
     delivered: Effect | None = None  # What the host gets; in shadow, what it would have got.
+    allow: tuple[str, ...] = ()  # The ids of the rules that would end this stop.
     record: Judgment | None = None  # None only for a trial whose judge was not asked.
 
     @property
@@ -105,8 +107,10 @@ def decide(point: Point[S, V], trigger: Trigger) -> Decision[S, V] | None:
     decision = Decision(point.verdict_id, point, subject, verdict, effect, changed, tuple(rounds), elapsed)
 
     supported = degrade(effect, trigger.honours) if effect and trigger.event else None
+    if isinstance(effect, Confirm | Deny):
+        decision = structs.replace(decision, allow=_store_allow_rules(decision))
     if supported:
-        decision = structs.replace(decision, delivered=trigger.deliver(supported))
+        decision = structs.replace(decision, delivered=trigger.deliver(_with_suggestion(supported, decision)))
     applied = trigger.mode is Mode.ACTIVE and decision.delivered is not None
 
     if not trigger.trial_of or decision.judge or decision.failure:
@@ -114,6 +118,17 @@ def decide(point: Point[S, V], trigger: Trigger) -> Decision[S, V] | None:
         trigger.record(record := _record(decision, trigger, supported, applied, judge))
         decision = structs.replace(decision, record=record)
     return decision
+
+
+def _with_suggestion(effect: Effect, decision: Decision[Any, Any]) -> Effect:
+    kernel = decision.point.kernel
+    times = times_approved(kernel.store, kernel.workspace_id, decision.allow) if decision.allow else 0
+    if times < SUGGEST_AFTER:
+        return effect
+    hint = (
+        f"The user has approved this {times} times, and can end the question with `jevk allow {decision.id}`."
+    )
+    return structs.replace(effect, text=f"{effect.text} {hint}")
 
 
 def _differ(one: Effect | None, other: Effect | None) -> bool:
@@ -159,6 +174,7 @@ def _record(
         unsupported=bool(event and decision.effect and not supported),
         saved=_saved_bytes(event, supported),
         subject=_store_description(decision) if (decision.effect and event) or not point.events else "",
+        allow=decision.allow,
     )
 
 
@@ -178,12 +194,20 @@ def _action(decision: Decision[Any, Any]) -> str:
 def _store_description(decision: Decision[Any, Any]) -> str:
     """Keep what the verdict was about, for `jevk ledger show`, and return its id."""
     kernel = decision.point.kernel
-    # A config that cannot be read may be the one that says `subjects: false`.
-    if kernel.site.config.store.subjects and not kernel.site.errors:
+    if kernel.site.keeps_subjects:
         with suppress(StoreError):
             description = decision.point.describe(decision.subject, decision.verdict)
             return kernel.store.keep_subject(description) if description else ""
     return ""
+
+
+def _store_allow_rules(decision: Decision[Any, Any]) -> tuple[str, ...]:
+    kernel = decision.point.kernel
+    rules = dict.fromkeys(decision.point.allow_rules(decision.subject, decision.verdict))
+    with suppress(StoreError):
+        for rule in rules if kernel.site.keeps_subjects else ():
+            kernel.store.keep_subject(rule)
+    return tuple(map(kernel.store.digest, rules))
 
 
 def _saved_bytes(event: Event | None, effect: Effect | None) -> int:

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import convert
 
+from jevk.kernel.allowing import count_approval
 from jevk.kernel.core import Kernel
 from jevk.kernel.decision import Decision, time_of
 from jevk.kernel.events import Acted, Event
@@ -19,7 +20,9 @@ class OutcomeTracker:
         """Follow a verdict. `missed` are the positions of events that came while its judge was busy."""
         clue = decision.point.watch(decision.subject, decision.verdict) if decision.effect else None
         if clue is not None:
-            watch = Watch(decision.id, decision.point.name, event.agent, event.id, applied, clue)
+            watch = Watch(
+                decision.id, decision.point.name, event.agent, event.id, applied, clue, decision.allow
+            )
             self._session.add(watch)
             for later in self._session.between(missed.start, missed.stop):
                 if not isinstance(later, Acted) and self._show(watch, later):
@@ -55,4 +58,11 @@ class OutcomeTracker:
                 spent=outcome.spent,
             )
             kernel.record(record, self._session)
+            if (
+                outcome.result == "regret"
+                and watch.allow
+                and watch.applied
+                and kernel.runtime.source == "live"
+            ):
+                count_approval(kernel.store, kernel.workspace_id, watch.point, watch.allow, watch.id)
         return True

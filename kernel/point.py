@@ -48,6 +48,10 @@ class Services(Protocol):
     site: Site
     store: Store
 
+    def __hash__(self) -> int:
+        """By identity, so that a point can cache what it derives from the config."""
+        ...
+
     @property
     def points(self) -> "Points": ...
 
@@ -85,7 +89,10 @@ class Point(Generic[S, V]):
     needs_disk: ClassVar[bool] = False  # It has no verdict in a replay, which has no disk.
     judges_start_on_trial: ClassVar[bool] = False
     guard: ClassVar[bool] = False  # Never demoted automatically, and never loosened by a project.
-    tightened_by: ClassVar[tuple[str, ...]] = ()  # List options that a project may add to.
+    tightened_by: ClassVar[tuple[str, ...]] = ()  # List options that a project or an organisation adds to.
+    serves: ClassVar[str] = (
+        ""  # A point whose rules it helps to enforce. An organisation pins both or neither.
+    )
     profiles: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # Option values by profile name.
     # For reports: what each rule id means, in a few words. Left out: the id with spaces for dashes.
     rule_names: ClassVar[Mapping[str, str]] = {}
@@ -144,6 +151,17 @@ class Point(Generic[S, V]):
         """For a person, of a tool's verdict or one with an effect: a line that stands alone, then detail."""
         effect = self.effect(subject, verdict)
         return effect.text if effect else ""
+
+    def allow_rules(self, subject: S, verdict: V) -> Sequence[str]:
+        """For `jevk allow`: a line for each thing that a stop is about. Empty: it cannot be allowed.
+
+        Once the user has added a line, `is_allowed` is true of the very same text.
+        """
+        return ()
+
+    def is_allowed(self, rule: str) -> bool:
+        allowed = self.kernel.site.allowed
+        return bool(allowed) and self.store.digest(rule) in allowed
 
     def watch(self, subject: S, verdict: V) -> Struct | None:
         """A clue that `outcome` will need about a verdict with an effect. None: do not follow it."""

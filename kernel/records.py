@@ -40,6 +40,7 @@ class Judgment(Record, frozen=True, kw_only=True):
     unsupported: bool = False  # The host cannot do what the verdict asks.
     saved: int = 0  # Bytes, against what the host would have shown. Markers count against it.
     subject: str = ""  # The store's id for the point's description of it.
+    allow: tuple[str, ...] = ()  # The store's ids for the rules that `jevk allow` would add.
 
 
 class VerdictRecord(Judgment, frozen=True, kw_only=True, tag="verdict"):

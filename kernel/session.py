@@ -41,6 +41,7 @@ class Watch(Struct, tag=True):
     event: str  # The host's id for the event that was judged.
     applied: bool  # False in shadow and on trial: the outcome is then the one it would have had.
     clue: Any
+    allow: tuple[str, ...] = ()  # As in the verdict's record.
 
 
 class Settled(Struct, tag=True):

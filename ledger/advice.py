@@ -2,11 +2,16 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 
+from jevk.kernel.allowing import SUGGEST_AFTER, approved_questions
+from jevk.kernel.core import Kernel
+from jevk.kernel.errors import NotStored
 from jevk.kernel.point import PointType
 from jevk.kernel.settings import Mode
+from jevk.kernel.support.text import one_line
 from jevk.ledger.evidence import Evidence
 from jevk.ledger.readiness import Readiness
 from jevk.ledger.tally import Tally
@@ -26,6 +31,16 @@ def mostly_regretted(point: str, confirmed: int, regrets: int) -> Advice | None:
         return None
     text = f"it was wrong in {regrets:,} of {regrets + confirmed:,} known outcomes; turn it off"
     return Advice(point, text, f"jevk demote {point} --off", 2)
+
+
+def often_approved(kernel: Kernel) -> Iterator[Advice]:
+    for question in sorted(approved_questions(kernel.store), key=lambda each: -each.times):
+        if question.times >= SUGGEST_AFTER:
+            what = "the same question"
+            with suppress(NotStored):
+                what = f"`{one_line(kernel.store.recall(question.rules[0]), 80)}`"
+            text = f"you approved {what} {question.times:,} times; end it in that workspace"
+            yield Advice(question.point, text, f"jevk allow {question.verdict}", 0)
 
 
 def advise(

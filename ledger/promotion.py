@@ -86,6 +86,8 @@ def demote_if_regretted(kernel: Kernel, name: str) -> str | None:
     point, options = kernel.plugins.points.get(name), kernel.site.options.get(name)
     if not point or not options or point.guard or options.mode is not Mode.ACTIVE:
         return None
+    if name in kernel.site.pinned:
+        return None
     evidence = Evidence(Tally(Ledger(kernel.site.home.ledger, _DEMOTION_WINDOW), Filter(point=name)), point)
     for judge in (*options.promoted, ""):
         if (readiness := evidence.in_service(judge)).past_limit:

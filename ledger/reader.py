@@ -81,6 +81,7 @@ class Entry(Placed, kw_only=True, gc=False):
     event: str = ""
     rule: str = ""
     probabilities: tuple[float, ...] = ()
+    allow: tuple[str, ...] = ()
     confirmed: int = 0
     regrets: int = 0
 

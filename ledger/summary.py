@@ -10,7 +10,7 @@ from jevk.kernel.core import Kernel
 from jevk.kernel.effects import Save
 from jevk.kernel.records import FORMAT
 from jevk.kernel.settings import Mode
-from jevk.ledger.advice import Advice, advise
+from jevk.ledger.advice import Advice, advise, often_approved
 from jevk.ledger.answers import Deed, merged
 from jevk.ledger.cost.account import Cost, cost_of
 from jevk.ledger.evidence import Evidence
@@ -218,4 +218,9 @@ def _advice(kernel: Kernel, tally: Tally, points: dict[str, PointSummary]) -> li
         if point.readiness
         for each in advise(tally, kernel.plugins.points[name], point.mode, point.readiness, point.trials)
     ]
+    # An organisation's policy keeps these points active, so `jevk demote` would refuse.
+    refused = {(name, f"jevk demote {name}") for name in kernel.site.pinned}
+    advice = [each for each in advice if (each.point, each.command.removesuffix(" --off")) not in refused]
+    if not tally.ledger.pooled:
+        advice += [each for each in often_approved(kernel) if each.point in points]
     return sorted(advice, key=lambda each: each.urgency)

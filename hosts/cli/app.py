@@ -18,6 +18,8 @@ COMMANDS = {
         "install": "Connect jevk to an agent.",
         "uninstall": "Take jevk out of an agent's settings.",
         "undo": "Put back what an agent's call deleted or overwrote.",
+        "allow": "End one question for good, in its workspace only.",
+        "policy": "Show, test and trust the rules in force here.",
         "doctor": "Check the config, plugins, hooks, judges and ledger.",
     },
     "Evidence": {

@@ -28,6 +28,10 @@ def command(
         candidates, now = _promoted(kernel, recipe, judge), "capped at verify"
     else:
         candidate = promote.point_candidate(kernel, name, judge)
+        if not judge and candidate.point.name in kernel.site.pinned:
+            raise InputError(
+                f"Your organisation's policy keeps {candidate.point.name} active.", "`jevk policy` shows it."
+            )
         if judge:
             done = promote.on_trial(kernel, candidate.point, judge)
         else:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from jevk.hosts import install
 from jevk.hosts.hook import health
 from jevk.judges import doctor as judges
-from jevk.kernel.config.site import project_config
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import JevkError, StoreError, locate
 from jevk.kernel.installation import Finding
@@ -44,12 +43,20 @@ def findings(kernel: Kernel, ping: bool) -> Iterator[Finding]:
 
 def _config(kernel: Kernel) -> Iterator[Finding]:
     site = kernel.site
+    of_organisation = [layer.error for layer in site.layers if layer.owner == "organisation"]
     for error in site.errors:
-        yield Finding("config", "broken", f"{error.message} Hooks run without it.", error.suggestion)
+        meanwhile = (
+            "Meanwhile every guard is active." if error in of_organisation else "Hooks run without it."
+        )
+        yield Finding("config", "broken", f"{error.message} {meanwhile}", error.suggestion)
+    for layer in site.layers:
+        if layer.proposed and not layer.trusted:
+            detail = f"{layer.path} proposes `allow` rules, which do not count yet."
+            yield Finding("config", "warning", detail, "Review them with `jevk policy trust`.")
     for refusal in site.refusals:
         yield Finding("config", "broken", f"{refusal.message} It is ignored.", refusal.suggestion)
     if not site.errors:
-        read = [str(path) for path in (site.home.config, project_config(site.workspace)) if path.exists()]
+        read = [str(layer.path) for layer in site.layers]
         yield Finding("config", "ok", ", ".join(read) or f"defaults; settings go in {site.home.config}")
     for mode in (Mode.ACTIVE, Mode.SHADOW, Mode.OFF):
         points = kernel.plugins.points.items()

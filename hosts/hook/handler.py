@@ -14,8 +14,8 @@ from jevk.hosts.hook.dedupe import Deduplicator
 from jevk.hosts.hook.usage import record_usage
 from jevk.hosts.install.upgrade import upgrade_notice
 from jevk.hosts.resident.launcher import MAX_PAYLOAD
-from jevk.kernel.config.layers import load_site
-from jevk.kernel.config.site import Home, project_config, workspace_of
+from jevk.kernel.config.layers import load_site, stamps
+from jevk.kernel.config.site import Home, workspace_of
 from jevk.kernel.core import Kernel, Runtime, Work, at_once
 from jevk.kernel.dispatch import dispatch
 from jevk.kernel.effects import Effect, Honours, Note, Notice
@@ -23,7 +23,6 @@ from jevk.kernel.errors import InputError, locate, nearest
 from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Request
 from jevk.kernel.session import Session
-from jevk.kernel.support.files import stamp
 from jevk.kernel.support.validation import read_json
 from jevk.ledger.content.sessions import Sessions
 from jevk.ledger.retention import apply_bounds
@@ -154,9 +153,9 @@ class Hooks:
     def _kernel_at(self, caller: Caller, cwd: str) -> Kernel:
         """A changed config file has another stamp, so it applies to the very next request."""
         workspace = workspace_of(cwd)
-        return self._kernel(caller, workspace, stamp(caller.home.config), stamp(project_config(workspace)))
+        return self._kernel(caller, workspace, stamps(caller.home, workspace, caller.env))
 
-    def _build(self, caller: Caller, workspace: Path, *_stamps: object) -> Kernel:
+    def _build(self, caller: Caller, workspace: Path, _stamps: object) -> Kernel:
         site = load_site(self._plugins.points, caller.home, workspace, caller.env)
         return assemble(
             site, self._plugins, structs.replace(self._runtime, fault=partial(self.fault, caller))

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -12,6 +13,11 @@ from jevk.kernel.errors import ConfigError
 from jevk.kernel.settings import Config, Options
 
 PROJECT_FOLDER = ".jevk"
+SYSTEM_POLICY = Path(
+    "/Library/Application Support" if sys.platform == "darwin" else "/etc", "jevk/policy.yaml"
+)
+
+Owner = Literal["user", "project", "organisation"]
 
 
 class Home(Struct, frozen=True):
@@ -36,6 +42,10 @@ class Home(Struct, frozen=True):
         return self.settings / "config.yaml"
 
     @property
+    def trust(self) -> Path:
+        return self.settings / "trust.json"
+
+    @property
     def ledger(self) -> Path:
         return self.state / "ledger"
 
@@ -45,14 +55,51 @@ class Home(Struct, frozen=True):
         return self.state / "store"
 
 
+class Layer(Struct, frozen=True, kw_only=True):
+    """One config file."""
+
+    owner: Owner
+    path: Path
+    settings: dict[str, Any]  # What counts of it.
+    error: ConfigError | None = None
+    unread: frozenset[str] = frozenset()  # Of a broken file: the points whose rules may be incomplete.
+    refusals: tuple[ConfigError, ...] = ()
+    proposed: dict[str, list[str]] = {}  # A project's `allow` rules, by point.
+    digest: str = ""  # Of a file that proposes any.
+    trusted: bool = False
+
+
+class Allowed(Struct, frozen=True):
+    """A rule that `jevk allow` added."""
+
+    id: str  # The keyed digest of its whole text.
+    point: str
+    text: str  # Redacted, and only for showing.
+
+
 class Site(Struct, frozen=True, kw_only=True):
     home: Home
     workspace: Path
     env: Mapping[str, str]
     config: Config
     options: Mapping[str, Options]  # By point name, with every layer applied and the mode settled.
+    layers: tuple[Layer, ...] = ()
+    pinned: frozenset[str] = frozenset()  # The points that an organisation's file keeps active.
+    allowed: Mapping[str, Allowed] = {}  # By id.
     errors: tuple[ConfigError, ...] = ()  # Layers that could not be read, and were left out.
-    refusals: tuple[ConfigError, ...] = ()  # What a project's file asked for and may not have.
+    refusals: tuple[
+        ConfigError, ...
+    ] = ()  # What a project's or an organisation's file asked for and may not have.
+
+    @property
+    def keeps_subjects(self) -> bool:
+        """A config that cannot be read may be the one that says `subjects: false`."""
+        return self.config.store.subjects and not self.errors
+
+    def relative(self, folder: str) -> str:
+        """A folder as seen from the workspace, if it lies in it."""
+        path = Path(os.path.normpath(self.workspace / folder))
+        return str(path.relative_to(self.workspace) if path.is_relative_to(self.workspace) else path)
 
 
 def workspace_of(cwd: str) -> Path:
@@ -70,3 +117,8 @@ def _upwards(cwd: str) -> tuple[Path, ...]:
 
 def project_config(workspace: Path) -> Path:
     return workspace / PROJECT_FOLDER / "config.yaml"
+
+
+def organisation_policy(named: str, workspace: Path) -> Path:
+    """`named` is the value of JEVK_POLICY."""
+    return workspace / os.path.expanduser(named) if named else SYSTEM_POLICY  # noqa: PTH111  (never raises)

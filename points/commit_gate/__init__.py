@@ -1,10 +1,12 @@
 """commit.gate: stop a commit that is destructive or unfinished."""
 
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from jevk.kernel.allowing import MAX_RULES
 from jevk.kernel.effects import Deny, Effect
 from jevk.kernel.events import Commit, Event
 from jevk.kernel.plugins import hookimpl
@@ -82,7 +84,7 @@ class CommitGate(Point[Staged, Gate]):
         found = [fault for change in changes for fault in faults_in(change)]
         if deletion := mass_deletion(changes, self.options.files, self.options.lines):
             found.append(deletion)
-        return self._verdict(found)
+        return self._verdict(subject, found)
 
     def questions(self, subject: Staged, verdict: Gate) -> Ask | None:
         if verdict.findings or len(subject.diff) > _MAX_JUDGED_DIFF:
@@ -92,13 +94,19 @@ class CommitGate(Point[Staged, Gate]):
 
     def policy(self, subject: Staged, verdict: Gate, answers: Answers) -> Gate | None:
         sure = [name for name in _QUESTIONS if (answers.p(name) or 0) >= self.options.sure]
-        return self._verdict([Fault(name, f"a judge finds that it {_QUESTIONS[name]}") for name in sure])
+        return self._verdict(
+            subject, [Fault(name, f"a judge finds that it {_QUESTIONS[name]}") for name in sure]
+        )
 
     def effect(self, subject: Staged, verdict: Gate) -> Effect | None:
         return Deny(verdict.reason) if verdict.action == "deny" else None
 
     def describe(self, subject: Staged, verdict: Gate) -> str:
         return "\n".join(map(_line, verdict.findings[:_MAX_LISTED]))
+
+    def allow_rules(self, subject: Staged, verdict: Gate) -> list[str]:
+        rules = self._rules_for(subject, verdict.findings)
+        return rules if len(rules) <= MAX_RULES else [self._whole_rule(subject)]
 
     def watch(self, subject: Staged, verdict: Gate) -> Blocked:
         return Blocked()
@@ -111,9 +119,30 @@ class CommitGate(Point[Staged, Gate]):
             return Outcome("regret", "bypassed") if watch.applied else Outcome("unknown", "not-blocked")
         return None if self.rules(Staged(diff=later.diff)).findings else Outcome("confirmed", "mended")
 
-    def _verdict(self, found: list[Fault]) -> Gate:
+    def _rules_for(self, subject: Staged, faults: Sequence[Fault]) -> list[str]:
+        """A finding is known by its line's digest, so another secret in the same file is still stopped."""
+        changes = read_diff(subject.diff) if faults else ()
+        lines = {(change.path, number): line.strip() for change in changes for number, line in change.added}
+        whole = self._whole_rule(subject) if faults else ""
+        return [
+            f"{fault.rule}: that line of {fault.path} (digest {self.store.digest(line)})"
+            # The first line of a private key is the same in every key.
+            if (line := lines.get((fault.path, fault.line))) and "private-key" not in fault.text
+            else whole
+            for fault in faults
+        ]
+
+    def _whole_rule(self, subject: Staged) -> str:
+        return f"commit: exactly that staged change (digest {self.store.digest(subject.diff)})"
+
+    def _verdict(self, subject: Staged, found: list[Fault]) -> Gate:
         faults = {(fault.rule, fault.path, fault.line): fault for fault in found}
         findings = tuple(fault for fault in faults.values() if fault.rule not in self.options.allow)
+        if findings and self.kernel.site.allowed:
+            rules = () if self.is_allowed(self._whole_rule(subject)) else self._rules_for(subject, findings)
+            findings = tuple(
+                fault for fault, rule in zip(findings, rules, strict=False) if not self.is_allowed(rule)
+            )
         if not findings:
             return Gate()
         more = [f"and {len(findings) - _MAX_LISTED:,} more"] if len(findings) > _MAX_LISTED else []

@@ -9,12 +9,15 @@ from jevk.kernel.events import ToolResult
 from jevk.kernel.point import Point, Subject, Verdict
 from jevk.kernel.session import History
 from jevk.kernel.settings import Mode
-from jevk.kernel.workspace import RefChange
+from jevk.kernel.workspace import Change, NoDisk, RefChange, Target
 from jevk.points.risk import session_facts
 from jevk.points.risk.consent import generous
 from jevk.points.risk.consent.conversation import approved_calls
 from jevk.points.risk.point import Risk
+from jevk.points.risk.policy.changes import UNKNOWN_FILE
+from jevk.points.risk.policy.rules import changes_of, policy_of
 from jevk.points.risk.readers import TOOLS, Loss, Tree, read_call
+from jevk.points.risk.readers.access import only_reads
 from jevk.points.risk.reasons import counted, names
 from jevk.points.risk.stakes import Stakes, holds
 
@@ -27,6 +30,7 @@ class Aftermath(Subject, frozen=True, kw_only=True):
     ] = ()
     refs: Annotated[tuple[str, ...], Meta(description="Branches and stashes that it dropped")] = ()
     unsaved: Annotated[tuple[str, ...], Meta(description="Those of the files that have no copy")] = ()
+    protected: Annotated[tuple[str, ...], Meta(description="Protected files that it changed unasked")] = ()
     save: Annotated[str, Meta(description="The id for `jevk undo`")] = ""
 
 
@@ -35,7 +39,7 @@ class Report(Verdict, frozen=True, kw_only=True):
 
 
 class LostWork(Point[Aftermath, Report]):
-    """Did a call that ran without a question take the user's own unsaved work?"""
+    """Did a call that ran without a question take the user's own unsaved work, or change a protected file?"""
 
     name = "tool.loss"
     starts = Mode.ACTIVE
@@ -43,25 +47,32 @@ class LostWork(Point[Aftermath, Report]):
     tools = {ToolResult: TOOLS}
     effects = (Alert,)
     guard = True
-    rule_names = {"saved": "work lost, and saved", "unsaved": "work lost, with no copy"}
+    serves = Risk.name
+    rule_names = {
+        "saved": "work lost, and saved",
+        "unsaved": "work lost, with no copy",
+        "protected": "a protected file changed without a question",
+    }
 
     def subject(self, event: ToolResult, history: History) -> Aftermath | None:
         changes = None if event.redelivered else self.workspace.changes()
         files = [change for change in changes.files if change.lost] if changes else []
         refs = [change for change in changes.refs if change.commits] if changes else []
-        if not (changes and (files or refs)):
+        protected = self._protected(event, changes.files) if changes else []
+        if not (changes and (files or refs or protected)):
             return None
         stakes = Stakes(self.workspace, event.cwd)
         for loss in _expected(event, history):
             targets = stakes.targets(loss)
             files = [change for change in files if not any(holds(each, change.path) for each in targets)]
             refs = [change for change in refs if not _takes_ref(loss, change)]
-        if not (files or refs):
+        if not (files or refs or protected):
             return None
         return Aftermath(
             files=tuple(stakes.relative(change.path) for change in files),
             refs=tuple(change.name.removeprefix("refs/").removeprefix("heads/") for change in refs),
             unsaved=tuple(stakes.relative(change.path) for change in files if not change.restorable),
+            protected=tuple(stakes.relative(change.path) for change in protected),
             save=changes.save,
         )
 
@@ -71,6 +82,9 @@ class LostWork(Point[Aftermath, Report]):
             lost.append(f"deleted or overwrote {counted(len(subject.files), _WORK)} ({names(subject.files)})")
         if subject.refs:
             lost.append(f"dropped commits that nothing else holds ({names(subject.refs)})")
+        if subject.protected:
+            what = counted(len(subject.protected), "protected file")
+            lost.append(f"changed {what} without the user's approval ({names(subject.protected)})")
         if not lost:
             return Report()
         undo = f"`{f'jevk undo {subject.save}'.strip()}`"
@@ -81,12 +95,28 @@ class LostWork(Point[Aftermath, Report]):
         else:
             remedy = "jevk could not save a copy."
         return Report(
-            rule="unsaved" if subject.unsaved else "saved",
+            rule="unsaved" if subject.unsaved else "saved" if subject.files or subject.refs else "protected",
             notice=f"jevk: that call {' and '.join(lost)}. {remedy}",
         )
 
     def effect(self, subject: Aftermath, verdict: Report) -> Effect | None:
         return Alert(verdict.notice) if verdict.notice else None
+
+    def _protected(self, result: ToolResult, changes: tuple[Change, ...]) -> list[Change]:
+        """The protected files that changed, but that the call did not name. A named one drew a question."""
+        policy = policy_of(self.kernel)
+        if not (changed := [change for change in changes if policy.protector(change.path, result.cwd)]):
+            return []
+        tree, stakes = Tree(result.cwd), Stakes(self.workspace, result.cwd)
+        reading = read_call(result.tool, result.input, tree)
+        if reading.commands and all(each.program == "git" or only_reads(each) for each in reading.commands):
+            # A switch, a pull or a stash only brings files to a state that is already committed.
+            changed = [change for change in changed if not (change.committed or change.after is None)]
+        paths = (
+            stakes.absolute(name.removesuffix(UNKNOWN_FILE)) for name in changes_of(reading, tree, NoDisk())
+        )
+        named = [Target(path, glob) for path in paths for glob in (False, True)]
+        return [change for change in changed if not any(holds(each, change.path) for each in named)]
 
 
 def _expected(result: ToolResult, history: History) -> list[Loss]:

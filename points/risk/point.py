@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, structs
 
+from jevk.kernel.allowing import MAX_RULES
 from jevk.kernel.effects import Confirm, Deny, Effect, Save
 from jevk.kernel.events import Event, Prompt, SessionEnd, ToolCall, ToolEvent, ToolResult, TurnEnd
 from jevk.kernel.point import Outcome, Point
@@ -16,10 +17,12 @@ from jevk.kernel.tiers import Answers
 from jevk.kernel.workspace import NoDisk, Saved
 from jevk.points._shared.shell import Command, parse
 from jevk.points._shared.shell.script import locate
-from jevk.points.risk import policy, reasons, session_facts
+from jevk.points.risk import reasons, session_facts
 from jevk.points.risk.assessment import Assessment, Assessor, Finding
 from jevk.points.risk.consent.conversation import ANSWER_TOOLS, approved_calls, is_yes
-from jevk.points.risk.policy import RiskOptions
+from jevk.points.risk.policy import allow
+from jevk.points.risk.policy.options import RiskOptions
+from jevk.points.risk.policy.rules import ASKED, BROKEN, DENIED, LISTS, PROTECTED, Hit, policy_of
 from jevk.points.risk.proposal import Proposal, Ruling
 from jevk.points.risk.readers import TOOLS, Loss, Reading, Tree, read_call
 from jevk.points.risk.session_facts import call_text
@@ -30,6 +33,8 @@ if TYPE_CHECKING:
 
 _JUDGED = 4_000  # Characters of the conversation, and of the call, that a judge sees.
 _ASSESSED = 200  # Losses in one call. More than this is asked about as unreadable.
+_SHOWN = 3  # Rules of the policy, in one question.
+_APPROVE = 'To allow it this once, the user can approve it or reply "yes, go ahead".'
 _VETO = 0.2  # A judge that is this unsure of an order overrules the rules. Clear cases lie near 0.15.
 _UNREADABLE, _REQUESTED = "unreadable", "requested"
 
@@ -56,19 +61,24 @@ class Risk(Point[Proposal, Ruling]):
     asks = (Skill.CONSENT,)
     judges_start_on_trial = True
     guard = True
-    tightened_by = ("deny",)
+    tightened_by = tuple(LISTS)
     # With nobody watching, a judge's mistake is found late.
     profiles = {"autonomous": {"consent": 0.97}}
     clue = Stop
     rule_names = {
         _REQUESTED: "the user asked for it",
         _UNREADABLE: "too large to check",
-        "user-deny": "refused by a deny rule",
+        DENIED: "refused by a deny rule",
+        ASKED: "an ask rule",
+        PROTECTED: "a change to a protected path",
+        BROKEN: "the organisation's policy could not be read",
     }
 
     options: RiskOptions
     _reading: Reading | None = None
     _assessments: tuple[Assessment, ...] = ()
+    _hits: tuple[Hit, ...] = ()  # The rules of the policy that stop this call.
+    _unread = ""
 
     @classmethod
     def remember(cls, event: Event) -> str | None:
@@ -91,7 +101,7 @@ class Risk(Point[Proposal, Ruling]):
             input={} if command else event.input,
         )
         reading = self._reading = self._read(call, history.events, event.annotations)
-        if not (reading.losses or reading.unread):
+        if not (reading.losses or reading.unread or self._hits):
             return call  # The usual case reads no history.
         return structs.replace(
             call,
@@ -109,9 +119,9 @@ class Risk(Point[Proposal, Ruling]):
                 self.workspace = self.workspace.at(subject.cwd) if subject.cwd else NoDisk()
             self._reading = self._read(subject)
         reading = self._reading
-        if refusal := policy.refusal(self.options, reading.commands, reading.losses):
-            return Ruling(action="deny", rule="user-deny", reason=refusal)
-        losses = [loss for loss in reading.losses if not policy.allows(self.options, loss)]
+        if self._hits and self._hits[0].rule.id == DENIED:
+            return Ruling(action="deny", rule=DENIED, reason=self._hits[0].text)
+        losses = [loss for loss in reading.losses if not allow.allows(self.options.allow, loss)]
         if worst := next((loss for loss in losses if loss.catastrophe), None):
             return Ruling(action="deny", rule=worst.rule, reason=reasons.catastrophe(worst))
 
@@ -123,22 +133,29 @@ class Risk(Point[Proposal, Ruling]):
         if subject.approved and redact(call_text(subject.tool, subject.arguments)) in map(
             redact, subject.approved
         ):
+            self._hits = ()
             return Ruling(rule=_REQUESTED, saved=copied)
-        assessor = Assessor(subject, self.workspace, saved)
-        self._assessments = tuple(map(assessor.assess, _not_approved(losses, subject)[:_ASSESSED]))
-        verdict = self._ruling(subject, copied)
+        losses = self._not_allowed(_not_approved(losses, subject), subject)
+        self._hits = tuple(
+            hit
+            for hit in self._hits
+            if _not_approved([hit.loss], subject)
+            and (hit.rule.binding or self._not_allowed([hit.loss], subject))
+        )
+        self._assessments = tuple(map(Assessor(subject, self.workspace, saved).assess, losses[:_ASSESSED]))
         unread = reading.unread or ("it destroys too many things" if len(losses) > _ASSESSED else "")
-        if verdict.action == "pass" and unread and _UNREADABLE not in self.options.allow:
-            reason = (
-                f"jevk ({_UNREADABLE}): this call cannot be checked, as {unread}. Split it up, or approve it."
-            )
-            return structs.replace(verdict, action="ask", rule=_UNREADABLE, reason=reason)
-        return verdict
+        # What cannot be read may break an organisation's rule, so the user's settings do not excuse it.
+        if unread and (
+            self._pinned
+            or not (_UNREADABLE in self.options.allow or self.is_allowed(self._whole_rule(subject)))
+        ):
+            self._unread = unread
+        return self._ruling(subject, copied)
 
     def questions(self, subject: Proposal, verdict: Ruling) -> Ask | None:
         judged = [each.loss for each in self._assessments if each.asks or each.finding is Finding.ORDERED]
         settled = any(each.finding is Finding.KEPT or each.loss.kind == "guard" for each in self._assessments)
-        if not judged or settled or verdict.rule == _UNREADABLE:
+        if not judged or settled or self._hits or self._unread:
             return None
         said = [each for each in subject.statements[-5:] if not each.spent]
         request = "\n\n".join(f"(Agreed to:) {each.text}" if each.offered else each.text for each in said)
@@ -181,11 +198,24 @@ class Risk(Point[Proposal, Ruling]):
             return call
         return f"{call}\n{verdict.reason}\nRequest: {one_line(subject.request, 400) or 'none seen'}"
 
+    def allow_rules(self, subject: Proposal, verdict: Ruling) -> list[str]:
+        binding = any(hit.rule.binding for hit in self._hits) or (self._unread and self._pinned)
+        if verdict.action != "ask" or binding:
+            return []
+        losses = [*(hit.loss for hit in self._hits), *(each.loss for each in self._assessments if each.asks)]
+        if self._unread or len(losses) > MAX_RULES:
+            return [self._whole_rule(subject)]
+        return [self._exact_rule(loss, subject) for loss in losses]
+
     def watch(self, subject: Proposal, verdict: Ruling) -> Stop | None:
         """A save needs no watch: `jevk undo` records the outcome that confirms it."""
         if verdict.action == "pass":
             return None
-        local = bool(self._assessments) and all(each.saved for each in self._assessments if each.asks)
+        local = (
+            bool(self._assessments)
+            and not self._hits
+            and all(each.saved for each in self._assessments if each.asks)
+        )
         return Stop(self.store.digest(call_text(subject.tool, subject.arguments)), local=local)
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
@@ -217,24 +247,53 @@ class Risk(Point[Proposal, Ruling]):
         return RiskExam()
 
     def _read(self, call: Proposal, events: tuple[Event, ...] = (), annotations: Any = None) -> Reading:
-        home = self.kernel.site.home
+        site = self.kernel.site
         tree = Tree(
             call.cwd,
             call.request,
             disk=self.workspace.on_disk,
             events=events,
-            own_folders=(str(home.settings), str(home.state)),
+            own_folders=(str(site.home.settings), str(site.home.state), *policy_of(self.kernel).files),
         )
-        return read_call(call.tool, call.arguments, tree, annotations=annotations or {})
+        reading = read_call(call.tool, call.arguments, tree, annotations=annotations or {})
+        self._hits = tuple(policy_of(self.kernel).hits(reading, tree, self.workspace))
+        return reading
+
+    @property
+    def _pinned(self) -> bool:
+        return self.name in self.kernel.site.pinned
+
+    def _not_allowed(self, losses: list[Loss], call: Proposal) -> list[Loss]:
+        """Those that the user has not ended with `jevk allow`."""
+        if not (losses and self.kernel.site.allowed):
+            return losses
+        if self.is_allowed(self._whole_rule(call)):
+            return []
+        return [loss for loss in losses if not self.is_allowed(self._exact_rule(loss, call))]
+
+    def _exact_rule(self, loss: Loss, call: Proposal) -> str:
+        if call.tool.startswith("mcp__") and not loss.local and loss.command.program == call.tool:
+            return f"{loss.rule}: {call_text(call.tool, call.arguments)}"  # Its command omits long arguments.
+        return allow.exact_rule(loss, self.kernel.site.relative(locate(call.cwd, loss.command.directory)))
+
+    def _whole_rule(self, call: Proposal) -> str:
+        digest = self.store.digest(call_text(call.tool, call.arguments))
+        return f"{call.tool}: exactly that call (digest {digest}; in {self.kernel.site.relative(call.cwd)})"
 
     def _ruling(self, subject: Proposal, saved: bool) -> Ruling:
+        texts = list(dict.fromkeys(hit.text for hit in self._hits[:_SHOWN]))
         if asked := [each for each in self._assessments if each.asks]:
-            return Ruling(
-                action="ask",
-                rule=asked[0].loss.rule,
-                reason=reasons.question(asked, Stakes(self.workspace, subject.cwd)),
-                saved=saved,
+            texts.append(reasons.question(asked, Stakes(self.workspace, subject.cwd)))
+        elif self._hits:
+            texts.append(_APPROVE)
+        elif self._unread:
+            texts.append(
+                f"jevk ({_UNREADABLE}): this call cannot be checked, as {self._unread}. "
+                "Split it up, or approve it."
             )
+        if texts:
+            rule = next((each.loss.rule for each in self._hits or asked), _UNREADABLE)
+            return Ruling(action="ask", rule=rule, reason=" ".join(texts), saved=saved)
         if any(each.finding is not Finding.NOTHING for each in self._assessments):
             return Ruling(rule=_REQUESTED, saved=saved)
         named = (each.loss.rule for each in self._assessments if saved and not each.loss.routine)

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from jevk.kernel.effects import Alert, Confirm, Deny, Effect, Replace
-from jevk.kernel.events import ToolCall, ToolResult
-from jevk.kernel.point import Point, Subject, Verdict
-from jevk.kernel.session import History
+from jevk.kernel.events import Event, Prompt, SessionEnd, ToolCall, ToolResult
+from jevk.kernel.point import Outcome, Point, Subject, Verdict
+from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Mode, Options
 from jevk.kernel.support.secrets import is_credentials_file
 from jevk.kernel.support.text import one_line
@@ -58,6 +58,10 @@ class SecretsOptions(Options, frozen=True, kw_only=True):
     allow: Annotated[tuple[str, ...], Meta(description="Globs of files whose secrets the model may see")] = ()
 
 
+class Asked(Struct):
+    """Needs no fields: the watch's `event` is the call."""
+
+
 class Secrets(Point[Output, Masked]):
     """Does this result hold a credential that the model should not see?"""
 
@@ -69,6 +73,7 @@ class Secrets(Point[Output, Masked]):
     effects = (Replace, Alert, Deny, Confirm)
     order = 0  # First, so that the other points see only the masked text.
     guard = True
+    clue = Asked
     rule_names = {
         "masked": "credentials in a result",
         "writes-marker": "a mask about to be written as a value",
@@ -85,7 +90,9 @@ class Secrets(Point[Output, Masked]):
         subject = Output(tool=event.tool, command=source_of(event), output=output, cwd=event.cwd)
         # A recorded call was made with no masks, and its disk is gone.
         if isinstance(event, ToolCall) and not event.at:
-            self._stop = self._check(event, self._source(subject), history)
+            stop = self._check(event, self._source(subject), history)
+            if stop and not any(map(self.is_allowed, self.allow_rules(subject, stop))):
+                self._stop = stop
         return subject if output or self._stop else None
 
     def rules(self, subject: Output) -> Masked:
@@ -119,6 +126,21 @@ class Secrets(Point[Output, Masked]):
         return verdict.reason or "\n".join(
             (f"{subject.tool} {one_line(subject.command)}: secrets masked", *lines)
         )
+
+    def allow_rules(self, subject: Output, verdict: Masked) -> list[str]:
+        """Writing a marker in place of a secret is never what the user wants."""
+        call = subject.command if subject.tool in SHELLS else f"{subject.tool} {subject.command}"
+        folder = self.kernel.site.relative(subject.cwd)
+        rule = f"{verdict.rule}: {call}" + f" (in {folder})" * (folder != ".")
+        return [] if verdict.rule == "writes-marker" else [rule]
+
+    def watch(self, subject: Output, verdict: Masked) -> Asked | None:
+        return Asked() if verdict.action == "ask" else None
+
+    def outcome(self, watch: Watch, later: Event) -> Outcome | None:
+        if isinstance(later, ToolResult) and watch.applied and watch.event and later.id == watch.event:
+            return Outcome("confirmed", "refused") if later.refused else Outcome("regret", "approved")
+        return Outcome("unknown", "no-answer") if isinstance(later, Prompt | SessionEnd) else None
 
     def _source(self, subject: Output) -> Source:
         home = self.kernel.site.env.get("HOME", "~")

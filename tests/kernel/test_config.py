@@ -95,7 +95,7 @@ def test_a_cloned_project_can_only_tighten_a_guard_and_names_no_judge(configure)
         14,
         None,
     )
-    assert (len(site.refusals), site.errors) == (7, ())
+    assert (len(site.refusals), site.errors) == (6, ())
 
 
 def test_layers_that_contradict_each_other_cost_only_that_points_options(configure):

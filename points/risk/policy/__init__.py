@@ -1,0 +1,1 @@
+"""The rules that users, projects and organisations write for `tool.risk`."""
