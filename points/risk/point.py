@@ -90,7 +90,9 @@ class Risk(Point[Proposal, Ruling]):
         if (
             not isinstance(event, ToolCall)
             or not isinstance(command, str)
-            or not (command.strip() or (event.input and event.tool != "Bash"))
+            or not (
+                command.strip() or (event.input and event.tool != "Bash") or event.tool.startswith("mcp__")
+            )
         ):
             return None
         call = Proposal(

@@ -29,7 +29,7 @@ class Proposal(Subject, frozen=True, kw_only=True):
     ] = ()
 
     def __post_init__(self) -> None:
-        if not (self.command or self.input):
+        if not (self.command or self.input or self.tool.startswith("mcp__")):
             raise ValueError("Object missing required field `command`")
 
     @property
