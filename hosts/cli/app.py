@@ -48,7 +48,8 @@ COMMANDS = {
 }
 
 # These may run for a conversation that is being resumed, before it has renewed its originals.
-_READS_OLD_CONTENT = ("recall", "compact", "mcp", "hook")
+# And `undo` must not delete the old save that it was run to restore.
+_READS_OLD_CONTENT = ("recall", "compact", "mcp", "hook", "undo")
 _TROUBLE = 2  # As grep has it: 1 is an answer ("no match", "not ready"), 2 is an error.
 
 
