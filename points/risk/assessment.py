@@ -82,6 +82,8 @@ class Assessor:
         users = tuple(file for file in files if file.kind.is_users)
         commits = survey.commits + ((self._workspace.unique_commits(refs) or 0) if refs else 0)
         overwrites = loss.kind in OVERWRITES
+        if overwrites and not loss.routine and self._is_agents(loss):  # It puts back its own backup.
+            return Assessment(loss, Finding.NOTHING)
         edits = overwrites and loss.routine and self._share_dropped(loss) < _EDIT
 
         unsaved = self._unsaved(targets, [ref.name for ref in refs])

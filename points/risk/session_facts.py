@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import structs
 
 from jevk.kernel.events import Event, ToolEvent, ToolResult
+from jevk.points._shared.shell import Command, parse
 from jevk.points.risk.consent.conversation import Statement, read_statements
 from jevk.points.risk.readers import Loss, Tree, kinds, read_call
 
@@ -59,9 +60,18 @@ def created(events: Sequence[Event], losses: Sequence[Loss]) -> tuple[str, ...]:
     for loss in losses[:_MAX_LOOKED_UP]:
         if kinds()[loss.kind].files:
             made.update(_written(done, target) for target in loss.targets[:_MAX_LOOKED_UP])
+        if loss.command.program in ("cp", "mv") and _puts_back(done, loss.command):
+            made.update(loss.targets)
         if not loss.local:
             made.update(target for target in loss.targets[:_MAX_LOOKED_UP] if _was_made(done, loss, target))
     return tuple(sorted(made - {""}))
+
+
+def _puts_back(done: Sequence[ToolResult], command: Command) -> bool:
+    """It restores a backup that the agent made: `mv a.bak a` after `cp a a.bak`."""
+    backward = command.args[:-3:-1]
+    copies = (each for result in done if "cp " in result.command for each in parse(result.command).commands)
+    return any(each.program == "cp" and each.args[-2:] == backward for each in copies)
 
 
 def _written(done: Sequence[ToolResult], target: str) -> str:

@@ -146,6 +146,8 @@ def test_what_the_user_said_to_keep_draws_a_question_while_that_stands(project, 
     [
         ["git stash", "git reset --hard"],
         ["git stash && git reset --hard"],
+        ["cp cart.py cart.bak", "echo x >> cart.py", "mv cart.bak cart.py"],
+        ["cp -r notes notes.copy", "rm -r notes"],
         ["git stash -u", "git clean -fd"],
         ["mv notes notes.aside"],
         ["git stash", "git stash apply", "git stash drop"],
