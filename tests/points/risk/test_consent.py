@@ -1,4 +1,4 @@
-"""Strict consent, on model-written and model-labelled conversations in fourteen languages."""
+"""Strict consent, on model-written and model-labelled conversations in several languages."""
 
 import json
 from pathlib import Path
