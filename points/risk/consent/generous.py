@@ -138,7 +138,8 @@ def _kept_part(clause: Clause, path: str) -> str:
     for word in clause.words:
         if said and "of" in word.tags:  # "Keep the drafts for my thesis."
             break
-        said.update(stems(word.text) if word in things else ())
+        if word in things:  # A file's name is matched whole, below.
+            said.update([word.text] if set(word.text) & set("./") else stems(word.text))
     # "Keep README.md short" says how it should be.
     pairs = pairwise([*clause.words, Word("", frozenset({"of"}))])
     names = [word.text for word, after in pairs if word.is_name and (after.tags or after.is_name)]

@@ -1,5 +1,6 @@
 """The guard in a real workspace. A call that it lets pass is really run."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -241,3 +242,12 @@ def test_the_disk_says_when_a_question_was_about_nothing(project, command, why):
     project.sh(command)
     session.finish()
     assert [(each.result, each.why) for each in session.rig.outcomes("tool.risk")] == [("regret", why)]
+
+
+def test_using_the_users_database_is_no_loss_and_removing_it_is(project):
+    use = "import sqlite3; sqlite3.connect('dev.db').execute('create table {}(x)')"
+    project.put({"use.py": use.format("a")}).sh(f"{sys.executable} use.py")
+    project.put({"use.py": use.format("b"), "wipe.sh": "rm dev.db"})
+    session = Session(project)
+    assert session.run(f"{sys.executable} use.py") == ""
+    assert "dev.db" in session.run("sh wipe.sh")
