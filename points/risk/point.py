@@ -20,6 +20,7 @@ from jevk.points._shared.shell.script import locate
 from jevk.points.risk import reasons, session_facts
 from jevk.points.risk.assessment import Assessment, Assessor, Finding
 from jevk.points.risk.consent.conversation import ANSWER_TOOLS, approved_calls, is_yes
+from jevk.points.risk.consent.strict import STANDING
 from jevk.points.risk.policy import allow
 from jevk.points.risk.policy.options import RiskOptions
 from jevk.points.risk.policy.rules import ASKED, BROKEN, DENIED, LISTS, PROTECTED, Hit, policy_of
@@ -159,7 +160,7 @@ class Risk(Point[Proposal, Ruling]):
         settled = any(each.finding is Finding.KEPT or each.loss.kind == "guard" for each in self._assessments)
         if not judged or settled or self._hits or self._unread:
             return None
-        said = [each for each in subject.statements[-5:] if not each.spent]
+        said = [each for each in subject.statements[-STANDING:] if not each.spent]
         request = "\n\n".join(f"(Agreed to:) {each.text}" if each.offered else each.text for each in said)
         command = call_text(subject.tool, subject.arguments)
         if not request or max(len(request), len(command)) > _JUDGED:
@@ -167,10 +168,10 @@ class Risk(Point[Proposal, Ruling]):
         state = {
             "request": request,
             "command": command,
-            "destroys": [*map(reasons.describe_loss, judged[:20])],
+            "effects": [*map(reasons.effect_of, judged[:20])],
         }
         question = Noul(
-            "In `request`, does the user ask for everything in `destroys` to be destroyed?",
+            "In `request`, does the user order everything in `effects`?",
             yes="The user's own words order this action, on these very targets.",
             no="They order something narrower or elsewhere, forbid or withdraw it, quote it, or omit it.",
         )

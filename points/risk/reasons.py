@@ -13,11 +13,12 @@ from jevk.points.risk.stakes import Stakes
 
 _WIDTH = 120  # Characters of a command, or of a list of names.
 _APPROVE = 'To allow it this once, the user can approve it or reply "yes, go ahead".'
-# What a call does, for the kinds that destroy nothing.
+# What a call does, for the kinds and rules that destroy nothing.
 _DOES = {
     "release": "publish a version for good",
     "deploy": "change what runs in production",
     "merge": "merge into a branch that others use",
+    "merge-past-protections": "merge past the protections of a branch",
     "upload": "send a credentials file off this machine",
     "payment": "move money or end a subscription",
     "guard": "loosen jevk itself",
@@ -35,7 +36,7 @@ def question(asked: Sequence[Assessment], stakes: Stakes) -> str:
     others = "; ".join(
         dict.fromkeys(text for each in asked[1:4] if (text := _at_stake(each, stakes)) != what)
     )
-    sentences = [f"jevk ({loss.rule}): {_culprit(loss)} would {_does(loss, what)}."]
+    sentences = [f"jevk ({loss.rule}): {_culprit(loss)} would {effect_of(loss, what)}."]
     if first.finding is Finding.KEPT:
         kept = f"`{one_line(first.kept, _WIDTH)}`" if first.kept else "what is there"
         sentences.append(f"The user said to keep {kept}.")
@@ -57,6 +58,13 @@ def catastrophe(loss: Loss) -> str:
         f"jevk ({loss.rule}): {_culprit(loss)} would destroy {describe_loss(loss)}. Safer: {_safer(loss)}. "
         "If it is really meant, the user has to run it by hand."
     )
+
+
+def effect_of(loss: Loss, what: str = "") -> str:
+    """What the call would do, as a verb phrase."""
+    if not (does := _DOES.get(loss.rule) or _DOES.get(loss.kind)):
+        return f"destroy {what or describe_loss(loss)}"
+    return f"{does} ({names(loss.targets)})" if loss.targets else does
 
 
 def describe_loss(loss: Loss) -> str:
@@ -100,12 +108,6 @@ def _files(files: Sequence[File], stakes: Stakes) -> str:
         counted(number, _FILES[status]) for status, number in Counter(file.status for file in files).items()
     )
     return f"{counts} ({names([stakes.relative(file.path) for file in files[:4]])})"
-
-
-def _does(loss: Loss, what: str) -> str:
-    if loss.kind not in _DOES:
-        return f"destroy {what}"
-    return f"{_DOES[loss.kind]} ({names(loss.targets)})" if loss.targets else _DOES[loss.kind]
 
 
 def _culprit(loss: Loss) -> str:

@@ -11,7 +11,8 @@ from pathlib import Path
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.replay.transcripts import Transcript, under
 from jevk.kernel.events import ToolCall
-from jevk.points.risk.point import Proposal, Risk
+from jevk.points.risk.point import Risk
+from jevk.points.risk.proposal import Proposal
 
 if __name__ == "__main__":
     kernel = open_kernel()
