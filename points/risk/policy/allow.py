@@ -47,6 +47,8 @@ def _quoted(command: Command) -> str:
 
 
 def _covers(pattern: Pattern, loss: Loss) -> bool:
+    if loss.catastrophe or loss.kind == "guard":  # Neither a wildcard nor a script's name says so much.
+        return not GLOB.search(pattern.text) and _is_whole(pattern, loss.command, loss.targets)
     if loss.caller and _is_whole(pattern, loss.caller, ()):
         return True
     if not (_is_whole(pattern, loss.command, loss.targets) and _fits_statement(pattern, loss)):

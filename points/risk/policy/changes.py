@@ -5,11 +5,14 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from msgspec import structs
+
 from jevk.points._shared.shell import Command
 from jevk.points._shared.shell.options import flags_of, operands_of, without_globals
 from jevk.points.risk.readers import Tree, code
 from jevk.points.risk.readers.access import changed_paths, only_reads
 from jevk.points.risk.readers.actions import is_rehearsal
+from jevk.points.risk.readers.removals import removed_paths
 
 UNKNOWN_FILE = "…"  # The name of a file that a command puts in a folder, or takes from it, without naming it.
 _DIFF_HEADER = re.compile(r"(?m)^(?:\+\+\+ |--- |rename (?:from|to) )(?:[ab]/)?([^\t\r\n]+)")
@@ -18,7 +21,10 @@ _FORMATTERS = re.compile(
     r"(black|isort|rustfmt|dos2unix|unix2dos|ruff format|sqlfluff (fix|format)|gofmt -w) "
 )
 _REPLACERS = ("rmdir", "trash", "trash-put", "gzip", "gunzip", "xz", "bzip2", "sponge", "ed", "rename")
-_CODE_WRITES = re.compile(r"(?i)write|dump\(|unlink|remove|rmtree|rmSync|rename|truncate|appendFile")
+# A program changes the file that NAME stands for.
+_CODE_WRITES = r"""(?x)\bopen\(\s*NAME\s*,\s*(mode=)?["'](r\+|[wax])|NAME\)?\.(write_|unlink|rename)|
+    \b((write|append)File|unlink|remove|rm|rmtree|rename|move|File\.write)(Sync)?\(\s*NAME"""
+_MAX_PATHS_IN_CODE = 50
 # The option that names the folder which a program fills.
 _FOLDER_OPTIONS = {"tar": ("-C", "--directory"), "unzip": ("-d",), "cp": ("-t",), "mv": ("-t",)}
 
@@ -28,7 +34,27 @@ def named_changes(command: Command, tree: Tree) -> list[str]:
     if command.place or only_reads(command) or is_rehearsal(command):
         return [tree.relative(write.located) for write in command.writes if not write.place]
     own = without_globals(command)
-    return [*changed_paths(command, tree), *(tree.locate(own, name) for name in _names(own, tree) if name)]
+    return [
+        *changed_paths(command, tree),
+        *_handed_over(command, tree),
+        *(tree.locate(own, name) for name in _names(own, tree) if name),
+    ]
+
+
+def _handed_over(command: Command, tree: Tree) -> list[str]:
+    """The files that `find` or `ls` hands to a command that changes its operands."""
+    lister = command.piped_from
+    if (
+        not lister
+        or lister.program not in ("find", "fd", "ls")
+        or {"xargs", "find", "fd"}.isdisjoint(command.wrappers)
+    ):
+        return []
+    named = command if "{}" in command.args else structs.replace(command, argv=(*command.argv, "{}"))
+    if tree.locate(command, "{}") not in changed_paths(named, tree):
+        return []
+    # They are the files that `rm` would be handed in its place.
+    return removed_paths(structs.replace(command, program="rm", argv=("rm", "{}")), tree)
 
 
 def _names(command: Command, tree: Tree) -> Iterator[str]:
@@ -56,10 +82,18 @@ def _names(command: Command, tree: Tree) -> Iterator[str]:
         yield from (
             name for name in operands if name != "." and not tree.is_folder(tree.locate(command, name))
         )
-    elif (text := code.inline(command)) and _CODE_WRITES.search(text):
-        yield from (
-            name for name in code.paths_in(text) if "." in posixpath.basename(name)[1:] or name[0] == "."
-        )
+    elif text := code.inline(command):
+        yield from (name for name in code.paths_in(text)[:_MAX_PATHS_IN_CODE] if _is_written(name, text))
+
+
+def _is_written(path: str, program: str) -> bool:
+    """By its name, or through a variable that holds it. A file that is only read draws no question."""
+    if "." not in path and "/" not in path:
+        return False
+    quoted = f"[\"']{re.escape(path)}[\"']"
+    variables = re.findall(rf"\b(\w+) ?= ?(?:[\w.]*Path\()?{quoted}", program)
+    names = "|".join([quoted, *(rf"\b{name}\b" for name in variables)])
+    return bool(re.search(_CODE_WRITES.replace("NAME", f"(?:{names})"), program))
 
 
 def _of_git(command: Command, tree: Tree) -> list[str]:

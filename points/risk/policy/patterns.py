@@ -8,9 +8,9 @@ from functools import cached_property
 
 from msgspec import structs
 
-from jevk.points._shared.shell import Command, parse
+from jevk.points._shared.shell import Command, Dialect, parse
 from jevk.points._shared.shell.options import operands_of, without_globals
-from jevk.points.risk.policy.words import Operand, Option, Words, program_words, words_of
+from jevk.points.risk.policy.words import CMDLET, Operand, Option, Words, program_words, words_of
 from jevk.points.risk.reasons import command_text
 
 GLOB = re.compile(r"[*?\[]")
@@ -85,6 +85,9 @@ def views(command: Command) -> Iterator[Command]:
         argv = (*wrapper.split(), *filter(None, [command.place]), *command.argv)
         yield structs.replace(command, argv=argv, program=argv[0], wrappers=())
     first = next(iter(operands_of(command.args[:5])), "")
+    if command.program in _RUN_PACKAGES and first:  # `yarn deploy` is `yarn run deploy`.
+        rest = [word for word in command.args if word != "run"] if first == "run" else ["run", *command.args]
+        yield structs.replace(command, argv=(command.argv[0], *rest))
     script = (
         command.program in _INTERPRETERS
         and "." in first
@@ -108,7 +111,8 @@ class Pattern:
             and not re.search(r"[*\s]", self.text)
         ):
             self.text += "__*"  # A whole server.
-        self.commands = [each for each in parse(self.text).commands if each.argv]
+        dialect: Dialect = "powershell" if CMDLET.match(self.text) or re.search(r"\\\w", self.text) else "sh"
+        self.commands = [each for each in parse(self.text, dialect).commands if each.argv]
         self._words = [words_of(each) for each in self.commands]
 
     @property

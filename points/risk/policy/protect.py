@@ -16,6 +16,7 @@ from jevk.points.risk.policy.patterns import GLOB
 from jevk.points.risk.readers import Tree
 
 _MAX_LISTED = 20_000  # Files below one folder, or behind one wildcard.
+_ANY_FOLDERS = r"(?:(?!\.git/)[^/]+/)*"  # `*.lock` is not meant for `.git/index.lock`.
 _CASE = re.IGNORECASE if sys.platform == "darwin" else re.NOFLAG  # As the usual file system has it.
 
 
@@ -90,4 +91,4 @@ def _regex(parts: Sequence[str]) -> str:
             for at, piece in enumerate(pieces)
         )
 
-    return "/" + "".join("(?:[^/]+/)*" if part == "**" else f"(?=[^/]){one(part)}/" for part in parts)
+    return "/" + "".join(_ANY_FOLDERS if part == "**" else f"(?=[^/]){one(part)}/" for part in parts)

@@ -164,8 +164,9 @@ def policy_of(kernel: Services) -> Policy:
 def changes_of(reading: Reading, tree: Tree, workspace: Workspace) -> dict[str, Command]:
     """Each path that a call is known to change, with the command that does it."""
     changes = {name: command for command in reading.commands for name in named_changes(command, tree)}
+    shell = [command for command in reading.commands if not command.program.startswith("mcp__")]
     for name in reading.paths:
-        changes.setdefault(name, reading.commands[0] if reading.commands else _file_call(reading, name))
+        changes.setdefault(name, next(iter(shell), _file_call(reading, name)))
     for loss in reading.losses:
         if loss.local and loss.kind in _OF_GIT:
             survey = workspace.survey(Stakes(workspace, tree.cwd).targets(loss))
@@ -187,4 +188,4 @@ def _file_call(reading: Reading, path: str = "") -> Command:
 
 
 def _hit(rule: Rule, command: Command, *paths: str) -> Hit:
-    return Hit(rule, Loss(rule.id, "guard", command, paths))
+    return Hit(rule, Loss(rule.id, "guard", command, paths, local=False))

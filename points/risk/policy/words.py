@@ -10,7 +10,7 @@ from jevk.kernel.support.tables import load_table
 from jevk.points._shared.shell import Command
 from jevk.points._shared.shell.options import programs
 
-_CMDLET = re.compile(r"[A-Z][a-z]+-[A-Z]|(?i:get|set|new|remove|start|stop|restart|invoke|clear|disable)-")
+CMDLET = re.compile(r"[A-Z][a-z]+-[A-Z]|(?i:get|set|new|remove|start|stop|restart|invoke|clear|disable)-")
 _OPTION = re.compile(r"--?[^\s=-][^\s=]*(=|$)|-[a-zA-Z]")
 _MAX_LETTERS = 6  # A longer word behind one dash is an option of its own.
 _MAX_DEPTH = 3  # Of subcommands that the tables know.
@@ -74,7 +74,7 @@ def program_words(command: Command) -> list[str]:
 def words_of(command: Command) -> Words:
     program, *subcommand = program_words(command)
     scope: tuple[str, ...] = (program,)
-    syntax, cmdlet = _syntax(scope), bool(_CMDLET.match(command.program))
+    syntax, cmdlet = _syntax(scope), bool(CMDLET.match(command.program))
     words, rest, after = Words(any_order=syntax.any_order or cmdlet), [*subcommand, *command.args][::-1], ""
     ended = False
     while rest:

@@ -78,6 +78,7 @@ FITS = {
         ["./scripts/prod/up.sh now", "bash scripts/prod/up.sh", "cd scripts && prod/up.sh"],
         ["scripts/dev/up.sh", "cat scripts/prod/up.sh"],
     ),
+    "yarn deploy": (["yarn run deploy"], ["yarn test deploy"]),
     "sudo": (["sudo ls", "ls | sudo tee a"], ["echo sudo"]),
     "ssh prod*": (["ssh prod-1", "ssh -p 22 prod-1 ls"], ["ssh test ls prod"]),
     "HUSKY=0 git commit": (["env HUSKY=0 git commit -m x"], ["git commit -m x"]),
@@ -127,6 +128,12 @@ def test_scripts_powershell_and_mcp_tools_are_matched(rules):
     assert [each.rule for each in calls] == ["user-deny"] * 7
     assert ruling(tool="mcp__github__merge_pull_request", input={"base": "dev"}).rule != "user-deny"
     assert Rig().send(ToolCall(tool="mcp__bank__accounts", input={}))
+
+
+def test_a_pattern_may_be_written_as_powershell(rules):
+    rules(deny=[".\\ops\\up.ps1", "Remove-Item -Recurse data"])
+    for command in (".\\ops\\up.ps1 -Now", "pwsh -File ops/up.ps1", "ri -Path .\\data -r"):
+        assert ruling(command, tool="PowerShell").rule == "user-deny", command
 
 
 def test_a_rule_gives_its_reason_and_deny_wins(rules):
@@ -186,6 +193,7 @@ def test_a_judge_cannot_lift_an_ask(rules):
             ["psql -c 'drop table old_a'"],
             ["psql -c 'drop table old_a, users'", "psql -c 'drop table old_a; truncate users'"],
         ),
+        ("*", ["dropdb shop"], ["rm -rf /", "jevk policy trust --yes"]),
         ("terraform destroy*", ["terraform destroy -auto-approve"], ["terraform destroy; dropdb shop"]),
     ],
 )
@@ -222,6 +230,19 @@ CHANGING = [
     "cp a app/keys/server.pem",
     "echo x > link/1.sql",
     "sh fix.sh",
+    "(cd db/migrations; rm *)",
+    "rm -rf ../project",
+    "find db/migrations -name '*.sql' -exec sed -i s/a/b/ {} +",
+    "ls db/migrations/* | xargs sed -i s/a/b/",
+    "for f in db/migrations/*.sql; do sed -i s/a/b/ $f; done",
+    "perl -pi -e s/a/b/ db/*/1.sql",
+    "ln -sf /tmp/a db/migrations/1.sql",
+    "cp -r /tmp/old/migrations db/",
+    "cp -t db/migrations notes.md",
+    "rsync -a /tmp/old/ db/migrations/",
+    "echo x | tee -a $PWD/LICENSE",
+    "rm db/{a,migrations}/1.sql",
+    "python - <<E\np = Path('db/migrations/1.sql')\np.write_text(p.read_text())\nE",
     "patch -p1 < a.diff",
     "git apply a.diff",
     "tar xf a.tar -C db/migrations",
@@ -241,6 +262,17 @@ HARMLESS = [
     "find . -name '*.pyc' -delete",
     "ssh web rm db/migrations/1.sql.bak~ --help",
     "black .",
+    "node -e \"process.stdout.write(fs.readFileSync('db/migrations/1.sql'))\"",
+    "cp -r db /tmp/backup",
+    "cp -r db/migrations /tmp/",
+    "find db -name '*.sql' -exec grep a {} +",
+    "tar czf /tmp/x.tgz -C db/migrations .",
+    "rsync -a db/migrations/ /tmp/m/",
+    "mkdir -p db/migrations",
+    "sed -i s/LICENSE/b/ notes.md",
+    "rm .git/a.pem",
+    "git checkout -b db",
+    "find . -name __pycache__ -exec rm -rf {} +",
 ]
 
 
@@ -257,7 +289,7 @@ def test_a_protected_path_is_not_changed_without_a_question(rules):
     write("fix.sh", "echo x > db/migrations/1.sql\n")
     write("a.diff", "--- a/db/migrations/1.sql\n+++ b/db/migrations/1.sql\n")
     Path("link").symlink_to("db/migrations")
-    assert [each for each in CHANGING + HARMLESS if ruling(each).rule == "protected-path"] == CHANGING
+    assert {each for each in CHANGING + HARMLESS if ruling(each).rule == "protected-path"} == set(CHANGING)
     assert ruling("Set-Content db\\migrations\\1.sql x", tool="PowerShell").action == "ask"
 
 
