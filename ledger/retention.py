@@ -13,6 +13,8 @@ from jevk.kernel.support.files import write_atomically
 from jevk.ledger.content.migration import redact_old_content
 from jevk.ledger.content.store import FileStore
 from jevk.ledger.reader import Entry, Ledger, Row, blocks
+from jevk.ledger.workspace import retention as saves
+from jevk.ledger.workspace.records import Records
 from jevk.ledger.writer import current, file_bytes
 
 # Under JEVK_HOME the user's own files lie beside these, so what goes is named, and not what stays.
@@ -20,10 +22,12 @@ _TRACES = ("ledger", "store", "cache", "pulse", "run")
 
 
 def apply_bounds(site: Site) -> None:
-    """Hold the content store to its bounds. While a config file is broken, nothing is deleted."""
+    """Hold the content store and the saves to their bounds, unless a config file is broken."""
     store = FileStore.of(site)
     store.sweep()
     redact_old_content(store.folder, site.home.ledger)
+    if Records(site.home).folder.is_dir() and saves.is_due(site, 0):
+        saves.sweep(site)
 
 
 def expire(folder: Path, bounds: LedgerSettings) -> None:

@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import subprocess
+import time
 
 import pytest
 
@@ -159,3 +160,24 @@ def test_names_and_commands_cannot_drive_the_terminal(project, agent, jevk):
 def test_an_unknown_id_is_an_error(project, jevk):
     done = jevk("undo", "0123456789ab", "--yes")
     assert (done.returncode, "No changes are saved under 0123456789ab" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("padding", [0, 280])
+def test_a_secret_in_the_command_is_not_stored_even_in_part(agent, jevk, home, padding):
+    token = "ghp_" + "a1B2c3D4e5" * 4
+    agent.run(f"{' ' * padding}X={token} rm .env")
+    assert "X=[redacted]" in jevk("undo", "--list", "--json").stdout
+    assert not [path for path in home.rglob("*") if path.is_file() and b"ghp_a1B2" in path.read_bytes()]
+
+
+def test_an_old_save_goes_when_no_hook_fires_but_undo_can_still_use_it(agent, jevk, home):
+    def copies():
+        return [path for path in home.rglob("objects/*/*") if path.read_bytes() == b"PORT=8000"]
+
+    agent.run("rm .env")
+    then = time.time() - 15 * 86_400
+    for path in home.rglob("*"):
+        os.utime(path, (then, then))
+    assert "PORT=8000" in jevk("undo", "--diff").stdout and copies()
+    jevk("ledger")
+    assert not copies()
