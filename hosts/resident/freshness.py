@@ -21,11 +21,11 @@ class Freshness:
         self._outdated = False
 
     def outdated(self, caller: str = "", thoroughly: bool = False) -> bool:
-        """An upgrade rewrites the launcher, so checking that one file is enough before a reply.
+        """An upgrade rewrites the launcher, and a new plugin changes the folder of packages.
 
-        A thorough check, made after the reply, also finds an edited module and a newly installed plugin.
+        Those are checked before a reply. A thorough check, made after it, also finds an edited module.
         """
-        paths = [launcher.__file__]
+        paths = [launcher.__file__, *_package_folders()]
         if thoroughly and time.monotonic() - self._checked > _THOROUGH_SECONDS:
             self._checked = time.monotonic()
             paths = _code_paths()
@@ -51,5 +51,8 @@ def _is_newer(caller: str) -> bool:
 
 def _code_paths() -> list[str]:
     ours = (module for name, module in sys.modules.copy().items() if name.startswith("jevk."))
-    folders = [folder for folder in sys.path if folder.endswith("-packages")]
-    return [*(module.__file__ for module in ours if module.__file__), *folders]
+    return [*(module.__file__ for module in ours if module.__file__), *_package_folders()]
+
+
+def _package_folders() -> list[str]:
+    return [folder for folder in sys.path if folder.endswith("-packages")]

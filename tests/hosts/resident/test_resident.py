@@ -213,3 +213,13 @@ def test_a_judge_that_never_answers_holds_up_neither_shadow_nor_the_guard(home, 
             time.sleep(0.02)
         assert judge.requests and decision(fire(RISKY, env=env)) == "ask"
         assert [record.get("judge") for record in ledger(home, "tool.risk")] == [None, None]
+
+
+def test_a_new_plugin_outdates_the_resident_before_it_answers(tmp_path, monkeypatch):
+    (packages := tmp_path / "site-packages").mkdir()
+    os.utime(packages, (1, 1))
+    monkeypatch.syspath_prepend(packages)
+    freshness = Freshness()
+    assert not freshness.outdated()
+    (packages / "jevk_example").mkdir()
+    assert freshness.outdated()
