@@ -48,9 +48,13 @@ def _is_huge(path: Path) -> bool:
 
 
 def _without_binary(file: bytes) -> bytes:
-    """Keep only the header of a binary file. UTF-16 text, where about every second byte is zero, stays."""
+    """Keep only the header of a binary file.
+
+    Text stays: UTF-16, where about every second byte is zero, and UTF-8 with stray zeros, as in a log.
+    """
     header, hunk, body = file.partition(b"\n@@")
     if b"\0" not in body:
         return file
     is_utf16 = len(re.findall(rb"[ -~]\0", body[:4000])) * 4 > len(body[:4000])
-    return header + hunk + body.translate(None, b"\0\xff\xfe") if is_utf16 else header
+    is_text = is_utf16 or "\ufffd" not in body.decode(errors="replace")
+    return header + hunk + body.translate(None, b"\0\xff\xfe") if is_text else header

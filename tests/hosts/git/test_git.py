@@ -132,6 +132,13 @@ def test_a_text_file_that_git_calls_binary_is_checked(repository, jevk, encoding
     assert ".env:2" in stopped.stderr and "a.png" not in stopped.stderr
 
 
+def test_a_log_with_stray_zero_bytes_is_checked(repository, jevk):
+    jevk("install", "git", "--yes")
+    Path("run.txt").write_text(f"started\0\0\nTOKEN={TOKEN}\n")
+    git("add", "run.txt")
+    assert "run.txt:2" in git("commit", "-m", "change").stderr
+
+
 def test_a_merge_answers_only_for_what_it_changes_itself(repository):
     commit("both.py", "a\n")
     git("switch", "-c", "theirs")
