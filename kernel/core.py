@@ -1,5 +1,6 @@
 """The kernel: the plugins, config, store and judges of one workspace, and a way to call a point."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -120,7 +121,7 @@ class Kernel:
         """Keep the workspace's path and the session's id, so that `jevk ledger show` can name them."""
         if self.site.config.store.subjects and not self.site.errors and not self.idle:
             with suppress(StoreError):
-                self.store.keep_subject(str(self.site.workspace))
+                self.store.keep_subject(os.path.realpath(self.site.workspace))
                 self.store.keep_subject(session)
 
     def new_session(self) -> Session:
@@ -141,7 +142,8 @@ class Kernel:
 
     @cached_property
     def workspace_id(self) -> str:
-        return self.store.digest(str(self.site.workspace))
+        """A host may name the folder through a symlink, while a command sees its real path."""
+        return self.store.digest(os.path.realpath(self.site.workspace))
 
     def isolate_errors(self, culprit: str) -> "_Isolation":
         """A `with` block whose error is reported, and stops neither the other plugins nor the host."""

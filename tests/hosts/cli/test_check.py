@@ -66,3 +66,9 @@ def test_a_save_stores_its_command_redacted(hook, jevk):
     notes.unlink()
     hook(ran(command, "", tool_use_id="t"))
     assert "PGPASSWORD=[redacted] ./generate.sh" in jevk("undo", "--list", "--json").stdout
+
+
+def test_a_session_counts_when_the_host_named_the_folder_through_a_symlink(hook, jevk, tmp_path):
+    (link := tmp_path / "link").symlink_to(Path.cwd())
+    InProcess()(*(payload | {"cwd": str(link)} for payload in (prompt("Go."), about_to_run("dropdb shop"))))
+    assert check(jevk)[1]["sessions"] == 1
