@@ -1,10 +1,13 @@
 import csv
 import io
 import json
+import shutil
 import time
+from pathlib import Path
 
 import pytest
 
+from jevk.hosts.replay.transcripts import SAMPLE
 from jevk.kernel.dispatch import dispatch
 from jevk.kernel.effects import Replace
 from jevk.kernel.events import ToolCall, ToolResult
@@ -72,6 +75,10 @@ def test_a_handful_of_replayed_outcomes_is_no_rate_and_no_advice(cli, history, c
 
 
 def test_an_empty_ledger_says_how_to_fill_it(cli, home):
+    screen = cli("ledger").out
+    assert "jevk install" in screen and "replay" not in screen
+    (transcripts := Path.home() / ".claude/projects/shop").mkdir(parents=True)
+    shutil.copy(SAMPLE, transcripts / "session.jsonl")
     assert "jevk replay --record" in cli("ledger").out
     assert verdicts(cli) == 0
     assert cli("ledger", "report", "--html").code == 0

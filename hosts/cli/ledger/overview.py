@@ -9,6 +9,7 @@ from jevk.hosts.cli.cost import show_cost
 from jevk.hosts.cli.ledger import filters
 from jevk.hosts.cli.ledger.verdicts import described
 from jevk.hosts.cli.terminal import console, print_json, print_pairs, table
+from jevk.hosts.replay import transcripts
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError
 from jevk.kernel.support.text import one_line, plain
@@ -64,8 +65,9 @@ def overview(
     elif chosen != EVERYTHING or source:
         out.print("No verdict matches.")
     else:
-        out.print("The ledger is empty. `jevk replay --record` fills it from your past sessions,")
-        out.print("and `jevk install claude-code` from new ones.")
+        out.print("The ledger is empty. After `jevk install`, your agents' sessions fill it.")
+        if transcripts.own(kernel.plugins.hosts.values(), kernel.site.env):
+            out.print("`jevk replay --record` adds your past sessions.")
     if summary.changes:
         out.print("\nChanges", style="bold")
         print_pairs([(f"  {when}", what) for when, what in wording.changes(summary)], out.width)
