@@ -11,6 +11,7 @@ from pathlib import Path
 
 from jevk.kernel.core import Kernel
 from jevk.kernel.installation import Finding
+from jevk.kernel.settings import Mode
 from jevk.kernel.support.files import private_folder
 from jevk.ledger.reader import Filter, Ledger
 from jevk.ledger.tally import Tally
@@ -50,7 +51,15 @@ def findings(kernel: Kernel) -> Iterator[Finding]:
     yield from _fallbacks(tally)
     last = {(each.point, each.judge): each for each in tally.changes}
     for change in last.values():
-        if change.why == "regret" and change.at > week:
+        if change.why != "regret":
+            continue
+        point = kernel.plugins.points.get(change.point)
+        outdated = point and change.version < point.version and not change.judge
+        if outdated and kernel.site.options[change.point].mode is Mode.SHADOW:
+            detail = f"{change.point} was demoted under older rules, and is still in shadow"
+            fix = f"To try the new rules, run `jevk promote {change.point} --force`."
+            yield Finding(_TOPIC, "warning", detail, fix)
+        elif change.at > week:
             who = f"the {change.judge} judge at {change.point}" if change.judge else change.point
             detail = f"{who} was demoted: {change.regrets} regrets in {change.regrets + change.confirmed}"
             yield Finding(_TOPIC, "warning", detail, f"See `jevk ledger --point {change.point}`.")

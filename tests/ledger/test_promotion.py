@@ -181,6 +181,20 @@ def test_regret_undoes_a_promotion_and_tells_the_user_once(cli, kernel, history,
     assert cli("promote", "thin").code == 1, "the old evidence must not earn it again"
 
 
+def test_doctor_names_the_way_back_from_a_demotion_under_older_rules(cli, kernel, home):
+    def advice():
+        return [each.fix for each in findings(kernel()) if "older rules" in each.detail]
+
+    demotion = {"kind": "change", "v": 1, "id": "a" * 12, "at": 1.0, "point": "test.thin", "version": 1}
+    (home / "ledger").mkdir(parents=True, exist_ok=True)
+    (home / "ledger/lasting.ndjson").write_text(
+        json.dumps(demotion | {"action": "demote", "why": "regret"}) + "\n"
+    )
+    [fix] = advice()
+    assert cli(*fix.split("`")[1].split()[1:]).code == 0
+    assert mode(kernel) == "active" and advice() == []
+
+
 def test_neither_a_guard_nor_replayed_regret_demotes(cli, kernel, history, configure):
     configure("mode: active")
     stops = history(50, "regret", point="test.guard", applied=True)
