@@ -1,7 +1,7 @@
 """git, through its pre-commit hook."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from jevk.hosts.adapters._shared.rows import text
@@ -10,10 +10,15 @@ from jevk.kernel.effects import Deny, Effect
 from jevk.kernel.errors import InputError
 from jevk.kernel.events import Commit, Event
 from jevk.kernel.host import Host, Request
-from jevk.kernel.installation import File, Piece, Target
+from jevk.kernel.installation import File, Finding, Piece, Target
 from jevk.kernel.plugins import hookimpl
 
 STOPPED = 10  # An exit status that neither Python nor the shell gives for a failure of its own.
+# For a hook that a team shares: it holds no path of one machine, and does nothing where jevk is missing.
+_SHARED_LINE = (
+    'if python=$(git config jevk.python); then "$python" -P -m jevk.hosts.git'
+    f" || [ $? -ne {STOPPED} ] || exit 1; fi"
+)
 
 
 class Git(Host):
@@ -34,8 +39,8 @@ class Git(Host):
         if is_tracked(folder, target.env):
             raise InputError(
                 f"The hooks in {folder} are tracked by git, so jevk leaves them alone. Nothing was changed.",
-                "To use the gate, have the pre-commit hook there run: "
-                f"{shlex.quote(target.launcher[0])} -P -m jevk.hosts.git",
+                f"To use the gate, run `git config jevk.python {shlex.quote(target.launcher[0])}`, "
+                f"and add this line to the pre-commit hook there: {_SHARED_LINE}",
             )
         if scope := shared_scope(target.env):
             return (
@@ -43,6 +48,13 @@ class Git(Host):
                 "the gate will run in every repository."
             )
         return ""
+
+    def diagnose(self, target: Target) -> Iterator[Finding]:
+        """0.1.0 installed into a tracked folder too."""
+        folder = hooks_folder(target.env)
+        if is_tracked(folder, target.env):
+            detail = f"jevk's hook is in {folder}, which git tracks, and works only on this machine"
+            yield Finding(self.name, "broken", detail, "Run `jevk uninstall git`, then `jevk install git`.")
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         hook = hooks_folder(target.env) / "pre-commit"

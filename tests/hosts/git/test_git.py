@@ -97,6 +97,29 @@ def test_a_tracked_hooks_folder_is_left_alone(repository, jevk, tracked):
     assert git("status", "--porcelain", "team").stdout == ""
 
 
+def test_the_line_for_a_tracked_hook_stops_only_those_who_chose_the_gate(repository, jevk):
+    script(hook := Path("team/pre-commit"), "#!/bin/sh -e\n")
+    git("add", ".")
+    git("commit", "-m", "hooks")
+    git("config", "core.hooksPath", "team")
+    advice = jevk("install", "git", "--yes").stderr
+    script(hook, "#!/bin/sh -e\n" + advice.partition("hook there: ")[2])
+    assert commit("a.py", "breakpoint()\n").returncode == 0
+    git("config", "jevk.python", "/removed/python")
+    assert commit("b.py", "breakpoint()\n").returncode == 0
+    git(*shlex.split(advice.split("`")[1])[1:])
+    assert commit("c.py", "x = 1\n").returncode == 0
+    assert commit("d.py", "breakpoint()\n").returncode == 1
+
+
+def test_doctor_names_a_hook_of_ours_that_git_tracks(repository, jevk):
+    git("config", "core.hooksPath", "team")
+    jevk("install", "git", "--yes")
+    assert "jevk uninstall git" not in jevk("doctor", "--json").stdout
+    git("add", "team")
+    assert "jevk uninstall git" in jevk("doctor", "--json").stdout
+
+
 def test_an_ignored_hooks_folder_is_used(repository, jevk):
     script(Path(".husky/_/.gitignore"), "*\n")
     git("config", "core.hooksPath", ".husky/_")
