@@ -58,11 +58,7 @@ class OutcomeTracker:
                 spent=outcome.spent,
             )
             kernel.record(record, self._session)
-            if (
-                outcome.result == "regret"
-                and watch.allow
-                and watch.applied
-                and kernel.runtime.source == "live"
-            ):
+            approved = outcome.result == "regret" or outcome.why == "approved"
+            if approved and watch.allow and watch.applied and kernel.runtime.source == "live":
                 count_approval(kernel.store, kernel.workspace_id, watch.point, watch.allow, watch.id)
         return True

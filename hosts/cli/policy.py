@@ -53,6 +53,8 @@ def test(
 
     site = site_at()
     layers = [_named_layer(path, site) for path in files] if files else site.layers
+    if not layers:  # CI in the wrong folder must not pass.
+        raise InputError(f"There is no {project_config(site.workspace)} to test.", "Name a file.")
     problems = [problem for layer in layers for problem in _problems(layer)]
     results = [result for layer in layers for result in check_examples(layer, site.workspace)]
     problems += filter(None, results)

@@ -111,20 +111,22 @@ def _layers(points: Points, home: Home, workspace: Path, policy: str, trust: Tru
         files["project"] = project
     files["organisation"] = organisation = organisation_policy(policy, workspace)
     layers = [
-        read_layer(owner, path, points, trust.project) for owner, path in files.items() if _is_there(path)
+        read_layer(owner, path, points, trust.project)
+        for owner, path in files.items()
+        if _is_there(path, owner)
     ]
-    if policy and not _is_there(organisation) and policy != os.devnull:
+    if policy and not _is_there(organisation, "organisation") and policy != os.devnull:
         error = ConfigError(f"{organisation}: JEVK_POLICY names no file.", "Correct or unset JEVK_POLICY.")
         layers.append(Layer(owner="organisation", path=organisation, settings={"points": {}}, error=error))
     return layers
 
 
-def _is_there(path: Path) -> bool:
-    """A file behind a folder that may not be entered counts, so that it is reported as unreadable."""
+def _is_there(path: Path, owner: Owner) -> bool:
+    """An organisation's file behind a closed folder counts, so that it is reported as unreadable."""
     try:
         path.lstat()
     except OSError as error:
-        return isinstance(error, PermissionError)
+        return isinstance(error, PermissionError) and owner == "organisation"
     return str(path) != os.devnull
 
 
@@ -145,9 +147,11 @@ def _read(path: Path, points: Points) -> Settings:
             settings["points"] = {}
             for name, options in written.items():
                 point = points.find(str(name))
-                if point.name in settings["points"]:
-                    raise InputError(f"points.{point.name} is given twice.", "Join the two sections.")
-                settings["points"][point.name] = _checked(options, point)
+                # Of two spellings of one point the last stands, but no rule of the first is lost.
+                earlier = settings["points"].get(point.name, {})
+                section = {key: earlier[key] for key in point.tightened_by if key in earlier}
+                _add(section, _checked(options, point), point.tightened_by)
+                settings["points"][point.name] = section
         convert(settings, Config)
     except InputError as error:
         raise ConfigError(f"{path}: {error.message}", error.suggestion or "Correct the value.") from None
@@ -218,19 +222,19 @@ def _can_enforce(point: PointType) -> bool:
     return point.guard or bool(point.tightened_by)
 
 
+def _add(into: Settings, given: Settings, lists: tuple[str, ...]) -> None:
+    """The named lists add up. Of other values, the later one stands."""
+    for key, value in given.items():
+        into[key] = [*into.get(key, ()), *value] if key in lists else value
+
+
 def _merged(layers: list[Layer], points: Points) -> Settings:
-    """Lists of rules add up. Of other values, the later layer's stands."""
-
-    def add(into: Settings, given: Settings, lists: tuple[str, ...]) -> None:
-        for key, value in given.items():
-            into[key] = [*into.get(key, ()), *value] if key in lists else value
-
     merged: Settings = {}
     by_point: dict[str, Settings] = {}
     for layer in layers:
-        add(merged, layer.settings, ("restricted",))
+        _add(merged, layer.settings, ("restricted",))
         for name, options in layer.settings["points"].items():
-            add(by_point.setdefault(name, {}), options, (*points[name].tightened_by, "allow"))
+            _add(by_point.setdefault(name, {}), options, (*points[name].tightened_by, "allow"))
     return merged | {"points": by_point}
 
 

@@ -109,6 +109,11 @@ def test_a_typo_beside_a_rule_does_not_lift_it(rules):
     assert loaded.errors and loaded.options["tool.risk"].deny == ("npm publish",)
 
 
+def test_two_spellings_of_a_point_lose_no_rule():
+    project("points: {risk: {deny: [a]}, tool.risk: {deny: [b]}}")
+    assert site_at().options["tool.risk"].deny == ("a", "b")
+
+
 def test_a_projects_allow_rules_count_only_while_that_content_is_trusted(hook, jevk, tmp_path, home):
     project(text := "points: {tool.risk: {allow: [dropdb shop]}}")
     assert hook("dropdb shop")[0] == "ask" and "not in force" in jevk("policy").stdout
@@ -155,6 +160,7 @@ def test_policy_test_checks_the_examples(jevk, tmp_path):
         protect:
           - {match: db/migrations/**, examples: [db/migrations/1.sql, rm -r db], harmless: [db/seed.sql]}
     """
+    assert jevk("policy", "test").returncode == 2
     project(text)
     passed = jevk("policy", "test")
     assert passed.returncode == 0 and "passed: 6" in passed.stdout
