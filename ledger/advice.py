@@ -4,10 +4,11 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from jevk.kernel.allowing import SUGGEST_AFTER, approved_questions
 from jevk.kernel.core import Kernel
+from jevk.kernel.effects import Save
 from jevk.kernel.errors import NotStored
 from jevk.kernel.point import PointType
 from jevk.kernel.settings import Mode
@@ -57,7 +58,8 @@ def advise(
         text = f"{live.regrets:,} of {live.known:,} stops were needless; `jevk allow ID` ends each kind"
         yield Advice(name, text, f"jevk ledger tail --point {name} --regrets", 1)
     if turn_off := mostly_regretted(name, evidence.confirmed, evidence.regrets):
-        yield turn_off
+        cost = ", which also ends the saves behind `jevk undo`" * (Save in point.effects)
+        yield structs.replace(turn_off, text=turn_off.text + cost)
     elif readiness.state == "idle":
         yield Advice(name, readiness.detail, f"jevk demote {name} --off", 4)
     elif shadow and readiness.ready:

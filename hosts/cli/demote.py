@@ -6,6 +6,7 @@ import typer
 
 from jevk.hosts.cli import promote
 from jevk.kernel.core import Kernel
+from jevk.kernel.effects import Save
 from jevk.kernel.errors import InputError
 from jevk.kernel.settings import Mode
 from jevk.ledger import promotion
@@ -42,6 +43,8 @@ def command(
     for candidate in candidates:
         overridden = promotion.change(kernel, candidate.point, candidate.entry, "asked", lowered=mode)
         promote.say(f"Now {now}: {candidate.title}.")
+        if Save in candidate.point.effects and not judge:
+            promote.say("It saves no more files, so `jevk undo` cannot put back what later calls destroy.")
         promote.say_where(kernel, overridden)
 
 

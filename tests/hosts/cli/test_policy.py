@@ -169,3 +169,7 @@ def test_policy_test_checks_the_examples(jevk, tmp_path):
     assert failed.returncode == 1 and "does not fit `git commit -am x`" in failed.stdout
     assert "fits the harmless `db/migrations/2.sql`" in failed.stdout
     assert jevk("policy", "test", "missing.yaml").returncode == 1
+
+
+def test_demoting_the_guard_says_that_the_saves_end(jevk):
+    assert "jevk undo" in jevk("demote", "tool.risk").stdout
