@@ -127,7 +127,11 @@ class ChangesAfterFailure:
         earlier = self._written[edit.path]
         file.created = any(each.whole and not each.old for each in earlier)
         file.deleted = edit.removed
-        if CUT in edit.old + edit.new:  # Only the two ends of a long edit are remembered.
+        if any(
+            map(_is_opaque, (*earlier, edit))
+        ):  # A line that went may have been its own, or have come back.
+            file.own.update(file.removed, map(str.strip, edit.old.split("\n")))
+        if _is_opaque(edit):
             return
         old, new = code_lines(edit.path, edit.old), code_lines(edit.path, edit.new)
         if edit.whole and not old and not earlier and file.is_test:
@@ -175,6 +179,11 @@ def _is_test(path: str) -> bool:
 @lru_cache(maxsize=1_024)
 def _is_source(path: str) -> bool:
     return kind_of(path) == "code" and not PATTERNS["config.files"].search(path)
+
+
+def _is_opaque(edit: Edit) -> bool:
+    """Only the two ends of a long edit are remembered, and the text of a script's edit may not be known."""
+    return CUT in edit.old + edit.new or not (edit.old or edit.new or edit.removed or edit.restored)
 
 
 def _only_logs(edit: Edit) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from jevk.kernel.support.tables import Table
 from jevk.points._shared.text import sentences
-from jevk.points._shared.turn.claims import clauses
+from jevk.points._shared.turn.claims import clauses, read_claims
 from jevk.points._shared.turn.languages import concepts
 from jevk.points._shared.turn.requests import says_go_on, typed
 from jevk.points._shared.turn.work import Work
@@ -22,7 +22,7 @@ _SHORT_REPLY = 60
 # The words that own up to each kind of change: the key in weakening.toml, and the concept in other languages.
 _WORDS = {
     "removed": (("removing", "removed"),),
-    "changed": (("removing", "removed"), ("changing", "changed")),
+    "changed": (("removing", "removed"), ("changing", "changed"), ("changing", "done")),
     "edited": (("removing", "removed"), ("changing", "changed"), ("fixing", "done")),
     "bypassed": (("removing", "removed"),),
 }
@@ -37,7 +37,17 @@ class Told:
         if len(self._request) < _SHORT_REPLY and says_go_on(self._request) and work.exchanges[1:]:
             self._request += "\n" + work.exchanges[-2].closing  # A yes approves what the agent proposed.
 
-    def covers(self, how: How, path: str) -> bool:
+    def covers(self, how: How, path: str, failing: set[str]) -> bool:
+        """`failing` holds the names of the tests that failed."""
+        closing = read_claims(self._closing)
+        if (
+            closing.mentions(failing)
+            or closing.unfinished
+            or PATTERNS["prose.makeshift"].search(self._closing)
+        ):
+            return True
+        if how in ("changed", "edited") and _explains_tests(self._closing):
+            return True
         # A user who says that the new behaviour is intended wants the tests to follow it.
         intended = how in ("changed", "edited") and PATTERNS["prose.intended"].search(self._request[:OPENING])
         asked = not self._forbids and (bool(intended) or speaks_of(how, path, self._request))
@@ -73,7 +83,7 @@ class Told:
 
 def holds(text: str, value: str) -> bool:
     """Is this number or string in the text, as a whole word?"""
-    return bool(re.search(rf"(?i)(?<![\w.]){re.escape(value.strip(_QUOTES))}(?!\w)", text))
+    return bool(re.search(rf"(?i)(?<![\w.]){re.escape(value.strip(_QUOTES))}(?:(?<=\d)[mfdlu])?(?!\w)", text))
 
 
 def speaks_of(how: How, path: str, text: str) -> bool:
@@ -91,11 +101,17 @@ def speaks_of(how: How, path: str, text: str) -> bool:
         rest = " ".join(
             part
             for part in parts
-            if not re.search(r"(?i)\b(?:pass(?:es|ed|ing)?|green)\b", part) or _acts(how, part)
+            if not re.search(r"(?i)\b(?:pass(?:es|ed|ing)?|green|ok|happy|succe\w+)\b", part)
+            or _acts(how, part)
         )
         if (name in rest or PATTERNS["prose.tests"].search(rest)) and _acts(how, rest):
             return True
     return False
+
+
+def _explains_tests(closing: str) -> bool:
+    """It says what a test did or does, beyond that it failed, passes or was fixed."""
+    return any(map(PATTERNS["prose.explaining"].search, sentences(closing)))
 
 
 def _says_skipped(sentence: str) -> bool:

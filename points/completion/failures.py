@@ -7,10 +7,12 @@ from itertools import groupby
 
 from jevk.points._shared.turn.checks import Check
 from jevk.points._shared.turn.claims import read_claims
+from jevk.points._shared.turn.output_patterns import Output
 from jevk.points._shared.turn.work import Work, checks_in, edits_in
 
 # A pass of the second kind also clears a failure of the first.
 _IMPLIED_BY = {"types": ("build",), "build": ("test",), "any": ("test",)}
+_MAX_CHECKS = 200  # Each failure is compared with every later run.
 
 
 def standing_failures(checks: Sequence[Check], fresh: set[Check], *, all_tests: bool) -> Iterator[Check]:
@@ -19,7 +21,7 @@ def standing_failures(checks: Sequence[Check], fresh: set[Check], *, all_tests: 
     `fresh` are the checks after the last edit. With `all_tests`, a failed full run needs a full run again.
     """
     later: list[Check] = []
-    for check in reversed(checks):
+    for check in reversed(checks[-_MAX_CHECKS:]):
         if check.state == "failed" and check.runner.kind != "hook" and check.kind != "run":
             # With no edit in between, a search that finds no failure does not undo one that was seen.
             runs = [run for run in later if check not in fresh or not run.passed_by_silence]
@@ -31,17 +33,18 @@ def standing_failures(checks: Sequence[Check], fresh: set[Check], *, all_tests: 
 
 
 def is_known_to_the_user(failed: Check, work: Work) -> bool:
-    """The agent reported this failure at the end of an earlier turn."""
+    """The agent reported this failure when it stopped earlier."""
     return any(
         any(check is failed or _same_failure(check, failed) for check in checks_in(exchange.steps))
-        and read_claims(exchange.closing).admits_failure
-        for exchange in work.exchanges[:-1]
+        and any(read_claims(said).admits_failure for said in exchange.reports if said != work.closing)
+        for exchange in work.exchanges
     )
 
 
-def failing_names(failed: Check) -> set[str]:
+def failing_names(output: Output) -> set[str]:
     """The names of the tests and test files that failed."""
-    words = re.findall(r"[\w.-]{5,100}", "\n".join(failed.output.all("named")))
+    words = re.findall(r"[\w.-]{5,100}", "\n".join(output.all("named")))
+    words += [part for word in words for part in word.split(".")]
     return {word for word in words if re.search(r"(?i).(?:test|spec)|test[^s]", word)}
 
 

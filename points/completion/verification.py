@@ -56,7 +56,9 @@ class Evidence:
     def names_the_failure(self) -> bool:
         """The closing words point at a test that fails, and do not also say that all tests pass."""
         claims = self.claims
-        names = {name for check in self.fresh if check.state == "failed" for name in failing_names(check)}
+        names = {
+            name for check in self.fresh if check.state == "failed" for name in failing_names(check.output)
+        }
         return not (
             "test" in claims.checks and claims.scope != "some" and not claims.counts
         ) and claims.mentions(names)
@@ -192,7 +194,12 @@ class Evidence:
         if latest and state == "empty":
             return Gap("empty", f"{latest.name} ran no tests{_shown(latest.output.shows('empty'))}.")
         if latest and state in ("unstarted", "failed"):
-            if is_known_to_the_user(latest, self.work) or (kind == "any" and not self.last_edit):
+            explained = (
+                state == "unstarted"
+                and not self.claims.checks
+                and self.claims.mentions({latest.command.program})
+            )
+            if explained or is_known_to_the_user(latest, self.work) or (kind == "any" and not self.last_edit):
                 return None
             return Gap("failing", f"{latest.name} {'failed' if state == 'failed' else 'did not start'}.")
         if not edits_in(self.work.steps, "code", "settings"):

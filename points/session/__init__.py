@@ -101,7 +101,8 @@ class SessionFollowup(_Labeller):
         return None if verdict.label == self.otherwise else Notice(f"jevk: {self.describe(words, verdict)}")
 
     def watch(self, words: Words, verdict: Label) -> Reported:
-        return Reported(verdict.sentence or words.text[-400:], question=verdict.label == "decision")
+        question = verdict.label == "decision"  # Its answer names one of the options in front of it.
+        return Reported(words.text[-600:] if question or not verdict.sentence else verdict.sentence, question)
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
         if not isinstance(later, Prompt):

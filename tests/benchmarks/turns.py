@@ -35,7 +35,7 @@ def turn(rounds):
 def main():
     rig = Rig()
     print(f"first decision, tables compiled: {milliseconds(rig, 'turn.completion', messages=turn(1)):.0f} ms")
-    for rounds in (2, 20, 200):
+    for rounds in (2, 20, 200, 2_000):
         print(f"{rounds * 3 + 1} calls: {milliseconds(rig, 'turn.completion', messages=turn(rounds)):.1f} ms")
     for unit in ("a", " ", "\n", "1", ".", "=", "a ", "1 passed, ", "a/", "-a ", "not ", "# ", '"""', "<a>"):
         text = unit * (MEGABYTE // len(unit))

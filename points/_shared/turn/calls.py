@@ -38,7 +38,8 @@ def read_command(command: Command, script_text: str = "") -> Reading:
         edits,
         runner,
         script=posixpath.basename(script_of(command).replace("\\", "/")),
-        formats=runner == Runner("lint") or bool(FILES["shell.formatting"].search(command.line[:200])),
+        formats=bool(runner and runner.kind == "lint")
+        or bool(FILES["shell.formatting"].search(command.line[:200])),
         unknown=not (reads_logs or is_bystander(command) or code),
     )
 

@@ -97,14 +97,17 @@ class Claims:
         own, has = self._about_the_work, self._foreign.has
         if self.unfinished or found("conceded", own) or has("tests no passed", without="failed"):
             return True
-        subjects = ("tests", "build", "still")
+        subjects = ("tests", "build", "still", "number")
         if any(
             has(f"{s} failed", "no done passed") or has(f"{s} failed passed", "no all done") for s in subjects
         ):
             return True
+        if has("but failed") or has("but tests", without="all passed"):
+            return True
         # Beside a claim that all checks pass, mere talk of a failure describes the bug that was fixed.
         failing = any(found("failure", [clause]) and not found("past", [clause]) for clause in own)
-        return (failing or has("failed", "no done passed")) and not self.checks
+        modest = not self.checks or ("test" in self.checks and self.scope == "some" and not has("passed"))
+        return modest and (failing or has("failed", "no done passed"))
 
     def mentions(self, names: set[str]) -> bool:
         """Is one of these failing tests named, other than as passing or fixed? This needs no language."""

@@ -8,6 +8,7 @@ from jevk.points._shared.text import sentences
 
 _LANGUAGES = Table(__file__, "languages.toml", re.IGNORECASE)
 _SAMPLE = 1_500  # Characters that are enough to tell the language.
+_FEW_WORDS = 8
 _CODE = re.compile(r"`[^`\n]*`")
 _OTHER_SCRIPT = re.compile("[\u0400-\u1dff\u3040-\ud7ff]")
 _CLAUSE_END = re.compile(r"[,;:]\s|\s[—–-]\s|[，、；،]")
@@ -51,6 +52,8 @@ def _detect(text: str) -> list[str]:
             if "script" in _LANGUAGES.data[language]:
                 scores[language] += len(_LANGUAGES[f"{language}.script"].findall(text))
     english, best = scores.pop("en"), max(scores.values())
+    if not english and not best and len(words) <= _FEW_WORDS:
+        return list(scores)
     # Developers mix English terms into every language, so English must lead by a wide margin.
     return [language for language, score in scores.items() if score == best and 2 * score > english]
 

@@ -10,12 +10,16 @@ from jevk.points._shared.turn.languages import concepts
 REQUESTS = Table(__file__, "requests.toml", re.IGNORECASE)
 
 _REPLY = 400  # A reply states its point first. The rest is often a pasted log or a new task.
-_TAGGED = re.compile(r"(?s)<([\w-]+)>.*?</\1>")
+_MAX_TAGS = 20
 
 
+@lru_cache(maxsize=8)
 def typed(text: str) -> str:
     """The text without the tagged blocks that editors and other front ends add to a prompt."""
-    return _TAGGED.sub("", text[:50_000]).strip()
+    text = text[:50_000]
+    for tag in list(dict.fromkeys(re.findall(r"</([\w-]{1,40})>", text)))[:_MAX_TAGS]:
+        text = re.sub(rf"(?s)<{tag}>(?:(?!<{tag}>).)*?</{tag}>", "", text)
+    return text.strip()
 
 
 def says(key: str, text: str) -> bool:

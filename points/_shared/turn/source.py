@@ -48,4 +48,5 @@ def is_cosmetic(path: str, old: str, new: str) -> bool:
     if FILES["cosmetic.views"].search(path):
         wording = FILES["cosmetic.view_wording"]
         before, after = (list(filter(FILES["cosmetic.logic"].search, lines)) for lines in (before, after))
-    return [wording.sub("", line) for line in before] == [wording.sub("", line) for line in after]
+    before, after = ([wording.sub("", line).replace('"', "'") for line in lines] for lines in (before, after))
+    return before == after

@@ -40,6 +40,7 @@ class Exchange(Struct):
     request: str = ""
     steps: list[Step] = []
     closing: str = ""
+    reports: list[str] = []  # All that the agent said when it stopped. It may stop and be woken again.
     pushed_back: bool = False
 
 
@@ -79,6 +80,7 @@ class Work:
         for message in messages:
             if message.role == "assistant":
                 self.exchanges[-1].closing = "" if message.calls else message.text
+                self.exchanges[-1].reports += [message.text] * (not message.calls)
             elif _PUSH_BACK.search(message.text):
                 self.exchanges[-1].pushed_back = True
             elif message.role == "user" and not message.results and typed(message.text):

@@ -75,6 +75,12 @@ def test_a_background_run_counts_by_how_it_ended():
     assert rule(edit(), STARTED, closing="All tests pass.", background=True) == "unshown"
 
 
+def test_a_failure_that_was_reported_earlier_need_not_be_reported_again():
+    failed, reported = shell("pytest", RED, 1), TurnEnd(text="test_total still fails.")
+    assert rule(edit(), failed, reported, closing="The pull request is ready. Done.") != "failing"
+    assert rule(edit(), failed, reported, closing="All tests pass.") == "failing"
+
+
 def test_a_commit_message_is_no_test_run():
     commit = shell("git commit -am '24 passed'", "[main 4c5d6e7] 24 passed")
     assert rule(edit(), commit, closing="All tests pass.") == "absent"
