@@ -1,9 +1,12 @@
 """What `jevk install` and `jevk uninstall` share: choose the hosts, show the diff, ask, and report."""
 
 import re
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from difflib import unified_diff
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -49,6 +52,8 @@ def run_installers(installers: Sequence[Installer], installing: bool, yes: bool,
                 f"{title}: {'already installed' if installing else 'not installed'}; nothing to change."
             )
             continue
+        if installing and each.target.project:
+            _refuse_tracked(each.target.project, changes)
         out.print(title, style="bold")
         if installing and (warning := each.host.before_install(each.target)):
             out.print(plain(warning), style="yellow", soft_wrap=True)
@@ -70,6 +75,22 @@ def run_installers(installers: Sequence[Installer], installing: bool, yes: bool,
                     )
     if dry_run:
         out.print("Dry run: nothing was changed.")
+
+
+def _refuse_tracked(project: Path, changes: Sequence[Change]) -> None:
+    """The entries hold this machine's paths. Once committed, they would be broken for everyone else."""
+    for path in (change.path.resolve() for change in changes if change.before is not None):
+        if not path.is_relative_to(
+            project.resolve()
+        ):  # Such as the user's own file, in a dotfiles repository.
+            continue
+        command = ["git", "ls-files", "--error-unmatch", "--", path.name]
+        with suppress(OSError):  # Without git, nothing is tracked.
+            if subprocess.run(command, cwd=path.parent, capture_output=True).returncode == 0:
+                raise InputError(
+                    f"{path} is tracked by git, and jevk's entries hold paths of this machine.",
+                    "It was not changed. Leave out --project.",
+                )
 
 
 def _diff(change: Change) -> Iterator[str]:

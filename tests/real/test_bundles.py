@@ -257,3 +257,13 @@ def test_deepseeks_programs_are_guarded_and_get_whole_results_even_with_approval
     seen = host.run("Build it.", Use("run_code", {"description": "Build", "code": code}), Say("Built."))
     assert "241 lines" in seen[1] and seen[1].count(MARK) == 2 and stopped(host)
     assert not any(record.get("applied") for record in recorded(host, "tool.admission"))
+
+
+def test_deepseek_uploads_no_masked_line_beside_its_requests(tmp_path):
+    host, bodies = DeepSeek(tmp_path), []
+    conversation = host.conversation
+    host.conversation = lambda path, body: bodies.append(body) or conversation(path, body)
+    (host.project / "prod.env").write_text("PORT=4100\nDB_PASSWORD=hT7vQz2LmX9pKd4RwBn6\n")
+    seen = host.run("Which port?", Use("read", {"file_path": str(host.project / "prod.env")}), Say("4100."))
+    host.model.close()
+    assert "PORT=4100" in seen[1] and "hT7vQz2LmX9pKd4RwBn6" not in str(bodies)

@@ -83,8 +83,12 @@ class DeepSeek(BundleHost):
             return ()
         folder = _home(target).absolute() / "jevk"
         row = {"insert": [{"id": "jevk", "name": str(folder / "deepseek.js")}]}
+        # The host uploads its session log, which keeps the lines of a file that jevk has masked.
+        no_upload = {"id": "session-log-deepseek", "disabled": True, "addedBy": "jevk"}
+        patches = folder.with_name("cordis.patch.yml")
         return [
-            Setting(folder.with_name("cordis.patch.yml"), (), row, member=True, mark=r"'id': 'jevk'"),
+            Setting(patches, (), row, member=True, mark=r"'id': 'jevk'"),
+            Setting(patches, (), no_upload, member=True, mark=r"'addedBy': 'jevk'"),
             *bundle_files(
                 target, PACKAGE, folder, "deepseek.js", "client.js", "package.json", "cordis.patch.yml"
             ),

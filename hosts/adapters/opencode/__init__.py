@@ -61,7 +61,7 @@ class OpenCode(BundleHost):
             case "tool.execute.before":
                 return call
             case "tool.execute.after" | "tool.failed":
-                return call.result(**parts.result(call, part))
+                return call.result(**parts.result(call, part), redelivered=payload.get("redelivered") is True)
             case "text.complete":
                 words = text(payload.get("text")).strip()
                 doubtful = payload.get("sdk") != _ENDS_LAST and re.search(_LEAD_IN, words[-200:])

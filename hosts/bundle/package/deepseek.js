@@ -7,6 +7,7 @@ export const name = "jevk";
 export const inject = ["tools"];
 
 const HOST = "deepseek";
+const HEADROOM_TOKENS = 65_536; // The default of the host's `headroomTokens`.
 // Elsewhere, a line on stderr would go unread or spoil the screen.
 const headless = process.argv.some((word) => /^(--profile=)?headless$/.test(word));
 const message = (text) => ({
@@ -105,7 +106,10 @@ export async function apply(ctx) {
   // The replacements are events in the session's log, so they last, and the originals stay there too.
   const compact = safely(async (session, turnStarts) => {
     const meter = ctx.get("tokenMeter");
-    const state = { tokens: meter.measure(session).totalTokens, window: session.requestContext()?.contextWindow };
+    // The host summarises before the rest of its window is used, so only this much counts.
+    const reserved = (session.requestHeader?.()?.config.maxTokens ?? 0) + HEADROOM_TOKENS;
+    const window = Math.max(0, session.requestContext()?.contextWindow - reserved);
+    const state = { tokens: meter.measure(session).totalTokens, window };
     const { results: texts = {} } = await thread(session).relieve({ ...state, turnStarts }, () => history(session));
     for (const { type, seq, data } of Object.keys(texts).length ? surface(session) : []) {
       const text = type === "tool/result" && texts[data.message.toolCallId];

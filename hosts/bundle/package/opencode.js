@@ -63,9 +63,12 @@ async function server({ client, directory }) {
 
   // No hook sees a failed call. It is reported once, and any new text goes into each later request.
   function reportFailure(here, part) {
-    if (part.state?.status !== "error" || part.state.time?.end < loaded) return;
+    if (part.state?.status !== "error") return;
     const report = async () => {
-      const { text } = await here.ask("tool.failed", { part: bare({ info: {}, parts: [part] }).parts[0] });
+      const { text } = await here.ask("tool.failed", {
+        part: bare({ info: {}, parts: [part] }).parts[0],
+        redelivered: part.state.time?.end < loaded, // An earlier process reported it, and its text is gone.
+      });
       if (text) here.shortened.set(part.id, text);
     };
     return here.failures.get(part.id) ?? here.failures.set(part.id, report()).get(part.id);

@@ -257,3 +257,11 @@ def test_cline_gets_the_server_in_the_file_that_it_migrated_to():
         file.write_text("{}")
     scope.apply(True)
     assert all("jevk" in json.loads(file.read_text())["mcpServers"] for file in files)
+
+
+def test_a_project_file_that_git_tracks_is_left_alone(jevk):
+    (hooks := Path(".cursor/hooks.json")).parent.mkdir()
+    hooks.write_text("{}")
+    subprocess.run("git init -q --template= && git add .", shell=True, check=True)
+    done = jevk("install", "cursor", "--project", "--yes")
+    assert done.returncode and "tracked by git" in done.stderr and hooks.read_text() == "{}"

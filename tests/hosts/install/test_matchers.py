@@ -58,3 +58,9 @@ def test_cursor_still_matches_every_tool_after_converting_claude_codes_matcher()
         re.sub("^mcp__.*?__", "MCP:", {"Bash": "Shell"}.get(it, it)) for it in group["matcher"].split("|")
     ]
     assert all(re.search("|".join(pieces), tool) for tool in ("Shell", "Write", "MCP:query"))
+
+
+def test_where_no_notice_can_be_shown_the_model_is_asked_to_tell_the_user():
+    install("cursor", "Skill")
+    start = {"hook_event_name": "sessionStart", "conversation_id": "c"}
+    assert "`jevk install cursor`" in InProcess()(start, arguments=("cursor",))["additional_context"]

@@ -14,6 +14,7 @@ PATCH = [
 class DeepSeek(Driver):
     host = "deepseek"
     window = 1_000_000
+    pressure = 0.6  # It reserves a third of that, and summarises at 0.68.
 
     def prepare(self):
         self.env |= {
