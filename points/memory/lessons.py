@@ -37,10 +37,12 @@ def same_topic(one: str, other: str) -> bool:
 class Lessons:
     def __init__(self, store: Store, workspace: Path) -> None:
         self._store = store
-        self._name = f"lessons-{store.digest(str(workspace))}"
+        self._name = f"lessons-{store.digest(str(workspace.resolve()))}"
+        # 0.1.0 used the path as the host gave it, which may lead through a symlink.
+        self._old_name = f"lessons-{store.digest(str(workspace))}"
 
     def all(self) -> list[Lesson]:
-        data = self._store.load(self._name)
+        data = self._store.load(self._name) or self._store.load(self._old_name)
         try:
             return msgspec.json.decode(data, type=_Document).lessons if data else []
         except msgspec.DecodeError:

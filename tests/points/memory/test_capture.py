@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from jevk.hosts.bootstrap import open_kernel
 from jevk.kernel.effects import Note
 from jevk.kernel.events import Prompt, SessionStart
+from jevk.points.memory.lessons import Lessons
 from tests.points.turn.steps import results, shell
 from tests.scripted import Rig, ScriptedJudge
 
@@ -142,3 +144,12 @@ def test_the_command_that_the_list_suggests_works(jevk):
     suggested = jevk("memory", "list").stdout.split("`")[1].split()
     assert jevk(*suggested[1:]).returncode == 0
     assert "promote" not in jevk("memory", "list").stdout
+
+
+def test_a_folder_has_the_same_lessons_through_a_symlink(tmp_path):
+    store = open_kernel().store
+    (link := tmp_path / "link").symlink_to(tmp_path / "project")
+    old = {"version": 1, "lessons": [{"id": "1", "text": "We use tabs here.", "at": 0}]}
+    store.save(f"lessons-{store.digest(str(link))}", json.dumps(old).encode())
+    Lessons(store, link).add([RULE], 1)
+    assert [each.text for each in Lessons(store, tmp_path / "project").all()] == ["We use tabs here.", RULE]
