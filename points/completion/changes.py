@@ -17,6 +17,7 @@ from jevk.points._shared.turn.work import Work, checks_in, edits_in
 from jevk.points.completion.disclosure import OPENING, PATTERNS
 
 _MAX_LINES = 2_000  # Of the changed lines of one file.
+_MAX_EDITS = 30  # Of one file, besides its first, that are searched for the agent's own lines.
 _RUST_TESTS = "#[cfg(test)]"
 
 
@@ -124,7 +125,8 @@ class ChangesAfterFailure:
         self._written[edit.path].append(edit)
 
     def _merge(self, file: FileChange, edit: Edit) -> None:
-        earlier = self._written[edit.path]
+        written = self._written[edit.path]
+        earlier = written[:1] + written[1:][-_MAX_EDITS:]
         file.created = any(each.whole and not each.old for each in earlier)
         file.deleted = edit.removed
         if any(
