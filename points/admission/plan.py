@@ -41,6 +41,8 @@ class Plan:
         self._is_document = not from_shell and self._routine.mean() < _LOG_SHARE
         if self._is_document:
             self.kind = "listing"
+        if self.kind == "passed":
+            asked &= top(matches, _ASKED_LINES // 3)
         self.failed = self.kind == "failure"
         self._kept = self._required = layout.with_headings(
             required.failures(layout)
@@ -122,8 +124,12 @@ class Plan:
         run = usual or layout.roles["summary"].any()
         if exited_badly or layout.with_role("crash", "exit").any() or (run and layout.roles["failure"].any()):
             return "failure"
-        if run and required.summaries(layout).any():
-            return "passed"
+        if required.summaries(layout).any():
+            if required.reports_trouble(layout):
+                return "failure"
+            # A linter that exits with 0 was run for its warnings.
+            if layout.roles["warning"].sum() <= max(3, (self._routine | layout.roles["summary"]).sum()):
+                return "passed"
         return "clean-run" if run else "search" if asked else "listing"
 
     def _need(self, matches: Column) -> Column:

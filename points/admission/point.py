@@ -34,7 +34,7 @@ _THINNED = (*_SHELLS, "mcp__*", "WebFetch", "WebSearch", "Agent", "Task", "TaskO
 
 
 class AdmissionOptions(Options, frozen=True, kw_only=True):
-    min_bytes: Annotated[int, Meta(ge=0, description="Shorter output passes whole")] = 4000
+    min_bytes: Annotated[int, Meta(ge=0, description="Shorter output is not thinned")] = 4000
     strictness: Annotated[
         float, Meta(gt=0, description="Higher keeps fewer of the lines that no rule requires")
     ] = 1.2
@@ -51,7 +51,7 @@ class Output(Subject, frozen=True, kw_only=True):
     output: Annotated[str, Meta(description="stdout and stderr together")]
     shown: Annotated[int | None, Meta(description="Bytes that the host would show, if not all")] = None
     room: Annotated[int | None, Meta(description="The longest text that the host passes on")] = None
-    repeats: Annotated[str, Meta(description="An earlier call whose result, still in view, is the same")] = ""
+    repeats: Annotated[str, Meta(description="Where the same text already stands in the context")] = ""
 
 
 class View(Verdict, frozen=True, kw_only=True):
@@ -92,12 +92,8 @@ class Admission(Point[Output, View]):
         if event.refused or length < self.options.min_bytes // 4 or _is_one_of(event.tool, self.options.skip):
             return None
         self._history, self._event = history, event
-        command, repeats = _asked(event), ""
-        # Only what passes whole, and what the host shows whole, can stand in for a later copy.
-        shown_whole = event.shown is None and not (event.error or event.exit_code or event.running)
-        if shown_whole and reason_to_pass(event.tool.lower(), command, event.output, True) == "chosen":
-            earlier = earlier_read(event, history, self.name)
-            repeats = one_line(f"{earlier.tool} {_asked(earlier)}", 200) if earlier else ""
+        command = _asked(event)
+        repeats = self._earlier_copy(event, history, command)
         if not repeats and (length < self.options.min_bytes or not _is_one_of(event.tool, _THINNED)):
             return None
         return Output(
@@ -113,7 +109,7 @@ class Admission(Point[Output, View]):
 
     def rules(self, subject: Output) -> View:
         if subject.repeats:
-            same = f"it is the same as the result of `{subject.repeats}` above"
+            same = f"it is the same as {subject.repeats} above"
             text = (
                 f"[jevk shortened only this view: {same}. To see it again: jevk recall {self._id(subject)}]"
             )
@@ -171,6 +167,20 @@ class Admission(Point[Output, View]):
         from jevk.points.admission.exam import AdmissionExam
 
         return AdmissionExam()
+
+    def _earlier_copy(self, event: ToolResult, history: History, command: str) -> str:
+        """Where this text already stands in the context, in words. Empty if it does not."""
+        # Only what passes whole, and what the host shows whole, can stand in for a later copy.
+        shown_whole = event.shown is None and not (event.error or event.exit_code or event.running)
+        if not shown_whole or reason_to_pass(event.tool.lower(), command, event.output, True) != "chosen":
+            return ""
+        # A short part of a file is a closer look that the agent chose, so it is shown again.
+        found = earlier_read(event, history, self.name, part=size(event.output) >= self.options.min_bytes)
+        if not found:
+            return ""
+        earlier, lines = found
+        where = f"the result of `{one_line(f'{earlier.tool} {_asked(earlier)}', 200)}`"
+        return f"lines {lines[0]}-{lines[1]} of {where}" if lines else where
 
     def _exempt(self, subject: Output) -> str:
         if not _is_one_of(subject.tool, _THINNED) or _is_one_of(subject.tool, self.options.skip):

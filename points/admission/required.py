@@ -10,6 +10,9 @@ from jevk.points._shared.omission.layout import UNIT_LINES, Layout
 _WHOLE_REPORTS, _LATE_LINES = 5, 30
 _LEAD_LINES, _PREAMBLE_LINES = 3, 12
 _DIAGNOSTICS, _DIAGNOSTICS_OF_A_PASS, _DEBUG_LINES = 60, 3, 40
+_TROUBLE = re.compile(
+    r"\b[1-9]\d* (?i:fail|error|problem)|(?i:fail(?:ed|ures?)?|errors):? +[1-9]\d*\b(?! ?[a-z])|\bFAIL"
+)
 _VARIABLE_PARTS = re.compile(r"""(?<!\S)[^\s/]*+/\S*|'[^']*'|"[^"]*"|`[^`]*`|‘[^’]*’|\b[^\W_]*+[_.]\w+""")
 
 
@@ -64,6 +67,11 @@ def summaries(layout: Layout) -> Column:
     rows = layout.table.rows
     late: Column = layout.roles["summary"] & (len(rows) - rows <= max(_LATE_LINES, len(rows) / 5))
     return late
+
+
+def reports_trouble(layout: Layout) -> bool:
+    """Does a late summary count a failure? A pipe or a wrapper may have hidden the exit status."""
+    return any(_TROUBLE.search(layout.plain[row]) for row in np.flatnonzero(summaries(layout)).tolist())
 
 
 def ending(layout: Layout, passed: bool) -> Column:

@@ -507,6 +507,23 @@ def test_a_repeat_of_an_unchanged_file_is_folded_once_and_can_be_recalled():
     assert [(record.result, record.why) for record in rig.outcomes(POINT)] == [("regret", "rerun")]
 
 
+def test_a_long_part_of_a_file_in_view_is_folded_but_a_closer_look_is_not():
+    rig = Rig(mode="active")
+    long, short = (
+        ran("sed -n '51,$p' log.txt", "\n".join(passing(n, 50)), id=str(n), exit_code=0) for n in (200, 40)
+    )
+    [view] = rig.send(read("whole"), long)
+    assert "the same as lines 51-250 of the result of `Read log.txt`" in view.text
+    assert not rig.send(short)
+
+
+@pytest.mark.parametrize("summary", [" 2 fail", "Found 2 errors in 1 file", "** TEST FAILED **"])
+def test_a_run_whose_status_was_masked_is_not_taken_for_a_pass(summary):
+    errors = [f"src/part{n}.ts(7,3): error TS2322: Type 'A{n}' is not assignable." for n in range(9)]
+    view = thin("\n".join([*errors, *passing(300), summary]), command="./check; true", exit_code=0)
+    assert view.gaps and set(errors) <= set(view.text.split("\n"))
+
+
 @pytest.mark.parametrize(
     "earlier",
     [

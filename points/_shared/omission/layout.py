@@ -35,7 +35,10 @@ _STAMP = re.compile(
     r"\n(?:[^\t\n]{1,80}+\t[^\t\n]{1,80}+\t)?\ufeff?"  # `gh run view --log` puts the job and step first.
     r"\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.,]*+Z?\]? ?"
 )
-_PREFIX = re.compile(r"\n(?:#\d+ \d+\.\d+ |[\w.-]++-\d+ +\| )")  # Of docker build and docker compose.
+# Of docker build, docker compose, and a monorepo's task runner.
+_PREFIX = re.compile(
+    r"\n(?:#\d+ \d+\.\d+ |[\w.-]++-\d+ +\| |[@\w/-]++:(?:test|lint|build|check|type)[\w:-]*+(?<=:) )"
+)
 _COMMIT = re.compile(r"commit [0-9a-f]{7}")
 _NUMBER = re.compile(r"[1-9]\d*+")
 

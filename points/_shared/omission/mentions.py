@@ -6,14 +6,16 @@ from typing import Any
 
 LINE_CHARACTERS = 25  # A shorter line, like a name under 8 characters, is too often written by chance.
 
-_LONG_WORD = re.compile(r"\w{8,}", re.ASCII)
+# A table for bytes.translate: every byte that is not part of an ASCII word becomes a space.
+_WORD_BYTES = bytes(c if c < 128 and (chr(c).isalnum() or chr(c) == "_") else 32 for c in range(256))
 # A snake_case or camelCase identifier of 8 or more characters.
 NAME = re.compile(r"(?=.{8})(?!\d)_*+(?:[^_]++_++[^_]|.*?[a-z][A-Z])")
 _LINE_NUMBER = re.compile(r"\n *+\d++(?:[\t:→|-]| )")
 
 
 def names(text: str) -> set[str]:
-    return set(filter(NAME.match, set(_LONG_WORD.findall(text))))
+    words = set(text.encode(errors="replace").translate(_WORD_BYTES).split())
+    return set(filter(NAME.match, [word.decode() for word in words if len(word) >= 8]))
 
 
 def unnumbered(text: str) -> list[str]:
@@ -27,6 +29,8 @@ def lines(text: str) -> set[str]:
 
 def written(value: Any) -> str:
     """The text in a call's input."""
+    if isinstance(value, dict) and all(isinstance(each, str) for each in value.values()):
+        return "\n".join(value.values())  # Nearly every input is flat.
     return "\n".join(_strings(value))
 
 

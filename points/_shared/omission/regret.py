@@ -3,6 +3,7 @@
 import builtins
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
@@ -100,7 +101,7 @@ def _step(clue: Dropped, step: ToolResult, own: bool) -> Outcome | None:
     recalls = step.tool.endswith("recall") or RECALL.search(step.command)
     if recalls and any(original in asked for original in clue.originals):
         return Outcome("regret", "recalled", spent)
-    if own and not step.refused and call_checksum(step.tool, step.input) in clue.runs:
+    if own and clue.runs and not step.refused and call_checksum(step.tool, step.input) in clue.runs:
         return Outcome("regret", "rerun", spent)
     if clue.runs and may_change_files(step.tool, step.input):
         clue.runs.clear()
@@ -116,16 +117,25 @@ def _own_words(step: ToolResult) -> str:
 
 
 def _check_use(clue: Dropped, text: str) -> Outcome | None:
-    if not clue.names.isdisjoint(_checksums(mentions.names(text))):
-        return Outcome("regret", "name-used")
-    if not clue.lines.isdisjoint(_checksums(mentions.lines(text))):
-        return Outcome("regret", "line-used")
+    if clue.names or clue.lines:
+        names, lines = _mentioned(text)
+        if not clue.names.isdisjoint(names):
+            return Outcome("regret", "name-used")
+        if not clue.lines.isdisjoint(lines):
+            return Outcome("regret", "line-used")
     return None
 
 
 def _forget_shown(clue: Dropped, text: str) -> None:
-    clue.names -= _checksums(mentions.names(text))
-    clue.lines -= _checksums(mentions.lines(text))
+    if clue.names or clue.lines:
+        names, lines = _mentioned(text)
+        clue.names -= names
+        clue.lines -= lines
+
+
+@lru_cache(maxsize=2)  # Every open watch is shown the same call and the same result.
+def _mentioned(text: str) -> tuple[set[int], set[int]]:
+    return _checksums(mentions.names(text)), _checksums(mentions.lines(text))
 
 
 def _count_step(clue: Dropped, last: bool = False) -> Outcome | None:
@@ -138,4 +148,4 @@ def _checksum(text: str) -> int:
 
 
 def _checksums(texts: Iterable[str]) -> set[int]:
-    return set(map(_checksum, texts))
+    return set(map(crc32, map(str.encode, texts)))
