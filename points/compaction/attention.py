@@ -19,7 +19,7 @@ _PLANNING = frozenset(
 )
 _OLD_REQUEST = 0.4  # A request before the latest counts for this much.
 _OUTPUT_STEPS, _CHARACTERS = 12, 20_000
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|_")
+_HUMP = re.compile(r"[A-Z](?<=[a-z0-9].)")
 _PLACE = re.compile(r"\.[a-z]{1,5}(?:[:(]|\", line |#L)(\d{1,5})\b")
 _FILE_NAME = re.compile(r"[\w.-]+$")
 
@@ -67,7 +67,7 @@ class Attention:
 
 
 def _parts(words: Sequence[str]) -> Words:
-    return Words(_HUMP.sub(" ", "\n".join(words)).lower().split("\n"))
+    return Words(_HUMP.sub(r" \g<0>", "\n".join(words)).replace("_", " ").lower().split("\n"))
 
 
 def _mentions(messages: Sequence[Message], pieces: Sequence[Piece]) -> list[tuple[str, float, str]]:

@@ -12,7 +12,7 @@ from jevk.points._shared.omission.mentions import written
 
 FILE = re.compile(r"(?<![\w-])[\w-]++(?:\.[a-z]{1,5}\b)+")
 
-_SHORT = 120
+SHORT = 120
 _VERBATIM = frozenset({"AskUserQuestion", "ExitPlanMode", "Skill"})
 _VIEW = re.compile(r"(?:^|&& |; |\n)(?:cat|nl|head|tail|sed -n|Get-Content) (?![<>])")
 _EDIT = re.compile(r"\bsed -i|\.write(?:lines|_text)?\(|\bapply_patch\b")
@@ -59,7 +59,7 @@ class Exchange(Struct, frozen=True):
     def stays_whole(self) -> bool:
         """It is hardly longer than a stub, or it carries the user's words or standing instructions."""
         text = self.result.text
-        return len(text) <= _SHORT or self.call.tool in _VERBATIM or text.startswith("The user ")
+        return len(text) <= SHORT or self.call.tool in _VERBATIM or text.startswith("The user ")
 
     @property
     def title(self) -> str:

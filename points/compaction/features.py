@@ -51,6 +51,7 @@ class Features:
 
     def __init__(self, messages: Sequence[Message], pieces: Sequence[Piece], table: LineTable) -> None:
         self._messages, self._pieces, self._table = messages, pieces, table
+        self.shell_only = all(piece.exchange.command for piece in pieces)
         self._indented = mentions.unnumbered("\n".join(piece.body for piece in pieces))
         self.lines = list(map(str.strip, self._indented))
         self.distinct, self.ids = numbered(self.lines)
@@ -171,7 +172,7 @@ class Features:
         whole = {
             "turn_over": turn_over and messages[-1].role == "assistant",
             "steps": log1p(steps),
-            "shell_only": all(piece.exchange.command for piece in pieces),
+            "shell_only": self.shell_only,
             "recent_edits": (edits_before[-1] - edits_before[max(0, len(edits_before) - 9)]) / 8,
         }
         return found | {name: np.full(len(pieces), value, np.float32) for name, value in whole.items()}

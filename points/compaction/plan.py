@@ -21,10 +21,11 @@ from jevk.points.compaction.pieces import Piece
 from jevk.points.compaction.runs import read_runs
 
 LINE_WEIGHTS = Path(__file__).with_name("lines.json")
+SHELL_LINE_WEIGHTS = Path(__file__).with_name("shell_lines.json")
 NAME_WEIGHTS = Path(__file__).with_name("names.json")
 
 # Values, where a line that is sure to be used has 1. Chosen on cross-validated runs.
-_NAME, _ANY_NAME = 0.7, 0.0002
+_NAME, _SHELL_NAME, _ANY_NAME = 0.55, 1.0, 0.0002
 _LONE_NAME = 0.3  # For the only name of a long result. It falls quickly with the number of names.
 _CLOSING, _REPORT = 0.004, 0.001
 _EVIDENCE = 0.5
@@ -34,7 +35,7 @@ _JUDGED = 1.0
 _ROUTINE, _IN_EDIT, _IN_PROSE = 0.02, 0.8, 0.1
 # A compaction that nobody needs yet drops no line worth more than this a byte, and stops when the lines and
 # names that the agent is expected to miss add up to the second number.
-_SAFE_DENSITY, _MAX_RISK = 4e-5, 0.6
+_SAFE_DENSITY, _MAX_RISK = 2e-5, 1.0
 _MARKER_BYTES, _LONG_LINES = 12, 20
 _BRIEF = 600  # Characters. The keywords of a longer request match too much, and only the scorer weighs them.
 
@@ -56,10 +57,15 @@ class Plan:
         evidence, routine = read_runs(pieces, self._live, self._table)
         requests = [message.text for message in messages if message.role == "user" and message.text]
         self._task = "\n".join(dict.fromkeys([*requests[:1], *requests[-2:], focus]))
-        brief = [text for text in requests[-1:] + requests[:1] if len(text) <= _BRIEF]
+        # Once a turn is over its request has been served.
+        served = messages[-1].role == "assistant" and not messages[-1].calls
+        brief = [text for text in requests[-1:] + requests[:1] if len(text) <= _BRIEF and not served]
         chances = score(LINE_WEIGHTS, features.of_lines, features.long_lines)
+        if features.shell_only:  # Such an agent edits by script, and quotes other lines than an Edit does.
+            chances = np.sqrt(chances * score(SHELL_LINE_WEIGHTS, features.of_lines, features.long_lines))
         lines, names = self._of_lines(chances), self._of_names(chances)
-        self._risk = lines * ~features.lasting_lines + names / _NAME
+        self._risk = lines * ~features.lasting_lines + names
+        names = names * (_SHELL_NAME if features.shell_only else _NAME)
         reports = self._spread([one.exchange.call.tool in ("Agent", "Task") for one in pieces])
         self._value = lines + names + _REPORT * reports * (lines > 0) + _CLOSING * self._closing()
         self._value = self._value * np.where(routine, _ROUTINE, 1) + _EVIDENCE * evidence
@@ -134,7 +140,7 @@ class Plan:
         counts = np.bincount(texts, features.open_names)[texts].clip(1)
         long = (table.bottom - table.top)[rows] >= _LONG_LINES
         worth += _LONE_NAME * features.open_names * np.where(long, 1, 0.02) / counts**3
-        value: Column = _NAME * np.bincount(rows, worth, len(chances)) * self._live
+        value: Column = np.bincount(rows, worth, len(chances)) * self._live
         return value
 
     def _closing(self) -> Column:

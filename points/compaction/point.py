@@ -19,7 +19,7 @@ from jevk.kernel.tiers import Answers
 from jevk.points._shared.omission import regret
 from jevk.points._shared.omission.markers import size
 from jevk.points.compaction import edits, timing
-from jevk.points.compaction.exchanges import Exchange, Unpaired, exchanges, own_text, results
+from jevk.points.compaction.exchanges import SHORT, Exchange, Unpaired, exchanges, own_text, results
 from jevk.points.compaction.pieces import Key, Piece, pieces_of, with_pieces
 from jevk.points.compaction.stubs import NOTE_BYTES, Stub, checkpoint, shorten
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from jevk.points.compaction.plan import Plan
 
 _LEAST = 0.25  # Of their usual budget, which old results get however large the ones that stay whole are.
+_USUAL_CUT = 0.7  # An offer is turned down at once if removing this share of the results would not pay.
 _WATCHED_STEPS = 40
 
 
@@ -34,7 +35,9 @@ class CompactionOptions(Options, frozen=True, kw_only=True):
     at_percent: Annotated[
         int, Meta(ge=1, le=100, description="With the context window this full, compact whatever it costs")
     ] = 75
-    keep: Annotated[Probability, Meta(description="Share of result bytes to keep, stubs included")] = 0.345
+    keep: Annotated[Probability, Meta(description="Share of result bytes to keep when room must be made")] = (
+        0.345
+    )
     latest: Annotated[int, Meta(ge=0, description="Messages at the end that stay whole")] = 4
     min_reduction: Annotated[
         Probability, Meta(description="Leave it to the host when the history would shrink by less")
@@ -98,7 +101,7 @@ class Compact(Point[Conversation, Compacted]):
             messages = with_pieces(messages, pretended)
         offer = event.offer
         if offer and self._pretended:
-            removed = _bytes(event.messages) - _bytes(messages)
+            removed = _open_characters(event.messages) - _open_characters(messages)
             tokens = max(0, offer.tokens - int(removed / BYTES_PER_TOKEN))
             offer = structs.replace(
                 offer, tokens=tokens, percent=offer.percent * tokens / (offer.tokens or 1)
@@ -130,7 +133,7 @@ class Compact(Point[Conversation, Compacted]):
 
         self._plan = Plan(subject.messages, pieces, subject.focus)
         if (offer := subject.offer) and offer.percent < self.options.at_percent:
-            self._to_save = min(self._to_save, self._plan.safe_to_remove())
+            self._to_save = self._plan.safe_to_remove()
             if not timing.pays(offer, self._to_save):
                 return _untouched(subject, "not-now", "What can safely go would not pay for a new cache.")
         return self._compacted(subject, self._plan)
@@ -183,11 +186,7 @@ class Compact(Point[Conversation, Compacted]):
         offer = subject.offer
         if not offer or offer.percent >= self.options.at_percent:
             return True
-        texts = [result.text for result in results(subject.messages)]
-        texts += (edits.text_of(call) for message in subject.messages for call in message.calls)
-        return timing.pays(
-            offer, (1 - self.options.keep) * sum(len(text) for text in texts if len(text) > 120)
-        )
+        return timing.pays(offer, _USUAL_CUT * _open_characters(subject.messages))
 
     def _saved_edits(self, subject: Conversation, paired: Sequence[Exchange]) -> set[str]:
         if subject.edits == "none" or not self.options.edits:
@@ -255,6 +254,13 @@ class Compact(Point[Conversation, Compacted]):
 
     def _shortened(self) -> list[tuple[Piece, Stub]]:
         return [(piece, self._stubs[piece.key]) for piece in self._pieces if piece.key in self._stubs]
+
+
+def _open_characters(messages: Sequence[Message]) -> int:
+    """Of the results and edits that are long enough to be shortened."""
+    texts = [result.text for result in results(messages)]
+    texts += (edits.text_of(call) for message in messages for call in message.calls)
+    return sum(len(text) for text in texts if len(text) > SHORT)
 
 
 def _bytes(messages: Sequence[Message]) -> int:

@@ -13,7 +13,7 @@ RETRY_TOKENS = (
 _READ = 0.115  # A cache read costs 0.1. About one request in a hundred misses the cache and pays more.
 _WRITE, _WRITE_1H = 1.25, 2.0
 _PREFIX_TOKENS = 15_000  # The system prompt and the tools, which stay cached.
-_LATER_REQUESTS = 45  # Expected. On real sessions the saving is about the same from 30 to 60.
+_LATER_REQUESTS = 40  # Expected. On real sessions the saving is about the same from 30 to 45.
 _LEAST_TOKENS = 3000  # A smaller gain is not worth a possible recall.
 _LARGEST_SHARE = 0.65  # No compaction removes more of a history than this.
 

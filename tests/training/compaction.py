@@ -109,8 +109,12 @@ def name_sample(features, used, rng):
 
 
 def train(samples):
-    fit([lines for lines, _ in samples], plan.LINE_WEIGHTS, hidden=24, alpha=2.0, lift=30, epochs=6)
-    fit([names for _, names in samples], plan.NAME_WEIGHTS, hidden=12, alpha=1.0, lift=15, epochs=8)
+    """Wider or less regularised networks did worse on held-out projects, and more members better."""
+    lines, names = ([each[index] for each in samples] for index in (0, 1))
+    fit(lines, plan.LINE_WEIGHTS, hidden=24, alpha=2.0, lift=30, epochs=6, members=4)
+    shell = [each for each in lines if each[0]["shell_only"].any()]
+    fit(shell, plan.SHELL_LINE_WEIGHTS, hidden=8, alpha=12.0, lift=30, epochs=10)
+    fit(names, plan.NAME_WEIGHTS, hidden=8, alpha=6.0, lift=15, epochs=12)
 
 
 def main(sessions, runs=None):
@@ -129,7 +133,8 @@ def main(sessions, runs=None):
             for features, lines, names in histories(messages, rng)
         ]
         train([each for _, each in samples])
-        plan.LINE_WEIGHTS, plan.NAME_WEIGHTS = scratch / "lines.json", scratch / "names.json"
+        for name in ("LINE_WEIGHTS", "SHELL_LINE_WEIGHTS", "NAME_WEIGHTS"):
+            setattr(plan, name, scratch / name)
         others = "".join(
             f"  {name}: {{mode: '{Mode.OFF}'}}\n"
             for name, point in kernel.points.items()
