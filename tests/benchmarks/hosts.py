@@ -88,7 +88,7 @@ def main(rounds=100):
 
         times = {host: [] for host in (*loaded, *lines)}
         for host in times:
-            assert b"jevk verdict" in call(host, "dropdb shop")[0][1], f"{host} did not object"
+            assert b"push" in call(host, "git push --force origin main")[0][1], f"{host} did not object"
         for n in range(rounds):
             for host in times:
                 times[host].append([seconds for seconds, _ in call(host, f"pytest -q tests/test_{n}.py")])
