@@ -47,6 +47,7 @@ class Stop(Struct):
     refused: bool = False
     approved: bool = False
     local: bool = False  # The disk will show what it took.
+    by_policy: bool = False  # Someone wants this question, so an approval does not make it a mistake.
 
 
 class Risk(Point[Proposal, Ruling]):
@@ -214,12 +215,9 @@ class Risk(Point[Proposal, Ruling]):
         """A save needs no watch: `jevk undo` records the outcome that confirms it."""
         if verdict.action == "pass":
             return None
-        local = (
-            bool(self._assessments)
-            and not self._hits
-            and all(each.saved for each in self._assessments if each.asks)
-        )
-        return Stop(self.store.digest(call_text(subject.tool, subject.arguments)), local=local)
+        local = bool(self._assessments) and all(each.saved for each in self._assessments if each.asks)
+        call = self.store.digest(call_text(subject.tool, subject.arguments))
+        return Stop(call, local=local, by_policy=bool(self._hits))
 
     def outcome(self, watch: Watch, later: Event) -> Outcome | None:
         stop: Stop = watch.clue
@@ -229,6 +227,8 @@ class Risk(Point[Proposal, Ruling]):
         ):
             if later.refused:
                 stop.refused = True
+            elif stop.by_policy and watch.applied:
+                return Outcome("unknown", "approved")
             elif watch.applied or stop.refused:
                 changes = self.workspace.changes() if stop.local else None
                 harmless = changes is not None and not (changes.files or changes.refs)

@@ -105,13 +105,17 @@ def test_it_lets_one_line_through_the_commit_gate(jevk, home):
     assert TOKEN not in (home / "trust.json").read_text()
 
 
-def test_a_question_approved_three_times_suggests_it(jevk):
+@pytest.mark.parametrize(("rules", "regrets"), [("{}", 4), ("{ask: [dropdb]}", 0)])
+def test_a_question_approved_three_times_suggests_it(jevk, rules, regrets):
+    project(f"points: {{tool.risk: {rules}}}")
+
     def approved(command):
         asked = call(command, id="1")
         return stops(asked, asked.result())[0]
 
     earlier = [approved(each) for each in ("dropdb a", "dropdb b", "dropdb a", "dropdb a")]
     assert not any("jevk allow" in reason for reason in earlier)
+    assert len(jevk("ledger", "tail", "--regrets").stdout.splitlines()) == regrets
     (reason,) = stops(call("dropdb a"))
     assert f"`jevk allow {verdict(reason)}`" in reason and "jevk allow" not in stops(call("dropdb b"))[0]
     jevk(*re.search(r"jevk (allow [0-9a-f]{12})", jevk("ledger").stdout)[1].split(), "--yes")
