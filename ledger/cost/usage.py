@@ -8,6 +8,7 @@ from jevk.kernel.records import FORMAT, Source, UsageRecord
 from jevk.ledger.reader import Filter, Ledger, Placed, blocks
 
 _CALLS_A_LINE = 50
+_MARKS = (b'"usage"', b'"saved"', b'"regret"')
 
 
 class Line(Placed, kw_only=True, gc=False):
@@ -51,7 +52,7 @@ def read_lines(ledger: Ledger, chosen: Filter) -> list[Line]:
     everywhere = Filter(since=chosen.since, until=chosen.until, host=chosen.host, workspace=chosen.workspace)
     found = []
     for block in (block for path in ledger.files() for block in blocks(path)):
-        wanted = {line for mark in (b'"usage"', b'"saved"', b'"regret"') for line in _lines_with(block, mark)}
+        wanted = [line for mark in _MARKS for line in _lines_with(block, mark)]
         for line in ledger.again().decode(b"\n".join(wanted), Line):
             if line.kind == "outcome" or (everywhere if line.kind == "usage" else chosen).admits(line):
                 found.append(line)

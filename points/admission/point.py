@@ -170,12 +170,15 @@ class Admission(Point[Output, View]):
 
     def _earlier_copy(self, event: ToolResult, history: History, command: str) -> str:
         """Where this text already stands in the context, in words. Empty if it does not."""
-        # Only what passes whole, and what the host shows whole, can stand in for a later copy.
+        # Only what the host shows whole can stand in for a later copy. A program's run is not a read.
         shown_whole = event.shown is None and not (event.error or event.exit_code or event.running)
-        if not shown_whole or reason_to_pass(event.tool.lower(), command, event.output, True) != "chosen":
+        rule = reason_to_pass(event.tool.lower(), command, event.output, True)
+        if not shown_whole or rule == "recalled" or (event.tool in _SHELLS and rule != "chosen"):
             return ""
         # A short part of a file is a closer look that the agent chose, so it is shown again.
-        found = earlier_read(event, history, self.name, part=size(event.output) >= self.options.min_bytes)
+        found = earlier_read(
+            event, history, self.name, part=size(event.output) >= self.options.min_bytes // 2
+        )
         if not found:
             return ""
         earlier, lines = found

@@ -5,12 +5,12 @@ from array import array
 from collections import deque
 from typing import NamedTuple
 
-from jevk.kernel.effects import Checkpoint, Rewrite
+from jevk.kernel.effects import Checkpoint, Replace, Rewrite
 from jevk.kernel.events import Acted, SessionStart, ToolResult
 from jevk.kernel.session import History
 from jevk.points._shared.omission.markers import Gap
 
-_STEPS = 60  # A model attends less to what lies further back.
+_STEPS = 100  # A model attends less to what lies further back.
 _SECONDS = 50 * 60  # After an idle hour a host may have cleared old results, without telling any hook.
 _MAX_LINES = 5000
 
@@ -54,7 +54,8 @@ def _in_context(read: Read, history: History) -> ToolResult | None:
     steps = 0
     for event in reversed(history.events):
         compacted = isinstance(event, Acted) and event.action in (Rewrite.action, Checkpoint.action)
-        if compacted or isinstance(event, SessionStart) or steps > _STEPS:
+        thinned = isinstance(event, Acted) and (event.id, event.action) == (read.call, Replace.action)
+        if compacted or thinned or isinstance(event, SessionStart) or steps > _STEPS:
             return None
         if isinstance(event, ToolResult) and event.agent == read.agent:
             if event.id == read.call:
