@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from jevk.points.admission.plan import Plan
 
 MAX_BYTES, MAX_LINES = 16_000_000, 400_000  # More could not be read within a hook's deadline.
-_SAVED_SHARE, _SAVED_BYTES = 0.25, 2500  # A view that saves less is not worth a possible recall.
+_SAVED_SHARE, _SAVED_BYTES = 0.25, 1500  # A view that saves less is not worth a possible recall.
 _WATCHED_STEPS, _RECENT_EVENTS = 15, 200
 _SHELLS = ("Bash", "PowerShell")
 # Tools whose output has a size that nobody chose.
