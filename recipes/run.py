@@ -10,7 +10,7 @@ from jevk.kernel.questions import Answer, Ask, Choice, Noul, Question, Score, Sk
 from jevk.kernel.support.validation import as_text
 from jevk.kernel.tiers import Answers
 from jevk.recipes.catalogue import Entry
-from jevk.recipes.gate import Action, gate
+from jevk.recipes.gate import Action, GateResult, gate
 from jevk.recipes.inputs import check_inputs
 from jevk.recipes.labels import labels_for
 from jevk.recipes.planted import has_planted_order
@@ -68,6 +68,10 @@ class Run:
         outcomes = list(self._labels.by_name) or [policy.positive, policy.negative]
         planted = has_planted_order("\n".join(map(as_text, self._values.values())), outcomes)
         gated = gate(policy, answers, holds, planted)
+        if Skill.REASON not in answers.judge.fit and _is_guess(answers.get("decision")):
+            gated = GateResult(
+                "verify", None, "This judge cannot tell. One that can reason may: run `jevk setup`."
+            )
         advice = Advice(
             **structs.asdict(gated),
             **self._figures(answers.get("decision")),
@@ -112,3 +116,8 @@ class Run:
             "score": round(answer.score, 3) if levels else None,
             "confidence": None if answer.type == "noul" else round(answer.confidence, 3),
         }
+
+
+def _is_guess(answer: Answer | None) -> bool:
+    """A classifier's `unknown` means only that it knew no word of the text, and is no reason to ignore it."""
+    return answer is not None and (answer.choice == UNKNOWN or answer.p < 0.5)

@@ -29,7 +29,7 @@ class RecipeTool(Point[RecipeInput, Advice]):
     act, verify or ignore. Advice only: it authorises nothing."""
 
     name = "judge.recipe"
-    version = 2
+    version = 3
     starts = Mode.ACTIVE
     asks = (Skill.REASON, Skill.CLASSIFY)
 

@@ -8,14 +8,18 @@ import typer
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.terminal import console, print_json, progress, table
 from jevk.hosts.replay import evaluation
+from jevk.hosts.replay.tool_exam import SCORED_AS, ToolExam, bundled_set
 from jevk.hosts.replay.transcripts import under
 from jevk.kernel.errors import InputError
 from jevk.kernel.support.text import one_line, plain
 
 
 def command(
-    point: Annotated[str, typer.Argument(help="A point, judge.items, or recipe.ID.")],
-    files: Annotated[list[Path], typer.Argument(help="JSON lines or arrays, plain or gzipped, or folders.")],
+    point: Annotated[str, typer.Argument(help="A point, a tool, or recipe.ID.")],
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="JSON lines or arrays, plain or gzipped, or folders. A tool has its own set."),
+    ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     worst: Annotated[int, typer.Option(min=0, help="How many of the worst misses to show.")] = 5,
 ) -> None:
@@ -23,16 +27,24 @@ def command(
     if point.startswith("recipe."):
         from jevk.hosts.cli.recipes import evaluate
 
+        if not files:
+            raise InputError("Name a file of your own labelled cases.", "Or try `jevk eval judge.recipe`.")
         for path in under(files):
             evaluate(point, path, json)
         return
     kernel = open_kernel()
     kind = kernel.plugins.points.find(point)
-    exam = kind.exam()
+    bundled = bundled_set(kind.name)
+    kind = kernel.plugins.points.find(SCORED_AS.get(kind.name, kind.name))
+    exam = kind.exam() or (None if kind.events else ToolExam(kind))
     if exam is None:
         scored = ", ".join(name for name, other in kernel.plugins.points.items() if other.exam())
-        raise InputError(f"{kind.name} has no format for labelled cases.", f"These have: {scored}.")
-    cases = evaluation.read_cases(kernel, exam, under(files))
+        raise InputError(
+            f"{kind.name} has no format for labelled cases.", f"These have: {scored}, and the tools."
+        )
+    if not files and not bundled.is_file():
+        raise InputError(f"No labelled set comes with {point}.", "Name your own cases or transcripts.")
+    cases = evaluation.read_cases(kernel, exam, under(files) if files else [bundled])
     with progress() as bar:
         scores = {
             name: evaluation.score(exam, contestant, bar.track(cases, description=plain(name)), worst)
@@ -41,7 +53,8 @@ def command(
     if json:
         print_json({"point": kind.name, "cases": len(cases), "scores": scores})
     else:
-        _show(f"{kind.name} on {len(cases):,} cases: mean % (95% interval)", scores)
+        which = "" if files else "bundled, model-labelled "
+        _show(f"{kind.name} on {len(cases):,} {which}cases: mean % (95% interval)", scores)
 
 
 def _show(title: str, scores: dict[str, evaluation.Score]) -> None:

@@ -121,7 +121,7 @@ def _dialogue(kernel: Kernel, request: SetupRequest) -> None:
             print(plain(f"{error}\nNothing was changed.\n"))
     missing = not all(each.ready() for each in _downloads(present))
     registry = _apply(kernel, chosen, pull=False)
-    if missing and typer.confirm("Fetch the embedded model (150 MB)?", True):
+    if missing and typer.confirm("Fetch the embedded model (175 MB)?", True):
         try:
             _pull(registry)
             print("The embedded judge is ready.")

@@ -105,10 +105,10 @@ def contestants(kernel: Kernel, point: PointType, exam: AnyExam) -> dict[str, De
         return decision.verdict, decision.failure.code if judges and decision.failure else ""
 
     tiers, trial = kernel.judges(point, explicit=not point.events)
-    field: dict[str, Decider] = {
-        f"baseline: {exam.baseline_name}": lambda subject: (exam.baseline(subject), "")
-    }
-    if point.events:
+    field: dict[str, Decider] = {}
+    if exam.baseline_name:
+        field[f"baseline: {exam.baseline_name}"] = lambda subject: (exam.baseline(subject), "")
+    if point.events or not exam.baseline_name:
         field["rules"] = partial(judged, ())
     field |= {judge.traits.name: partial(judged, [judge]) for judge in (*tiers, *trial)}
     if len(tiers) > 1:

@@ -18,6 +18,14 @@ SOURCES = {  # The checkpoint's files, and their SHA-256 at that revision.
     "tokenizer.json": "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
     "model.safetensors": "56b89067a4e60362f498f39b7067020911618fad37d64fa23a5f959a04fd4080",
 }
+# The sentence model, which helps to label and to search. It is run as it comes.
+EMBEDDER = "Xenova/all-MiniLM-L6-v2"
+EMBEDDER_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+EMBEDDER_SOURCES = {
+    "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+}
+EMBEDDER_FILES = ("embedder.onnx", "embedder.json")  # Their names in the prepared folder.
 FORMAT = 1  # Of the prepared files. It is part of their folder's name, so two versions of jevk can coexist.
 MANIFEST = "manifest.json"
 PULL = "Run `jevk judge pull`."
@@ -26,6 +34,10 @@ PULL = "Run `jevk judge pull`."
 class Manifest(msgspec.Struct, frozen=True):
     standard: bool  # Built from the pinned weights, which the screening head was trained on.
     files: dict[str, str]  # SHA-256 by name.
+
+    @property
+    def has_embedder(self) -> bool:
+        return EMBEDDER_FILES[0] in self.files
 
 
 class Cache(msgspec.Struct, frozen=True):
@@ -55,6 +67,10 @@ class Cache(msgspec.Struct, frozen=True):
             return all(sha256(self.folder / name) == digest for name, digest in self.manifest().files.items())
         except (OSError, msgspec.DecodeError):
             return False
+
+    def lacks_embedder(self) -> bool:
+        """The judge works without it, but labels worse. A user's own folder never has it."""
+        return self.source is None and not self.manifest().has_embedder
 
     def pull(self, env: Mapping[str, str], progress: bool = False) -> None:
         """Fetch and prepare the model in a child process, which takes the memory that this needs with it."""

@@ -51,7 +51,7 @@ class Embedded:
         """Fetch and prepare the model, or repair it, and say where it is."""
         if not _has_runtime():
             raise NoJudge(*_NO_RUNTIME)
-        if not self._cache.intact():
+        if not self._cache.intact() or self._cache.lacks_embedder():
             self._cache.pull(self._env, progress)
         return self._cache.folder
 
@@ -63,6 +63,8 @@ class Embedded:
             return Finding(topic, "warning", "Its model is not pulled, so hooks do without it.", PULL)
         if not self._cache.intact():
             return Finding(topic, "broken", f"The model in {self._cache.folder} is damaged.", PULL)
+        if self._cache.lacks_embedder():
+            return Finding(topic, "warning", "Its sentence model is not pulled, so it labels worse.", PULL)
         return Finding(topic, "ok", f"{self._model}, in {self._cache.folder}")
 
     def ask(self, ask: Ask, deadline: Deadline) -> Reply:
@@ -116,10 +118,13 @@ def _own_folder(settings: JudgeSettings, site: Site) -> Path | None:
 
 @lru_cache(maxsize=2)
 def _reader(cache: Cache) -> "Reader":
-    from jevk.judges.embedded.model import Model
+    from jevk.judges.embedded.model import Embedder, Model
     from jevk.judges.embedded.reader import Reader
 
     # A flipped bit would still load, and then give wrong scores that look like any others.
     if not cache.intact():
         raise JudgeError(f"The embedded model in {cache.folder} is damaged.", PULL)
-    return Reader(Model(cache.folder), cache.manifest().standard)
+    manifest = cache.manifest()
+    return Reader(
+        Model(cache.folder), manifest.standard, Embedder(cache.folder) if manifest.has_embedder else None
+    )

@@ -1,37 +1,28 @@
-"""Run the prepared model. Threads share one, and each call keeps to its own core."""
+"""Run the prepared models. Threads share them, and each call keeps to its own core."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime  # type: ignore[import-untyped]
-from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
-Array = NDArray[Any]
+from jevk.judges.embedded.runtime import Array, Tokenizer, open_session
 
 WINDOW = 512  # Tokens.
 _BUCKETS = 256
 
 
 class Model:
+    """The entailment model."""
+
     def __init__(self, folder: Path) -> None:
         self._words = np.load(folder / "words.npy", mmap_mode="r")
-        self._lower, self._upper = (_session(folder / f"{half}.onnx") for half in ("lower", "upper"))
-        self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
-        self._start, self._end = self._tokenizer.encode("", padding=None, truncation=None).ids
-
-    def tokens(self, text: str) -> list[int]:
-        """A literal "[SEP]" in the text stays text."""
-        encoding = self._tokenizer.encode(
-            text, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
-        )
-        return list(encoding.ids)
+        self._lower, self._upper = (open_session(folder / f"{half}.onnx") for half in ("lower", "upper"))
+        self.tokens = Tokenizer(folder / "tokenizer.json")
 
     def entails(self, premise: list[int], hypothesis: list[int]) -> float:
         """The model's own log-odds."""
-        states = self._lower_states([*premise, self._end, *hypothesis])
+        states = self._lower_states([*premise, self.tokens.end, *hypothesis])
         return float(_run(self._upper, states).item())
 
     def features(self, tokens: list[int]) -> Array:
@@ -40,25 +31,40 @@ class Model:
         return mean
 
     def _lower_states(self, tokens: list[int]) -> Array:
-        return _run(self._lower, self._words[[self._start, *tokens, self._end]].astype(np.float32))
+        return _run(
+            self._lower, self._words[[self.tokens.start, *tokens, self.tokens.end]].astype(np.float32)
+        )
 
 
-def _session(path: Path) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    options.enable_mem_pattern = False  # It would keep a plan for every length of text.
-    # Without this, products of 8-bit numbers saturate on x86 processors that lack VNNI, and scores are noise.
-    options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+class Embedder:
+    """The sentence model. It is loaded at its first use, since screening and lists do not need it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    @cached_property
+    def tokens(self) -> Tokenizer:
+        return Tokenizer(self._folder / "embedder.json")
+
+    @cached_property
+    def _session(self) -> Any:
+        return open_session(self._folder / "embedder.onnx")
+
+    def vector(self, tokens: list[int]) -> Array:
+        """Of length 1."""
+        ids = np.array([[self.tokens.start, *tokens, self.tokens.end]])
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        mean = self._session.run(None, inputs)[0][0].mean(0)
+        vector: Array = mean / np.linalg.norm(mean)
+        return vector
 
 
-def _run(session: onnxruntime.InferenceSession, states: Array) -> Array:
+def _run(session: Any, states: Array) -> Array:
     output: Array = session.run(None, {"states": states, **_distances(len(states))})[0]
     return output
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _distances(count: int) -> dict[str, Array]:
     """DeBERTa's relative positions: exact up to 128 either way, then logarithmic."""
     half = _BUCKETS // 2

@@ -3,11 +3,25 @@
 import os
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from jevk.judges.embedded.cache import MANIFEST, PULL, REPOSITORY, REVISION, SOURCES, Cache, Manifest, sha256
+from jevk.judges.embedded.cache import (
+    EMBEDDER,
+    EMBEDDER_FILES,
+    EMBEDDER_REVISION,
+    EMBEDDER_SOURCES,
+    MANIFEST,
+    PULL,
+    REPOSITORY,
+    REVISION,
+    SOURCES,
+    Cache,
+    Manifest,
+    sha256,
+)
 from jevk.kernel.errors import JevkError, NoJudge
 from jevk.kernel.support.locks import locked
 
@@ -20,14 +34,23 @@ def prepare(cache: Cache) -> None:
     folder = cache.folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with locked(folder.parent / "lock"):
-        if cache.intact():  # Another process got here first.
+        intact = cache.intact()
+        if intact and not cache.lacks_embedder():  # Another process got here first.
             return
-        source = cache.source or _download()
+        source = cache.source or _download(REPOSITORY, REVISION, SOURCES)[0].parent
+        embedder = []
+        if not cache.source:
+            with suppress(NoJudge):  # The doctor reports that it is missing, and the next pull tries again.
+                embedder = _download(EMBEDDER, EMBEDDER_REVISION, EMBEDDER_SOURCES)
+        if intact and not embedder:
+            return
         # Only the holder of the lock writes here, so a draft that exists was left by an interrupted pull.
         draft = folder.parent / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         try:
+            for path, name in zip(embedder, EMBEDDER_FILES, strict=False):
+                shutil.copyfile(path, draft / name)
             _build(source, draft)
             shutil.rmtree(folder, ignore_errors=True)
             draft.rename(folder)
@@ -35,23 +58,24 @@ def prepare(cache: Cache) -> None:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def _download() -> Path:
-    for name, digest in SOURCES.items():
-        path = _fetch(name, anew=False)
+def _download(repository: str, revision: str, digests: dict[str, str]) -> list[Path]:
+    paths = []
+    for name, digest in digests.items():
+        paths.append(_fetch(repository, revision, name, anew=False))
         # The hub's cache may hold a damaged copy.
-        if sha256(path) != digest and sha256(_fetch(name, anew=True)) != digest:
+        if sha256(paths[-1]) != digest and sha256(_fetch(repository, revision, name, anew=True)) != digest:
             raise NoJudge(f"The hub's {name} is not the file that jevk was built for.", _OTHER_WAYS)
-    return path.parent
+    return paths
 
 
-def _fetch(name: str, anew: bool) -> Path:
+def _fetch(repository: str, revision: str, name: str, anew: bool) -> Path:
     import huggingface_hub as hub
 
     try:
-        if anew or not hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION):
+        if anew or not hub.try_to_load_from_cache(repository, name, revision=revision):
             # With no network this fails at once, where the download would retry for half a minute.
-            hub.get_hf_file_metadata(hub.hf_hub_url(REPOSITORY, name, revision=REVISION))
-        return Path(hub.hf_hub_download(REPOSITORY, name, revision=REVISION, force_download=anew))
+            hub.get_hf_file_metadata(hub.hf_hub_url(repository, name, revision=revision))
+        return Path(hub.hf_hub_download(repository, name, revision=revision, force_download=anew))
     except Exception as error:  # The client raises its own errors, its transport's and OSError.
         cause = getattr(error, "strerror", None) or type(error).__name__
         raise NoJudge(f"The embedded model could not be downloaded ({cause}).", _OTHER_WAYS) from None

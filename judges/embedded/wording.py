@@ -18,6 +18,12 @@ _QUESTION = re.compile(
 _CONTRACTION = re.compile(rf"\b({_AUXILIARY})n['’]t\b", re.IGNORECASE)
 _NEGATION = re.compile(r"(?i)(?:not|never) |un(?=related )")
 _VERB = re.compile(r"^((?:(?:only|just|also|still|ever|\w{4,}ly) )?)(\w+)")
+# The model answers these with confidence, and at about chance.
+_REASONING = re.compile(
+    r"(?i)\b(?:more|less|\w{2,}(?<!oth)(?<!rath)er) than\b"
+    r"|\b(?:at (?:least|most)|over|under|above|below|exceeds?) \d"
+    r"|\b(?:a later|an earlier)\b|\b(?:is|are|be) (?:safe|correct|accurate)\b"
+)
 _WORD_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Za-z\d])[_/.:]+(?=[A-Za-z])")
 
 
@@ -51,6 +57,17 @@ def statement(question: str) -> Statement:
 def in_words(item: str) -> str:
     """Paths and identifiers split into their words."""
     return " ".join(_WORD_JOINT.sub(" ", item).split())
+
+
+def needs_reasoning(claim: str) -> bool:
+    return _REASONING.search(claim) is not None
+
+
+def is_latin(text: str) -> bool:
+    """Are two thirds of its letters in the Latin script?"""
+    return text.isascii() or 3 * sum(c > "\u024f" and c.isalpha() for c in text) <= sum(
+        map(str.isalpha, text)
+    )
 
 
 def _as_stated(text: str) -> Statement:

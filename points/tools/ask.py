@@ -1,5 +1,6 @@
 """`judge.ask`: the caller's own questions."""
 
+import math
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
@@ -16,6 +17,7 @@ from jevk.points.tools.tool import (
     Part,
     Tool,
     ToolVerdict,
+    by_classifier,
     check_size,
     distribution,
     is_confident,
@@ -63,6 +65,7 @@ class AskTool(Tool[AskInput, AskResult]):
     score a level from 0. One predicate a question. It cannot write code or prose."""
 
     name = "judge.ask"
+    version = 2
     asks = (Skill.REASON, Skill.CLASSIFY)
     options: AskOptions
 
@@ -79,17 +82,22 @@ class AskTool(Tool[AskInput, AskResult]):
 
     def result(self, asked: AskInput, answers: Answers) -> AskResult:
         in_full = asked.include_probabilities
-        return AskResult(answers={key: self._answered(answers.get(key), in_full) for key in asked.questions})
+        classifier = by_classifier(answers)
+        return AskResult(
+            answers={key: self._answered(answers.get(key), in_full, classifier) for key in asked.questions}
+        )
 
     def unanswered(self, asked: AskInput, verdict: AskResult, failure: JudgeError) -> AskResult:
         if isinstance(failure, BadAnswer):  # There are no rules to fall back on.
             raise failure
         return super().unanswered(asked, verdict, failure)
 
-    def _answered(self, answer: Answer | None, in_full: bool) -> AnswerSummary:
+    def _answered(self, answer: Answer | None, in_full: bool, classifier: bool) -> AnswerSummary:
         bar = self.options.review_below
         if answer is None:
             return AnswerSummary(needs_review=True)
+        if classifier:  # It knows nothing of the order of levels, so its score always needs review.
+            bar = max(bar, {"noul": 0.8, "choice": 0.7, "score": math.inf}[answer.type])
         if answer.type == "noul":
             return AnswerSummary(
                 noul=rounded(answer.p), needs_review=rounded(max(answer.p, 1 - answer.p)) <= bar

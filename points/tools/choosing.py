@@ -21,6 +21,7 @@ from jevk.points.tools.tool import (
     Threshold,
     Tool,
     ToolVerdict,
+    by_classifier,
     by_id,
     check_each_size,
     distribution,
@@ -33,6 +34,7 @@ from jevk.points.tools.tool import (
 )
 
 _MAX_PAIRS = 50_000  # The embedded judge reads each item once for each class.
+_CLASSIFIER_PICKS_FROM = 0.7  # Below it, the embedded judge picked wrongly about every second time.
 _ESCAPES = {
     "ask_user": "It turns on a preference that only the user can state",
     "investigate": "More facts are needed first",
@@ -143,6 +145,7 @@ class Decide(Tool[DecideInput, DecideResult]):
     ask_user, investigate or none. Requirements are checked for each candidate."""
 
     name = "judge.decide"
+    version = 2
     asks = (Skill.REASON, Skill.CLASSIFY)
 
     def prepare(self, given: DecideInput) -> None:
@@ -177,6 +180,9 @@ class Decide(Tool[DecideInput, DecideResult]):
         pick = answers.get("pick")
         if pick is None:
             return DecideResult(recommendation=None, action="review")
+        if by_classifier(answers) and pick.p < _CLASSIFIER_PICKS_FROM:
+            needs = "This judge cannot tell. A judge that can reason may: run `jevk setup`."
+            return DecideResult(recommendation=None, action="review", needs=needs)
         checks = {
             key: {
                 requirement: answers[f"{number}:{key}"].choice if f"{number}:{key}" in answers else "unknown"

@@ -170,6 +170,11 @@ def is_confident(answer: Answer | None, bar: float) -> bool:
     return answer is not None and rounded(answer.confidence) >= bar
 
 
+def by_classifier(answers: Answers) -> bool:
+    """Did a judge that cannot reason give these answers? Such a judge goes by topic alone."""
+    return answers.judge is not None and Skill.REASON not in answers.judge.fit
+
+
 def is_clear_winner(answer: Answer, bar: float, margin: float) -> bool:
     return rounded(answer.p) >= bar and rounded(answer.margin) >= margin
 

@@ -17,6 +17,7 @@ questions:
       data_egress: sending data to an outside service
       dependency: adding or upgrading a library
       identity: login, passwords and sessions
+      untrusted_input: SQL queries, shell commands or HTML built from input strings
     classifies: change
 policy:
   min_probability: 0.8

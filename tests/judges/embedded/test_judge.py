@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import onnx
 import pytest
 from safetensors.numpy import save_file
 
@@ -149,6 +150,31 @@ def test_it_abstains_rather_than_guess(tiny, refusal, asked):
         answer(tiny, Noul("so"), **asked)
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Is this number greater than ten?",
+        "Is it safe to run this?",
+        "Did at least 3 tests fail?",
+        "`request` needs it.",
+    ],
+)
+def test_it_refuses_questions_that_need_reasoning(tiny, question):
+    with pytest.raises(Unfit, match="cannot compare"):
+        answer(tiny, Noul(question, item="abc"), request="abc")
+
+
+def test_it_is_never_sure_about_another_script(tiny):
+    assert 0.4 <= answer(tiny, Noul("so", item="修复登录崩溃")).p <= 0.6
+
+
+def test_the_overflow_probe_is_one_product_of_integers():
+    source = """<ir_version: 9, opset_import: ["" : 20]>
+    product (uint8[8,64] left, int8[64,64] right) => (int32[8,64] out) { out = MatMulInteger(left, right) }"""
+    shipped = onnx.load(ROOT / "judges/embedded/product.onnx")
+    assert onnx.printer.to_text(shipped) == onnx.printer.to_text(onnx.parser.parse_model(source))
+
+
 @pytest.mark.real
 class TestTheRealModel:
     @pytest.fixture(autouse=True)
@@ -158,7 +184,7 @@ class TestTheRealModel:
     def test_it_ranks_lists_and_finds_little_in_those_with_nothing_to_find(self):
         exam, jevk = JudgeItems.exam(), Jevk()
         areas, invented = [], []
-        for line in (ROOT / "tests/training/items/lists.jsonl").read_text().splitlines():
+        for line in (ROOT / "hosts/replay/labelled/judge.items.jsonl").read_text().splitlines():
             (case,) = exam.cases(json.loads(line))
             verdict = jevk.call("judge.items", exam.subject(case)).verdict
             areas.append(exam.mark(case, verdict).measures["AUC"])
@@ -171,6 +197,48 @@ class TestTheRealModel:
         assert p > 0.5 and answer(
             judge, Noul("Does this commit not fix a bug?", item=fix)
         ).p == pytest.approx(1 - p)
+
+    @pytest.mark.parametrize(
+        ("question", "true", "false"),
+        [
+            (
+                "Does this commit fix a bug?",
+                "Fix a crash when the lock file is stale",
+                "Describe the cache in the README",
+            ),
+            ("Is this a bug fix?", "4be1f00 (HEAD -> main) fix(ui): tweak", "9ac3d21 feat: tweak"),
+            (
+                "Does this change add a new feature?",
+                "add an option to export boards",
+                "don't panic on a closed pipe",
+            ),
+        ],
+    )
+    def test_it_tells_the_type_of_a_commit(self, question, true, false):
+        items = Jevk().decide("judge.items", question=question, items=[true, false], all=True).items
+        assert [item.answer for item in items] == ["yes", "no"]
+
+    def test_without_the_sentence_model_it_still_labels_and_a_pull_adds_it(self, tmp_path, monkeypatch):
+        shutil.copytree(
+            TOOLS / "huggingface/hub",
+            tmp_path / "hf/hub",
+            symlinks=True,
+            ignore=shutil.ignore_patterns("*Xenova*"),
+        )
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+        judge = judge_of()
+        assert (
+            answer(judge, Choice("Which?", {"billing": "", "outage": ""}), text="Wrong invoice").choice
+            == "billing"
+        )
+        assert "sentence model" in judge.finding().detail
+        shutil.copytree(
+            next(TOOLS.glob("huggingface/hub/*Xenova*")),
+            tmp_path / "hf/hub/models--Xenova--all-MiniLM-L6-v2",
+            symlinks=True,
+        )
+        judge.pull()
+        assert judge.finding().status == "ok"
 
     def test_the_end_of_a_long_item_is_read(self):
         question, filler = "Does this log report a network failure?", "Compiled one more module. " * 150

@@ -1,5 +1,7 @@
 """The tools that must be of use with no key, on the real embedded model."""
 
+import json
+
 import pytest
 
 from jevk.hosts.api import Jevk
@@ -49,3 +51,48 @@ def test_classify_route_and_recipe(decide):
         "judge.recipe", recipe_id="support-triage", input={"request": "Please refund the March invoice."}
     )
     assert (advice.action, advice.recommendation) == ("verify", "billing_review")
+
+
+@pytest.mark.parametrize(
+    "candidates",
+    [
+        ["grep", "web_search"],
+        [{"id": "grep", "description": "Search the code"}, {"id": "web", "description": "Search the web"}],
+    ],
+)
+@pytest.mark.parametrize("task", ["Find the callers of a function", "Who calls parse_config()?"])
+def test_decide_does_not_send_a_code_search_to_the_web(decide, task, candidates):
+    assert decide("judge.decide", decision=task, candidates=candidates).recommendation in ("grep", None)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "given", "allowed"),
+    [
+        ("issue-triage", {"issue": "Checkout shows an error when I pay with a saved card"}, ["bug"]),
+        (
+            "security-review-routing",
+            {"change": "Concatenate the user's name into the SQL query"},
+            ["untrusted_input"],
+        ),
+        (
+            "security-review-routing",
+            {"change": "q = 'SELECT * FROM t WHERE id=' + id"},
+            ["untrusted_input", None],
+        ),
+        ("security-review-routing", {"change": "Make the footer grey"}, [None]),
+    ],
+)
+def test_a_recipe_is_right_or_abstains_and_never_ignores(decide, recipe, given, allowed):
+    advice = decide("judge.recipe", recipe_id=recipe, input=given)
+    assert advice.action == "verify" and advice.recommendation in allowed
+
+
+def test_a_score_always_needs_review(decide):
+    question = {"type": "score", "instructions": "How happy?", "criteria": ["hate", "love"]}
+    assert decide("judge.ask", state="I love it", questions={"q": question}).answers["q"].needs_review
+
+
+@pytest.mark.parametrize("tool", ["ask", "classify", "decide", "find", "findings", "recipe"])
+def test_it_is_seldom_sure_and_wrong_on_the_bundled_sets(decide, jevk, tool):
+    measures = json.loads(jevk("eval", f"judge.{tool}", "--json").stdout)["scores"]["embedded"]["measures"]
+    assert measures["sure and wrong"]["mean"] < 0.07 and measures["sure"]["mean"] > 0.1
