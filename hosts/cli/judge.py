@@ -42,8 +42,9 @@ def serve(
         port = listener.getsockname()[1]
         entries = _served(registry_of(kernel), judge, port, allow_remote)
         for entry in entries:
+            if entry.download:
+                entry.download.pull(progress=sys.stderr.isatty())
             if isinstance(entry.unwrapped, Embedded):
-                entry.unwrapped.pull(progress=sys.stderr.isatty())
                 print("The embedded judge ranks and labels short texts; it cannot reason.", file=sys.stderr)
         names = ", ".join(entry.traits.name for entry in entries)
         print(plain(f"Serving {names} at http://127.0.0.1:{port}"), flush=True)

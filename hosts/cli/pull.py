@@ -3,18 +3,29 @@
 import sys
 
 from jevk.hosts.bootstrap import open_kernel
-from jevk.judges.embedded.judge import Embedded
+from jevk.judges.doctor import registry_of
+from jevk.judges.laya import KIND as LAYA
 from jevk.judges.profiles import EMBEDDED
-from jevk.kernel.settings import JudgeSettings
+from jevk.kernel.judge import SelfChecking
 from jevk.kernel.support.text import plain
 
 
 def command() -> None:
-    """Fetch the embedded model (150 MB) and prepare it. Run again, it checks the files and repairs them."""
-    site = open_kernel().site
-    configured = {
-        name: settings for name, settings in site.config.judges.items() if settings.kind == EMBEDDED
-    }
-    for name, settings in (configured or {EMBEDDED: JudgeSettings(kind=EMBEDDED)}).items():
-        folder = Embedded(name, settings, site).pull(progress=sys.stderr.isatty())
-        print(plain(f"The {name} judge is ready, in {folder}"))
+    """Fetch the embedded judge's models (175 MB), and that of any other judge that runs in process.
+
+    Run again, it checks the embedded judge's files and repairs them.
+    """
+    registry = registry_of(open_kernel())
+    kinds = {name: settings.kind for name, settings in registry.site.config.judges.items()}
+    for name in dict.fromkeys([*[EMBEDDED] * (EMBEDDED not in kinds.values()), *kinds]):
+        entry = registry.entry(name)
+        if entry.error and kinds.get(name) in (EMBEDDED, LAYA):
+            raise entry.error
+        if entry.download:
+            folder = entry.download.pull(progress=sys.stderr.isatty())
+            print(plain(f"The {name} judge is ready, in {folder}"))
+            if (
+                isinstance(entry.download, SelfChecking)
+                and (found := entry.download.finding()).status != "ok"
+            ):
+                print(plain(found.detail), file=sys.stderr)

@@ -31,7 +31,7 @@ class SystemOne:
         require_labels(self.traits.name, questions, self._options.choices)
         body = {"model": self._endpoint.model, "state": state, "questions": wire_questions(questions)}
         reply = self._endpoint.ask(body, deadline)
-        if _was_cut(reply):
+        if was_cut(reply):
             raise self._endpoint.truncated()
         return Reply(parse_answers(reply, ask), self._endpoint.model_name(reply), self._endpoint.usage(reply))
 
@@ -54,7 +54,7 @@ def _criteria(question: Question) -> dict[str, Any]:
         return {"criteria": sides} if question.yes or question.no else {}
     if isinstance(question, Choice):
         return {"criteria": {name: text or name for name, text in question.options.items()}}
-    return {"criteria": question.levels}
+    return {"criteria": list(question.levels)}
 
 
 def parse_answers(reply: Any, ask: Ask) -> dict[str, Answer]:
@@ -103,7 +103,7 @@ def _probability(value: object) -> float | None:
     return p if p is not None and 0 <= p <= 1 else None
 
 
-def _was_cut(reply: dict[str, Any]) -> bool:
+def was_cut(reply: dict[str, Any]) -> bool:
     """Kev and Laya answer 200 to a state that they shortened, and say so in these fields."""
     flags = (
         dig(reply, "usage", flag) for flag in ("truncated", "state_tokens_dropped", "truncated_questions")
