@@ -111,9 +111,8 @@ def can_act(effects: Honours, honours: Honours) -> bool:
 
     A notice that the host cannot show still reaches the user through `jevk ledger`.
     """
-    return any(
-        kind in (*honours, Notice, Alert, Save) or (kind is Confirm and Deny in honours) for kind in effects
-    )
+    possible = {*honours, Notice, Alert, Save}
+    return not possible.isdisjoint(effects) or (Confirm in effects and Deny in honours)
 
 
 def signed(effect: Effect, verdict_id: str) -> Effect:

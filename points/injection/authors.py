@@ -67,6 +67,14 @@ class Authors:
     @cached_property
     def _written(self) -> str:
         events = (*self._history.events, *filter(None, [self._result]))
-        texts = [each.text for each in events if isinstance(each, Prompt)]
-        inputs = {str(each.input) for each in events if isinstance(each, ToolEvent)}
-        return " ".join(words(re.sub(r"\\+[nrt]", " ", " ".join([*texts, *inputs]))))
+        texts = {each.text for each in events if isinstance(each, Prompt)}
+        texts |= {str(each.input) for each in events if isinstance(each, ToolEvent)}
+        # Each text of a session is cut into words once, however many pages follow.
+        earlier = self._history.cache.get(__name__, {})
+        cut = {hash(text): earlier.get(hash(text)) or _plain_words(text) for text in texts}
+        self._history.cache[__name__] = cut
+        return "\n".join(cut.values())
+
+
+def _plain_words(text: str) -> str:
+    return " ".join(words(re.sub(r"\\+[nrt]", " ", text)))
