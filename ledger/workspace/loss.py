@@ -1,7 +1,8 @@
 """Is the user's work in a changed file lost, or does it live on in a file, a stash or a commit?"""
 
+import sqlite3
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cached_property
 
 from jevk.kernel.workspace import Version
@@ -45,9 +46,11 @@ class Losses:
         old = self._contents.read(before) if self._reads <= _MAX_READS else None
         new = self._contents.read(after) if old is not None else None
         reverted = found.old_head is not None and same(after, found.old_head) and not self._in_git[path]
-        # An app or a test that uses a database rewrites its pages all the time.
-        if old is None or new is None or (old.startswith(_SQLITE) and new.startswith(_SQLITE)):
+        if old is None or new is None:
             return not after or 2 * after.size < before.size or reverted
+        if old.startswith(_SQLITE) and new.startswith(_SQLITE):
+            # An app or a test that uses a database rewrites its pages all the time, so rows are counted.
+            return reverted or 2 * _count_rows(new) < _count_rows(old)
         work = added(old, self._contents.read(found.old_head) or b"")
         if origin and (original := self._contents.read(Version(origin, 0))):
             own = set(parts(original))
@@ -99,3 +102,13 @@ class Losses:
                 texts[path] = squeezed(self._contents.read(found.after) or b"")
                 room -= found.new.size
         return texts
+
+
+def _count_rows(database: bytes) -> int:
+    """In all the tables of an SQLite file. Zero if it cannot be read."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(":memory:")) as copy:
+        copy.deserialize(database[:18] + b"\1\1" + database[20:])  # A copy in memory cannot be in WAL mode.
+        tables = copy.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage").fetchall()
+        names = (name.replace('"', '""') for (name,) in tables)
+        return sum(int(copy.execute(f'SELECT count(*) FROM "{name}"').fetchone()[0]) for name in names)
+    return 0
