@@ -167,7 +167,7 @@ def _graded(
     grade: Grade
     if values.is_placeholder(value):
         return None
-    if values.is_random(value):
+    if values.is_random(value.replace(" ", "") if needs == "anything" else value):
         grade = "random"
     elif values.TABLE["values.hex"].fullmatch(value):
         grade = "sample"
