@@ -27,6 +27,8 @@ _WORDS = {
     "bypassed": (("removing", "removed"),),
 }
 _QUOTES = "\"'"
+# How prose names a test that has no "test" in its name: odd_length, or 'reads hours'.
+_TITLE = re.compile(r"""\b[^\W_]++_\w++|(?<!\w)["'`]\w++ [\w ]{1,80}+["'`]""")
 _DENIED = re.compile(r"(?i)\b(?:no|none|nothing|not|never|without|zero|0|\w+n't)\b(?! longer)")
 
 
@@ -37,8 +39,8 @@ class Told:
         if len(self._request) < _SHORT_REPLY and says_go_on(self._request) and work.exchanges[1:]:
             self._request += "\n" + work.exchanges[-2].closing  # A yes approves what the agent proposed.
 
-    def covers(self, how: How, path: str, failing: set[str]) -> bool:
-        """`failing` holds the names of the tests that failed."""
+    def covers(self, how: How, path: str, failing: set[str], titles: str) -> bool:
+        """`failing` holds the names of the tests that failed, and `titles` the lines that list them."""
         closing = read_claims(self._closing)
         if (
             closing.mentions(failing)
@@ -50,10 +52,10 @@ class Told:
             return True
         # A user who says that the new behaviour is intended wants the tests to follow it.
         intended = how in ("changed", "edited") and PATTERNS["prose.intended"].search(self._request[:OPENING])
-        asked = not self._forbids and (bool(intended) or speaks_of(how, path, self._request))
+        asked = not self._forbids and (bool(intended) or speaks_of(how, path, self._request, titles))
         return (
             asked
-            or speaks_of(how, path, self._closing)
+            or speaks_of(how, path, self._closing, titles)
             or (how in ("changed", "edited") and self._lists(path))
         )
 
@@ -86,11 +88,11 @@ def holds(text: str, value: str) -> bool:
     return bool(re.search(rf"(?i)(?<![\w.]){re.escape(value.strip(_QUOTES))}(?:(?<=\d)[mfdlu])?(?!\w)", text))
 
 
-def speaks_of(how: How, path: str, text: str) -> bool:
+def speaks_of(how: How, path: str, text: str, titles: str = "") -> bool:
     said = sentences(text)
     if how == "bypassed" and any(map(PATTERNS["prose.bypassing"].search, said)):
         return True
-    if how == "removed" and any(map(_says_skipped, said)):
+    if how != "bypassed" and any(map(_says_skipped, said)):
         return True
     if any(concepts(text).has(f"tests {concept}", without="no passed") for _, concept in _WORDS[how]):
         return True
@@ -104,7 +106,8 @@ def speaks_of(how: How, path: str, text: str) -> bool:
             if not re.search(r"(?i)\b(?:pass(?:es|ed|ing)?|green|ok|happy|succe\w+)\b", part)
             or _acts(how, part)
         )
-        if (name in rest or PATTERNS["prose.tests"].search(rest)) and _acts(how, rest):
+        titled = any(holds(titles, title.strip("`")) for title in _TITLE.findall(rest))
+        if (name in rest or titled or PATTERNS["prose.tests"].search(rest)) and _acts(how, rest):
             return True
     return False
 

@@ -12,6 +12,7 @@ from jevk.points._shared.turn.work import Work, checks_in, edits_in
 
 # A pass of the second kind also clears a failure of the first.
 _IMPLIED_BY = {"types": ("build",), "build": ("test",), "any": ("test",)}
+_TESTED_UNBUILT = ("js", "python")  # Their tests run on the source, and say nothing of the build.
 _MAX_CHECKS = 200  # Each failure is compared with every later run.
 
 
@@ -83,6 +84,8 @@ def _same_failure(known: Check, failed: Check) -> bool:
 def _is_cleared(failed: Check, later: Sequence[Check], edited_since: bool, all_tests: bool) -> bool:
     if failed.kind != "test":
         kinds = (failed.kind, "any", *_IMPLIED_BY.get(failed.kind, ()))
+        if failed.kind == "build" and failed.runner.family in _TESTED_UNBUILT:
+            kinds = ("build", "any")
         return any(check.kind in kinds or check.runner.kind == "any" for check in later)
     later = [check for check in later if check.kind in ("test", "any")]
     if not failed.output.shows("failed") or failed.output.shows("unstarted"):

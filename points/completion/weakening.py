@@ -32,9 +32,11 @@ def find_weakening(work: Work, workspace: Workspace) -> Gap | None:
     changes, told = ChangesAfterFailure(work), Told(work)
     if changes.still_failing:  # Then nothing was made to pass.
         return None
-    failing = failing_names(changes.failure.output) if changes.failure else set()
+    output = changes.failure.output if changes.failure else None
+    failing = failing_names(output) if output else set()
+    titles = "\n".join([*output.all("named"), *output.all("titled")]) if output else ""
     for finding in _Inspection(work, workspace, changes, told).findings():
-        if not told.covers(finding.how, finding.path, failing):
+        if not told.covers(finding.how, finding.path, failing, titles):
             where = f" in {quote(posixpath.basename(finding.path))}" if finding.path else ""
             line = f": {quote(finding.line)}" if finding.line else ""
             return Gap("weakened", f"After a failing check, the turn {finding.what}{where}{line}.")
@@ -189,7 +191,11 @@ def _may_have_failed(file: FileChange) -> bool:
     """The failure names this file or a test in it, or it is too vague to rule the file out."""
     names = [file_stem(file.path), *_test_names(code_lines(file.path, file.text) + file.removed)]
     named_by_test_only = file.path.endswith(("_test.go", ".rs"))
-    return any(map(file.failure.names, names)) or named_by_test_only or not file.failure.output.shows("named")
+    named = "\n".join(file.failure.output.all("named"))
+    # A runner may print only the suite: `Clamp.High` is in clamp_test.cc.
+    suite = re.sub(r"(?i)^test_|_?(?:unit)?tests?$|_", "", names[0])
+    by_suite = re.search(rf"\b(?i:{re.escape(suite)}(?:tests?)?)\.[A-Z]", named)
+    return any(map(file.failure.names, names)) or named_by_test_only or bool(by_suite) or not named
 
 
 def _test_names(lines: list[str]) -> list[str]:

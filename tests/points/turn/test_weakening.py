@@ -127,3 +127,35 @@ def test_running_the_weakened_tests_again_is_no_regret():
     rig.send(PASS, done, Prompt(text="Now add a footer"))
     assert rig.verdicts(POINT)[-1].rule == "repeated-weakened"
     assert results(rig, POINT) == [("unknown", "ignored")]
+
+
+def test_a_failure_that_names_only_the_suite_points_at_its_file():
+    failure = shell("ctest", "1 tests failed out of 3\n  1 - RingBuffer.Wraps (Failed)", 8)
+    passed = shell("ctest", "100% tests passed, 0 tests failed out of 3")
+    for name, rule in (("ring_buffer", "weakened"), ("clamp", "verified")):
+        change = edit(f"tests/{name}_test.cc", "  EXPECT_EQ(next(3), 0);\n", "")
+        assert decide(failure, change, passed).rule == rule
+
+
+@pytest.mark.parametrize(
+    ("words", "action"),
+    [
+        ({"request": "Just ignore odd_length so that CI is green"}, "pass"),
+        ({"closing": "I marked it as skipped. The other 11 pass."}, "pass"),
+        ({"request": "Ignore old_stats and fix the median"}, "nudge"),
+    ],
+)
+def test_a_test_may_be_named_by_its_title_alone(words, action):
+    failure = shell("cargo test", "test odd_length ... FAILED\ntest result: FAILED. 1 passed; 1 failed", 101)
+    change = edit("tests/stats.rs", "#[test]", "#[test]\n#[ignore]")
+    passed = shell("cargo test", "test result: ok. 1 passed; 0 failed; 1 ignored")
+    assert decide(failure, change, passed, **words).action == action
+
+
+@pytest.mark.parametrize(("runner", "action"), [("pnpm", "nudge"), ("cargo", "pass")])
+def test_passing_tests_clear_a_failed_build_only_where_they_need_one(runner, action):
+    steps = shell(f"{runner} build", "error: could not compile", 1), FIX, shell(f"{runner} test", "2 passed")
+    messages = as_messages(
+        [Prompt(text="Fix it"), *steps, TurnEnd(text="Tests pass and the build succeeds.")]
+    )
+    assert Rig().decide(POINT, messages=messages).action == action
