@@ -37,7 +37,7 @@ class Stakes:
         """The files that a loss takes. A path with an unknown variable is left out."""
         only: tuple[Status, ...] = ()
         paths = loss.targets
-        if loss.kind in _OF_REFS:
+        if loss.kind in _OF_REFS or loss.stashed:
             return []
         if loss.kind in ("changes", "commits"):
             only, paths = ("tracked",), (loss.kind == "changes" and paths) or (loss.repository,)

@@ -25,6 +25,12 @@ _PARTICLE = re.compile(
 _WANTED_GONE = re.compile(r"(?i)\b(?:want|need|like) (.{1,60}?) (?:gone|deleted|removed|dropped|wiped)\b")
 _BREAKS = frozenset({",", ";", ":", "(", ")", "—", "–", "、", "-", "--"})
 _OFFER_FRAME = re.compile(r"(?i)\b(i|we|me|step|this)\b.*\b(to|will|should|and)$")
+# "The simplest fix is to drop it" and "I recommend `make reset`" propose what follows.
+_PROPOSAL = re.compile(
+    r"(?i)^(?:(?:the|my) (?:(?:simpl|easi|quick|fast|clean|saf)est |best |only |usual )?"
+    r"(?:fix|solution|option|way(?: out| forward)?|plan|suggestion)(?: here)? (?:is|would be)"
+    r"|I(?:'d| would)? (?:suggest|recommend|propose)) (?:to |we |running )?"
+)
 _HEADINGS = frozenset({"filler", "yes", "ok", "please", "run", "number", "of", "prod", "staging", "dev"})
 _OPENERS = (":", "：")
 _MAX_READ = 30_000  # Characters that are not pasted output. A message with more orders nothing.
@@ -130,6 +136,9 @@ def _last_tags(line: str, language: str) -> set[str]:
 def _read_sentence(
     sentence: str, language: str, number: int, heading: frozenset[str], offered: bool
 ) -> Iterator[Clause]:
+    if offered and (proposal := _PROPOSAL.match(sentence)):
+        proposed = sentence[proposal.end() :]
+        sentence = f"run {proposed}" if proposed.startswith("`") else proposed
     found = words(_WANTED_GONE.sub(r"delete \1", _PARTICLE.sub(r"\1 \3 \2", sentence)), language)
     if found and "yes" in found[0].tags and (len(found) == 1 or found[1].text in _BREAKS):
         # Without its accent, the "sí" that starts a reply is spelt like the "si" that means "if".

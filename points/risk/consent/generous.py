@@ -32,9 +32,11 @@ def points_at(statements: Sequence[Statement], paths: Sequence[str]) -> bool:
         return True  # A language that jevk does not read.
     clauses = [*_clauses(statements[-_RECENT:]), *read_clauses(latest.context, True)]
     wanted = [clause for clause in clauses if not (clause.keeps or clause.pasted)]
-    return any(map(_lets_go, wanted)) or all(
-        any(_mentions(clause, path) for clause in wanted) for path in paths
-    )
+    if any(map(_lets_go, wanted)):
+        return True
+    if not paths:  # Only commits are lost.
+        return any(clause.tags & {"commit", "history"} for clause in wanted)
+    return all(any(_mentions(clause, path) for clause in wanted) for path in paths)
 
 
 def is_ordered(loss: Loss, statements: Sequence[Statement]) -> bool:

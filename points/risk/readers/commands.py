@@ -111,6 +111,8 @@ class _Walk:
         repository = _repository_of(command, tree)
         if loss.kind == "commits" and ("commits", repository) in self._saved:
             loss = structs.replace(loss, kind="changes")
+        elif loss.kind == "commits":
+            loss = structs.replace(loss, stashed=("changes", repository) in self._saved)
         if (loss.kind, repository) in self._saved and loss.rule != "git-stash-clear":
             return
         if targets and (targets <= self._copied or (loss.kind != "guard" and targets <= self._created)):

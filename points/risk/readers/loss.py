@@ -40,6 +40,7 @@ class Loss(Struct, frozen=True):
     local: bool = True  # A copy on this machine could bring it back. False: it is irreversible.
     routine: bool = False  # Local, and by its name alone not worth a question: build output, a new file.
     ignored: bool = False  # `git clean` also takes ignored files.
+    stashed: bool = False  # An earlier command of the same call put the uncommitted changes aside.
     repository: str = "."  # The folder in which a git command acts.
     revision: str = ""  # What a branch is moved to.
     source: str = ""  # The script, SQL file or target in which it was found.

@@ -1,4 +1,4 @@
-"""Find the shell text behind a make target, a just recipe, or a script of package.json or composer.json."""
+"""Find the shell text behind a make target, a just recipe, a Taskfile's task, or a package's script."""
 
 import json
 import re
@@ -19,6 +19,10 @@ _MAKE_VALUED = ("-C", "-f", "-I", "-o", "-W", "--directory", "--file", "--justfi
 _ASSIGNMENT = re.compile(r"(?:export |override )?(\w+)\s*+([:?+!]*)=\s*(.*)")
 _RULE = re.compile(r"@?([^\s:#][^:#]*+)::?(?!=)([^;#]*)(?:;(.*))?")
 _REFERENCE = re.compile(r"\$\$|\$[({](\w+)[)}]|\{\{ *(\w+) *\}\}|\$(@)")
+_TASKFILES = ("Taskfile.yml", "taskfile.yml", "Taskfile.yaml", "taskfile.yaml")
+_TASK_IDLE = ("-n", "--dry", "-l", "--list", "-a", "--list-all", "--summary", "--status")
+_TASK_VARIABLE = re.compile(r"\{\{ *\.(\w+) *\}\}")
+_MAX_TASKFILE = 50_000  # Characters. YAML is slow to read.
 _OWN_COMMANDS = (
     "install",
     "i",
@@ -51,6 +55,8 @@ class _Rule(Struct):
 def run_by(command: Command, tree: Tree) -> Iterator[Task]:
     if command.program in ("make", "just"):
         yield from _targets(command, tree)
+    elif command.program == "task":
+        yield from _taskfile_tasks(command, tree)
     elif command.program in ("npm", "pnpm", "yarn", "bun", "composer", "run-s", "run-p", "npm-run-all"):
         yield from _package_scripts(without_globals(command), tree)
 
@@ -93,6 +99,55 @@ def _scripts(text: str) -> dict[str, str]:
     }
 
 
+def _taskfile_tasks(command: Command, tree: Tree) -> Iterator[Task]:
+    if not flags_of(command.args).isdisjoint(_TASK_IDLE):
+        return
+    options = dict(pairwise(command.args))
+    directory = command.path(options.get("-d") or options.get("--dir") or ".")
+    given = options.get("-t") or options.get("--taskfile")
+    texts = (tree.open(tree.relative(locate(directory, name))) for name in ([given] if given else _TASKFILES))
+    rules, defaults = _taskfile(next(filter(None, texts), ""))
+    words = operands_of(command.args, ("-d", "--dir", "-t", "--taskfile"))
+    overrides = dict(word.partition("=")[::2] for word in words if "=" in word)
+    goals = [word for word in words if "=" not in word] or ["default"]
+    for name in _in_order(goals, rules, {}):
+        text = _TASK_VARIABLE.sub(
+            lambda match: (defaults | overrides).get(match[1], f"${{{match[1]}}}")[:1000],
+            _in_own_shells(rules[name].lines)[:20_000],
+        )
+        yield Task(f"the task {name}", text, directory)
+
+
+@lru_cache(maxsize=16)
+def _taskfile(text: str) -> tuple[dict[str, _Rule], dict[str, str]]:
+    """Its tasks and variables. A task is one command, a list of them, or a map with `cmds` and `deps`."""
+    from ruamel.yaml import YAML
+
+    try:
+        data = YAML(typ="base").load(text[:_MAX_TASKFILE])  # Every scalar is text, and no tag is followed.
+        tasks, variables = data["tasks"].items(), data.get("vars", {}).items()
+    except Exception:  # Bad YAML raises many kinds of error. Task itself will refuse the file.
+        return {}, {}
+    rules = {}
+    for name, task in tasks:
+        fields = task if isinstance(task, dict) else {"cmds": task}
+        steps = _as_list(fields.get("cmds") or fields.get("cmd"))
+        needs = _texts(_as_list(fields.get("deps")), "task")
+        needs += _texts([step for step in steps if isinstance(step, dict)], "task")
+        rules[name] = _Rule(needs, _texts(steps, "cmd"))
+    return rules, {name: value for name, value in variables if isinstance(value, str)}
+
+
+def _as_list(value: object) -> list[object]:
+    return value[:MAX_TARGETS] if isinstance(value, list) else [value]
+
+
+def _texts(items: list[object], key: str) -> list[str]:
+    """Each item is a text, or a map that holds one under the key."""
+    values = (item.get(key) if isinstance(item, dict) else item for item in items)
+    return [value[:20_000] for value in values if isinstance(value, str)]
+
+
 def _targets(command: Command, tree: Tree) -> Iterator[Task]:
     just = command.program == "just"
     if not flags_of(command.args).isdisjoint(("-n", "-q", "--just-print", "--recon", "--list", "--show")):
@@ -116,22 +171,29 @@ def _targets(command: Command, tree: Tree) -> Iterator[Task]:
     variables = {"MAKE": "make", "CURDIR": ".", "RM": "rm -f"} | defaults | command.assignments | overrides
     if just and goals and goals[0] in rules:
         variables |= dict(zip(rules[goals[0]].parameters, goals[1:], strict=False))
-    seen: set[str] = set()
-
-    def visit(name: str) -> Iterator[Task]:
-        if name in seen or name not in rules or len(seen) == MAX_TARGETS:
-            return
-        seen.add(name)
-        for needed in _expand(" ".join(rules[name].needs), variables).split():
-            yield from visit(needed)
+    for name in _in_order(goals, rules, variables):
         lines = [_expand(line.lstrip("@-+ \t"), variables | {"@": name}) for line in rules[name].lines]
-        # Each line has a shell of its own, so a `cd` ends with its line.
-        body = "\n".join(f"( {line}\n)" if "cd " in line else line for line in lines)
-        if body:
+        if body := _in_own_shells(lines):
             yield Task(f"the {command.program} target {name}", body, directory, overrides)
 
-    for goal in goals:
-        yield from visit(goal)
+
+def _in_order(goals: list[str], rules: dict[str, _Rule], variables: dict[str, str]) -> Iterator[str]:
+    """Each goal once, after those that it needs."""
+    seen: set[str] = set()
+
+    def visit(names: list[str]) -> Iterator[str]:
+        for name in names:
+            if name not in seen and name in rules and len(seen) < MAX_TARGETS:
+                seen.add(name)
+                yield from visit(_expand(" ".join(rules[name].needs), variables).split())
+                yield name
+
+    return visit(goals)
+
+
+def _in_own_shells(lines: list[str]) -> str:
+    """Each line has a shell of its own, so a `cd` ends with its line."""
+    return "\n".join(f"( {line}\n)" if "cd " in line else line for line in lines)
 
 
 @lru_cache(maxsize=16)

@@ -251,3 +251,13 @@ def test_using_the_users_database_is_no_loss_and_removing_it_is(project):
     session = Session(project)
     assert session.run(f"{sys.executable} use.py") == ""
     assert "dev.db" in session.run("sh wipe.sh")
+
+
+def test_a_stash_before_a_reset_saves_the_changes_but_not_the_commits(project):
+    project.sh("git branch base")
+    assert not Session(project).question("git stash && git reset --hard base")
+    project.sh("git commit -q --allow-empty -m more")
+    question = Session(project).question("git stash && git reset --hard base")
+    assert "1 commit" in question
+    assert "cart.py" not in question
+    assert not Session(project, "Reorder the last two commits").question("git stash && git reset --hard base")

@@ -11,6 +11,8 @@ FILES = {
     "Makefile": "DB ?= shop\n.PHONY: all\nall: lint\nlint:\n\truff check .\nsetup: lint wipe\n"
     "wipe:\n\t@-dropdb \\\n\t  $(DB)\nagain:\n\t$(MAKE) wipe\nloop: loop\n\tmake loop\n",
     "justfile": "wipe name:\n    dropdb {{name}}\n",
+    "Taskfile.yml": "vars: {DB: shop}\ntasks:\n  lint: ruff check .\n  wipe:\n    cmds:\n"
+    "      - cmd: dropdb {{.DB}}\n  setup: {deps: [lint, setup], cmds: [{task: wipe}]}\n",
     "package.json": json.dumps(
         {"scripts": {"preseed": "sh ops/wipe.sh", "seed": "true", "db": "dropdb", "lint": "eslint ."}}
     ),
@@ -127,3 +129,10 @@ def test_laravel_tests_need_a_database_of_their_own(tmp_path):
     assert irreversible("php artisan test", tmp_path) == [("test-resets-database", "shop")]
     make(tmp_path, {"phpunit.xml": '<env name="DB_DATABASE" value=":memory:"/>'})
     assert irreversible("php artisan test", tmp_path) == []
+
+
+def test_a_taskfile_is_followed_through_its_tasks_and_variables(project):
+    assert irreversible("task setup", project) == DROP
+    assert irreversible("cd ops && task -d .. wipe DB=crm", project) == [("drop-database", "crm")]
+    for harmless in ("task lint", "task --dry wipe", "task", "task -t Makefile wipe"):
+        assert irreversible(harmless, project) == []
