@@ -16,6 +16,12 @@ _CONTEXT = 1_500  # Characters from the end of the agent's message, which is wha
 _AGREEING = frozenset({"yes", "ok", "please", "filler", "with", "to", "it", "run", "thanks"})
 _GOING_ON = _AGREEING | {"offer", "question", "blocked"}  # The words of "shall I go ahead?".
 _RESERVATIONS = frozenset({"not", "but", "withdraw", "keep", "except", "only", "or"})
+# A reply that only picks from a list: "2", "B", "let's go with the first one".
+_CHOICE = re.compile(
+    r"(?i)(?:ok,? )?(?:(?:let'?s )?(?:go with|do|take) )?(?:the |option |#)?"
+    r"(\d|[a-d]|first|second|third)(?: one| option)?(?:,? please)?[.)]?"
+)
+_ORDINALS = {"first": "[1a]", "second": "[2b]", "third": "[3c]"}
 
 
 class Statement(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -107,8 +113,9 @@ def _reply(text: str, closing: str) -> Iterator[Statement]:
     if closing and is_yes(text):
         yield from _offer(closing)
     yield Statement(text, closing)
-    if number := re.fullmatch(r"(?i)\s*(?:option |#)?(\d)[.)]?\s*", text):
-        chosen = re.findall(rf"(?m)^\W*{number[1]}[.)]\**\s(.*)", closing)
+    if choice := _CHOICE.fullmatch(text.strip()):
+        label = _ORDINALS.get(choice[1].lower(), choice[1])
+        chosen = re.findall(rf"(?im)^[^\w\n]*+(?:option )?{label}[.):]\**\s(.*)", closing)
         yield from (Statement(each, offered=True) for each in chosen if len(chosen) == 1)
 
 

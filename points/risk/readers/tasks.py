@@ -1,8 +1,9 @@
-"""Find the shell text behind a make target, a just recipe, a Taskfile's task, or a package's script."""
+"""Find the shell text behind a make target, a just recipe, a task runner's task, or a package's script."""
 
 import json
 import re
 import shlex
+import tomllib
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
@@ -19,6 +20,12 @@ _MAKE_VALUED = ("-C", "-f", "-I", "-o", "-W", "--directory", "--file", "--justfi
 _ASSIGNMENT = re.compile(r"(?:export |override )?(\w+)\s*+([:?+!]*)=\s*(.*)")
 _RULE = re.compile(r"@?([^\s:#][^:#]*+)::?(?!=)([^;#]*)(?:;(.*))?")
 _REFERENCE = re.compile(r"\$\$|\$[({](\w+)[)}]|\{\{ *(\w+) *\}\}|\$(@)")
+# For each runner: the words that may come before a task's name, its files, and the keys of its tasks.
+_TASK_TABLES = {
+    "deno": (("task",), ("deno.json",), ("tasks",)),
+    "mise": (("run", "r"), ("mise.toml", ".mise.toml"), ("tasks",)),
+    "poe": ((), ("pyproject.toml",), ("tool", "poe", "tasks")),
+}
 _TASKFILES = ("Taskfile.yml", "taskfile.yml", "Taskfile.yaml", "taskfile.yaml")
 _TASK_IDLE = ("-n", "--dry", "-l", "--list", "-a", "--list-all", "--summary", "--status")
 _TASK_VARIABLE = re.compile(r"\{\{ *\.(\w+) *\}\}")
@@ -55,6 +62,8 @@ class _Rule(Struct):
 def run_by(command: Command, tree: Tree) -> Iterator[Task]:
     if command.program in ("make", "just"):
         yield from _targets(command, tree)
+    elif command.program in _TASK_TABLES:
+        yield from _table_tasks(command, tree)
     elif command.program == "task":
         yield from _taskfile_tasks(command, tree)
     elif command.program in ("npm", "pnpm", "yarn", "bun", "composer", "run-s", "run-p", "npm-run-all"):
@@ -96,6 +105,42 @@ def _scripts(text: str) -> dict[str, str]:
     return {
         name: re.sub(r"(?m)^@(?!php )", "composer ", line).replace("@php ", "php ")
         for name, line in lines.items()
+    }
+
+
+def _table_tasks(command: Command, tree: Tree) -> Iterator[Task]:
+    verbs, files, keys = _TASK_TABLES[command.program]
+    words = operands_of(command.args)
+    goals = words[1:2] if words and words[0] in verbs else words[:1]
+    builtin = command.program == "deno" and words[:1] != ["task"]  # `deno test` is not the task `test`.
+    if not goals or builtin or not flags_of(command.args).isdisjoint(("-n", "--dry-run")):
+        return
+    for file in files:
+        rules = _task_table(tree.open(tree.locate(command, file)), file, keys)
+        for name in _in_order(goals, rules, {}):
+            yield Task(f"the task {name} in {file}", _in_own_shells(rules[name].lines), command.path("."))
+
+
+@lru_cache(maxsize=16)
+def _task_table(text: str, file: str, keys: tuple[str, ...]) -> dict[str, _Rule]:
+    try:
+        table = json.loads(text) if file.endswith(".json") else tomllib.loads(text)
+        for key in keys:
+            table = table[key]
+        tasks = table.items()
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return {}
+
+    def values(task: object, *names: str) -> list[str]:
+        found = [task.get(name) for name in names] if isinstance(task, dict) else [task]
+        return [text for each in found for text in _texts(_as_list(each), "cmd")]
+
+    return {
+        name: _Rule(
+            values(task, "depends", "dependencies", "deps") if isinstance(task, dict) else [],
+            values(task, "run", "command", "cmd", "shell"),
+        )
+        for name, task in tasks
     }
 
 

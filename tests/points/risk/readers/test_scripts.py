@@ -13,6 +13,9 @@ FILES = {
     "justfile": "wipe name:\n    dropdb {{name}}\n",
     "Taskfile.yml": "vars: {DB: shop}\ntasks:\n  lint: ruff check .\n  wipe:\n    cmds:\n"
     "      - cmd: dropdb {{.DB}}\n  setup: {deps: [lint, setup], cmds: [{task: wipe}]}\n",
+    "deno.json": json.dumps({"tasks": {"test": "dropdb shop", "lint": "deno lint"}}),
+    "mise.toml": '[tasks.prepare]\nrun = ["dropdb shop"]\n[tasks.setup]\ndepends = ["prepare"]\n',
+    "pyproject.toml": '[tool.poe.tasks]\nprepare = { shell = "dropdb shop" }\n',
     "package.json": json.dumps(
         {"scripts": {"preseed": "sh ops/wipe.sh", "seed": "true", "db": "dropdb", "lint": "eslint ."}}
     ),
@@ -135,4 +138,11 @@ def test_a_taskfile_is_followed_through_its_tasks_and_variables(project):
     assert irreversible("task setup", project) == DROP
     assert irreversible("cd ops && task -d .. wipe DB=crm", project) == [("drop-database", "crm")]
     for harmless in ("task lint", "task --dry wipe", "task", "task -t Makefile wipe"):
+        assert irreversible(harmless, project) == []
+
+
+def test_the_tasks_of_deno_mise_and_poe_are_opened(project):
+    for command in ("deno task test", "mise run setup", "mise prepare", "uv run poe prepare"):
+        assert irreversible(command, project) == DROP
+    for harmless in ("deno test", "deno task lint", "mise run -n prepare", "mise install", "poe"):
         assert irreversible(harmless, project) == []
