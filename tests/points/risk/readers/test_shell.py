@@ -200,3 +200,9 @@ PIECES = [
 def test_any_text_can_be_read(pieces, tool):
     reading = read("".join(pieces), tool=tool)
     assert reading.access != "reads" or not (reading.losses or reading.paths)
+
+
+def test_files_that_a_tool_rewrites_outside_the_workspace_are_named_for_saving():
+    assert read("mogrify -resize 50% /srv/photos/*.jpg").paths == ("/srv/photos/*.jpg",)
+    assert read("npx prettier --write src /srv/site/a.js").paths == ("/srv/site/a.js",)
+    assert read("npx prettier --check /srv/site/a.js").paths == ()
