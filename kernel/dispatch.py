@@ -189,3 +189,4 @@ class _Dispatcher:
         for work in queue:  # It grows as shadow points add work of their own.
             with self._kernel.isolate_errors("outcomes"):
                 work()
+        queue.clear()  # The work refers back to this object, which would wait for the garbage collector.

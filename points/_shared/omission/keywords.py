@@ -34,7 +34,7 @@ def keyword_scores(lines: Sequence[str], words: str) -> Column:
     lowered = list(map(str.lower, lines))
     text, ends = "\n".join(lowered), np.cumsum(column(map(len, lowered), np.int64) + 1)
     rarity, most = np.zeros(len(lines)), min(len(lines) // 4 + 1, _COMMON_LINES)
-    for pattern in _patterns(words):
+    for pattern in _patterns(words, text):
         found = islice(re.finditer(pattern + ".*", text), most + 1)
         places = [match.start() for match in found]
         if 0 < len(places) <= most:
@@ -44,7 +44,7 @@ def keyword_scores(lines: Sequence[str], words: str) -> Column:
     return singled
 
 
-def _patterns(words: str) -> list[str]:
+def _patterns(words: str, text: str) -> list[str]:
     """A path or a dotted name counts whole and by its parts. Exact terms come first, should there be many."""
     wholes = _TERM.findall(words[:20_000].lower())
     parts = [part for whole in wholes for part in re.split("[./:@-]", whole)]
@@ -52,15 +52,17 @@ def _patterns(words: str) -> list[str]:
         term for term in dict.fromkeys(wholes + parts) if 2 < len(term) < 200 and term not in _STOP_WORDS
     ]
     terms += [term.lower() for term in _SHORT.findall(words[:20_000])]
-    return list(dict.fromkeys(map(_pattern, sorted(terms, key=str.isalpha)[:_MAX_TERMS])))
+    chosen = dict.fromkeys(map(_pattern, sorted(terms, key=str.isalpha)[:_MAX_TERMS]))
+    # Compiling a pattern costs more than looking for its literal.
+    return [pattern for literal, pattern in chosen if literal in text]
 
 
-def _pattern(term: str) -> str:
-    """The term comes first and its left edge after it, so that the search skips ahead to a literal."""
+def _pattern(term: str) -> tuple[str, str]:
+    """A literal and a pattern. The pattern starts with the literal, so that a search skips ahead to it."""
     if not (term.isalpha() and term.isascii()):
         literal = re.escape(term)
-        return rf"{literal}(?<![a-z0-9]{literal})(?![0-9])"
+        return term, rf"{literal}(?<![a-z0-9]{literal})(?![0-9])"
     root = stem(term)
     if len(root) > 5:
-        return root
-    return rf"{root}(?<![a-z]{root})(?:[a-z]?(?:ed|ing)|ations?|ies|es|[sey])?(?![a-z])"
+        return root, root
+    return root, rf"{root}(?<![a-z]{root})(?:[a-z]?(?:ed|ing)|ations?|ies|es|[sey])?(?![a-z])"

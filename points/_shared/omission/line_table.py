@@ -26,7 +26,7 @@ class LineTable:
     def around(self, values: Column, before: int, after: int) -> Column:
         """The mean over a window that stays within the row's own text."""
         sums = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
-        low, high = np.maximum(self.rows - before, self.top), np.minimum(self.rows + after + 1, self.bottom)
+        low, high = np.maximum(self.rows - before, self.top), np.minimum(self.rows + (after + 1), self.bottom)
         means: Column = (sums[high] - sums[low]).astype(np.float32) / (before + after + 1)
         return means
 
@@ -65,7 +65,8 @@ class LineTable:
 
     def _gaps(self, kept: Column) -> tuple[Column, Column, Column]:
         """Where each gap starts and stops, and what it saves. One that saves nothing is not made."""
-        opens, closes = np.roll(kept, 1), np.roll(kept, -1)
+        opens, closes = np.empty_like(kept), np.empty_like(kept)
+        opens[1:], closes[:-1] = kept[:-1], kept[1:]
         opens[self.starts] = closes[self.starts - 1] = True
         starts, stops = np.flatnonzero(opens & ~kept), np.flatnonzero(closes & ~kept) + 1
         top = self.top[starts]

@@ -13,9 +13,15 @@ NAME = re.compile(r"(?=.{8})(?!\d)_*+(?:[^_]++_++[^_]|.*?[a-z][A-Z])")
 _LINE_NUMBER = re.compile(r"\n *+\d++(?:[\t:→|-]| )")
 
 
-def names(text: str) -> set[str]:
-    words = set(text.encode(errors="replace").translate(_WORD_BYTES).split())
-    return set(filter(NAME.match, [word.decode() for word in words if len(word) >= 8]))
+def names(text: str, not_in: str = "") -> set[str]:
+    words = {word for word in set(_words(text)) if len(word) >= 8}
+    if words:
+        words.difference_update(_words(not_in))
+    return set(filter(NAME.match, map(bytes.decode, words)))
+
+
+def _words(text: str) -> list[bytes]:
+    return text.encode(errors="replace").translate(_WORD_BYTES).split()
 
 
 def unnumbered(text: str) -> list[str]:
@@ -23,8 +29,11 @@ def unnumbered(text: str) -> list[str]:
     return _LINE_NUMBER.sub("\n", "\n" + text).split("\n")[1:]
 
 
-def lines(text: str) -> set[str]:
-    return {line for line in map(str.strip, unnumbered(text)) if len(line) >= LINE_CHARACTERS}
+def lines(text: str, not_in: str = "") -> set[str]:
+    found = {line for line in map(str.strip, unnumbered(text)) if len(line) >= LINE_CHARACTERS}
+    if found and not_in:
+        found.difference_update(map(str.strip, unnumbered(not_in)))
+    return found
 
 
 def written(value: Any) -> str:

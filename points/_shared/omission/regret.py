@@ -41,10 +41,8 @@ def summarise(
     """`seen` is the rest of the context. Built-in names such as ImportError never count as lost."""
     checksums = []
     for pieces in (mentions.names, mentions.lines):
-        lost = pieces(dropped[-_MAX_CHARACTERS:])
-        checksums.append(
-            set(sorted(_checksums(lost and lost - pieces(seen) - vars(builtins).keys()))[:_MAX_CHECKSUMS])
-        )
+        lost = pieces(dropped[-_MAX_CHARACTERS:], not_in=seen).difference(vars(builtins))
+        checksums.append(set(sorted(_checksums(lost))[:_MAX_CHECKSUMS]))
     return Dropped(list(dict.fromkeys(originals)), checksums[0], checksums[1], set(runs), patience)
 
 
