@@ -52,7 +52,7 @@ class Attention:
         parts = _parts([*words, *(self._words.vocabulary[index] for index in hot.tolist())])
         size = len(parts.vocabulary)
         given = group_max(np.concatenate([np.zeros(len(words)), heat[hot]])[parts.rows], parts.ids, size)
-        rarity = np.minimum(parts.each(len), 8) / 8 / parts.counts**0.25
+        rarity = np.minimum(parts.lengths, 8) / 8 / parts.counts**0.25
         shares: Column = parts.total(given * rarity) / np.sqrt(parts.total(np.ones(size)) + 1)
         return shares[: len(words)].astype(np.float32)
 

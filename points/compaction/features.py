@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from math import log1p
 
 import numpy as np
@@ -70,9 +70,12 @@ class Features:
         lasting = "\n".join(map(other_text, messages))
         self.lasting_lines = column(map(mentions.lines(lasting).__contains__, self.distinct), bool)[self.ids]
         self.long_lines = self._lengths >= mentions.LINE_CHARACTERS
-        self.open_names = matching(mentions.NAME.match, self.words.vocabulary) & (
-            self.words.each(mentions.names(lasting).__contains__) == 0
-        )
+        lasting_names = mentions.names(lasting)
+        self.open_names = self.words.lengths >= mentions.NAME_CHARACTERS
+        self.open_names[self.open_names] = [
+            word not in lasting_names and bool(mentions.NAME.match(word))
+            for word in compress(self.words.vocabulary, self.open_names.tolist())
+        ]
 
     @cached_property
     def of_lines(self) -> dict[str, Column]:
@@ -89,7 +92,7 @@ class Features:
         company = words.total(np.maximum(self._heat["prose"], self._heat["edit"]) / np.sqrt(words.counts))
         return {
             "count": np.log(words.counts),
-            "length": np.log(words.each(len)),
+            "length": np.log(words.lengths),
             "test": matching(re.compile("[Tt]est").match, words.vocabulary),
             "lower": words.each(str.islower),
             "upper": words.each(str.isupper),
@@ -249,7 +252,7 @@ class Features:
 
     def _of_attention(self) -> dict[str, Column]:
         table, words = self._table, self.words
-        informative = np.minimum(words.each(len), 12) / 12 / words.counts.astype(np.float32) ** 0.3
+        informative = np.minimum(words.lengths, 12) / 12 / words.counts.astype(np.float32) ** 0.3
         definition = np.maximum(last_flagged(self._openers["defines"] > 0), table.top)
         features: dict[str, Column] = {}
         for source, heat in self._heat.items():

@@ -5,6 +5,7 @@ This imports numpy, so points import it only when they have something to score.
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, count
 from typing import Any, TypeVar
 
@@ -67,9 +68,15 @@ class Words:
     def __init__(self, lines: Sequence[str], word_bytes: bytes = WORD_BYTES) -> None:
         distinct, ids = numbered(chain.from_iterable(_split(block, word_bytes) for block in blocks(lines)))
         self.vocabulary = b" ".join(distinct).decode().split(" ")[1:]  # The first is the line end.
-        self.ids, self.rows = ids[ids > 0] - 1, np.cumsum(ids == 0, dtype=np.int32)[ids > 0] - 1
+        places = np.flatnonzero(ids)
+        # What comes before a word is the earlier words, and one line end for each row up to its own.
+        self.ids, self.rows = (ids[places] - 1).astype(np.intp), places - np.arange(1, len(places) + 1)
         self.counts = np.bincount(self.ids, minlength=len(self.vocabulary))
         self._height = len(lines)
+
+    @cached_property
+    def lengths(self) -> Column:
+        return self.each(len)
 
     def each(self, value: Callable[[str], float]) -> Column:
         return column(map(value, self.vocabulary))
@@ -84,7 +91,7 @@ class Words:
     def first(self, values: Column) -> Column:
         """By row, the value of its first word."""
         firsts = np.zeros(self._height, values.dtype)
-        leading = np.diff(self.rows, prepend=-1) > 0
+        leading = np.flatnonzero(np.diff(self.rows, prepend=-1))
         firsts[self.rows[leading]] = values[self.ids[leading]]
         return firsts
 

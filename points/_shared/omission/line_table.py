@@ -26,7 +26,7 @@ class LineTable:
     def around(self, values: Column, before: int, after: int) -> Column:
         """The mean over a window that stays within the row's own text."""
         sums = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
-        low, high = np.maximum(self.rows - before, self.top), np.minimum(self.rows + (after + 1), self.bottom)
+        low, high = np.maximum(self.rows - before, self.top), np.minimum(self.rows + after + 1, self.bottom)
         means: Column = (sums[high] - sums[low]).astype(np.float32) / (before + after + 1)
         return means
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-LINE_CHARACTERS = 25  # A shorter line, like a name under 8 characters, is too often written by chance.
+LINE_CHARACTERS, NAME_CHARACTERS = 25, 8  # A shorter line or name is too often written by chance.
 
 # A table for bytes.translate: every byte that is not part of an ASCII word becomes a space.
 _WORD_BYTES = bytes(c if c < 128 and (chr(c).isalnum() or chr(c) == "_") else 32 for c in range(256))
@@ -14,7 +14,7 @@ _LINE_NUMBER = re.compile(r"\n *+\d++(?:[\t:→|-]| )")
 
 
 def names(text: str, not_in: str = "") -> set[str]:
-    words = {word for word in set(_words(text)) if len(word) >= 8}
+    words = {word for word in set(_words(text)) if len(word) >= NAME_CHARACTERS}
     if words:
         words.difference_update(_words(not_in))
     return set(filter(NAME.match, map(bytes.decode, words)))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import tree_sitter_powershell
 from msgspec import Struct
@@ -15,6 +15,7 @@ from jevk.points._shared.shell.script import Command, Limit, Write
 from jevk.points._shared.shell.words import source
 
 MAX_CODE = 50_000  # Characters outside strings.
+_CACHED_CHARACTERS = 30_000
 _POWERSHELL = Language(tree_sitter_powershell.language())
 
 # The grammar fails on many words that native programs take, such as `--name=x` and `$dir\file`.
@@ -62,6 +63,25 @@ def _cmdlets() -> dict[str, str]:
     }
 
 
+def _tree(text: str) -> tuple[Node, list[str]]:
+    """The root, and the strings that were lifted out of the text."""
+    lifted: list[str] = []
+
+    def lift(match: re.Match[str]) -> str:
+        if match["gone"]:
+            return " "
+        lifted.append(match["program"] or match[0])
+        return "& " * bool(match["program"]) + f"'{len(lifted) - 1}'"
+
+    code = _LIFTED.sub(lift, text)
+    if len(code) > MAX_CODE:
+        raise Limit(f"it has over {MAX_CODE:,} characters outside strings")
+    return Parser(_POWERSHELL).parse(f"{code}\n".encode("utf-8", "replace")).root_node, lifted
+
+
+_cached_tree = lru_cache(maxsize=2)(_tree)  # An agent runs one script many times, with other arguments.
+
+
 class PowerShell:
     def __init__(self, run: Run, commands: list[Command], outer: Command) -> None:
         self.doubtful = False  # It may do more than its commands show.
@@ -72,18 +92,9 @@ class PowerShell:
         self._lifted: list[str] = []
 
     def read(self, text: str, outer: Command) -> None:
-        code = _LIFTED.sub(self._lift, text)
-        if len(code) > MAX_CODE:
-            raise Limit(f"it has over {MAX_CODE:,} characters outside strings")
-        root = Parser(_POWERSHELL).parse(f"{code}\n".encode("utf-8", "replace")).root_node
+        root, self._lifted = (_cached_tree if len(text) <= _CACHED_CHARACTERS else _tree)(text)
         self.doubtful |= root.has_error or "$(" in text
         self._walk(root, outer)
-
-    def _lift(self, match: re.Match[str]) -> str:
-        if match["gone"]:
-            return " "
-        self._lifted.append(match["program"] or match[0])
-        return "& " * bool(match["program"]) + f"'{len(self._lifted) - 1}'"
 
     def _walk(self, node: Node, outer: Command) -> None:
         kind, children = node.type, node.named_children
