@@ -46,6 +46,8 @@ def pieces_of(paired: Sequence[Exchange], recent: int, saved_edits: Collection[s
 
 def with_pieces(messages: Iterable[Message], texts: dict[Key, str]) -> tuple[Message, ...]:
     """The same messages, with other texts for some of their pieces."""
+    if not texts:
+        return tuple(messages)
     changed = {call for call, _ in texts}
 
     def rewritten(message: Message) -> Message:

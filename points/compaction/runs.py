@@ -1,7 +1,6 @@
 """What the latest runs of programs show."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 
@@ -22,14 +21,19 @@ def read_runs(pieces: Sequence[Piece], live: Column, table: LineTable) -> tuple[
     """
     runs = np.array([one.exchange.runs_a_program for one in pieces])[table.text] & live
     runs &= np.cumsum(runs[::-1])[::-1] <= _ROWS
-    lines = "\n".join(one.body for one in pieces).split("\n")
-    roles = np.full(len(lines), "", "U8")
-    roles[runs] = role_names(list(compress(lines, runs)))
-    failed = [index for index in np.unique(table.text[runs]).tolist() if pieces[index].exchange.result.error]
-    causes = np.isin(table.text, failed[-_FAILURES:]) & np.isin(
-        roles, ["failure", "message", "error", "crash"]
-    )
+    read = np.unique(table.text[runs]).tolist()
+    lines = [line for index in read for line in pieces[index].body.split("\n")]
+    # Whole pieces were split, and the oldest may be only partly within the limit.
+    roles = np.array(role_names(lines[len(lines) - runs.sum() :]), "U8")
+
+    def having(*names: str) -> Column:
+        rows: Column = runs.copy()
+        rows[runs] = np.isin(roles, names)
+        return rows
+
+    failed = [index for index in read if pieces[index].exchange.result.error]
+    causes = np.isin(table.text, failed[-_FAILURES:]) & having("failure", "message", "error", "crash")
     causes &= rank_in_group(causes, table.text) < _LINES
-    summaries = np.isin(roles, ["summary", "exit"])
+    summaries = having("summary", "exit")
     summaries &= rank_in_group(summaries[::-1], table.text[::-1])[::-1] < 2
-    return causes | summaries, np.isin(roles, ["passed", "progress"])
+    return causes | summaries, having("passed", "progress")
