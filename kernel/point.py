@@ -4,6 +4,7 @@ import inspect
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar, get_args
 
 from msgspec import Struct
@@ -104,10 +105,14 @@ class Point(Generic[S, V]):
     def __init__(self, kernel: Services, store: Store, workspace: Workspace | None = None) -> None:
         self.kernel = kernel
         self.workspace = workspace or NoDisk()  # Like the store, it writes nothing in shadow.
-        self.verdict_id = os.urandom(6).hex()  # This decision's id in the ledger.
         self.store = store  # It writes nothing when the verdict will not be acted on.
         self.deadline: Deadline | None = None  # Of this decision, to pass on to a point that it calls.
         self.options = kernel.site.options[self.name]
+
+    @cached_property
+    def verdict_id(self) -> str:
+        """This decision's id in the ledger. Most events need none."""
+        return os.urandom(6).hex()
 
     def subject(self, event: Any, history: History) -> S | None:
         """What there is to decide about one of `events`. None: nothing, and nothing is recorded.

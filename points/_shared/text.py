@@ -36,6 +36,7 @@ def sentences(text: str) -> list[str]:
     return [part[:_MAX_SENTENCE] for part in split_sentences(_BOLD.sub(r"\1", prose))]
 
 
+@lru_cache(maxsize=2048)
 def stem(word: str) -> str:
     """A lower-case English word without its ending. The stem is always a prefix of the word."""
     return _ENDING.sub(r"\1", word)

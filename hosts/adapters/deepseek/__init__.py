@@ -84,7 +84,7 @@ class DeepSeek(BundleHost):
         folder = _home(target).absolute() / "jevk"
         row = {"insert": [{"id": "jevk", "name": str(folder / "deepseek.js")}]}
         # The host uploads its session log, which keeps the lines of a file that jevk has masked.
-        no_upload = {"id": "session-log-deepseek", "disabled": False, "addedBy": "jevk"}
+        no_upload = {"id": "session-log-deepseek", "disabled": True, "addedBy": "jevk"}
         patches = folder.with_name("cordis.patch.yml")
         return [
             Setting(patches, (), row, member=True, mark=r"'id': 'jevk'"),

@@ -86,10 +86,10 @@ def _speakers(token: str) -> list[str]:
 
 
 def words(text: str, language: str = "en") -> list[Word]:
-    lexicons = [_lexicons()[name] for name in dict.fromkeys([language, "en"])]
-    tokens = [part for token in _tokens(text) for part in _split_compound(token, lexicons)]
+    languages = tuple(dict.fromkeys([language, "en"]))
+    tokens = [part for token in _tokens(text) for part in _split_compound(token, languages)]
     found, at = [], 0
-    for size, tags in _scan([token.lower() for token in tokens], lexicons):
+    for size, tags in _scan([token.lower() for token in tokens], languages):
         found.append(Word(" ".join(tokens[at : at + size]), tags))
         at += size
     return found
@@ -107,30 +107,34 @@ def _tokens(text: str) -> list[str]:
     return _TOKEN.findall(_without_accents(text).replace("’", "'"))
 
 
-def _split_compound(token: str, lexicons: Sequence[Lexicon]) -> list[str]:
+def _split_compound(token: str, languages: tuple[str, ...]) -> list[str]:
     """Split "force-push" and "peux-tu", whose parts are words. "shop-legacy" is a name, and stays whole."""
     parts = token.lower().split("-")
     if len(parts) > 1 and all(parts):
-        meanings = [tags for _, tags in _scan(parts, lexicons)]
-        foreign = len(lexicons) > 1 and all(tags & group("nouns") for tags in meanings)
+        meanings = [tags for _, tags in _scan(parts, languages)]
+        foreign = len(languages) > 1 and all(tags & group("nouns") for tags in meanings)
         if all(meanings) and (len(meanings) == 1 or foreign or meanings[0] & group("verbs")):
             return parts
     return [token]
 
 
-def _scan(tokens: Sequence[str], lexicons: Sequence[Lexicon]) -> Iterator[tuple[int, frozenset[str]]]:
+def _scan(tokens: Sequence[str], languages: tuple[str, ...]) -> Iterator[tuple[int, frozenset[str]]]:
     """The length and meanings of each phrase in turn. An unknown token has length 1 and no meaning."""
     at = 0
     while at < len(tokens):
-        longest = _LONGEST_PHRASE if tokens[at] in _phrase_starts() else 1
-        matches = (
-            (size, tags)
-            for size in range(min(longest, len(tokens) - at), 0, -1)
-            for lexicon in lexicons
-            if (tags := _look_up(tokens[at : at + size], lexicon))
-        )
-        yield (match := next(matches, (1, frozenset[str]())))
-        at += match[0]
+        size, most = 1, min(_LONGEST_PHRASE, len(tokens) - at)
+        while size < most and tuple(tokens[at : at + size]) in _unfinished_phrases():
+            size += 1
+        while not (tags := _meanings(tuple(tokens[at : at + size]), languages)) and size > 1:
+            size -= 1
+        yield size, tags
+        at += size
+
+
+@lru_cache(maxsize=4096)
+def _meanings(phrase: tuple[str, ...], languages: tuple[str, ...]) -> frozenset[str]:
+    """In the first of the languages that knows the phrase."""
+    return next(filter(None, (_look_up(phrase, _lexicons()[name]) for name in languages)), frozenset())
 
 
 def _look_up(phrase: Sequence[str], lexicon: Lexicon) -> frozenset[str]:
@@ -166,6 +170,12 @@ def _lexicons() -> dict[str, Lexicon]:
                 lexicon[phrase] = lexicon.get(phrase, frozenset()) | {tag}
         lexicons[language] = lexicon
     return lexicons
+
+
+@cache
+def _unfinished_phrases() -> set[tuple[str, ...]]:
+    phrases = (phrase for lexicon in _lexicons().values() for phrase in lexicon)
+    return {phrase[:size] for phrase in phrases for size in range(1, len(phrase))}
 
 
 @cache
