@@ -1,6 +1,6 @@
 """The declaration of `context.compaction`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -88,6 +88,7 @@ class Compact(Point[Conversation, Compacted]):
 
     options: CompactionOptions
     _plan: "Plan | None" = None
+    _stubs: Mapping[Key, Stub] = {}
     # In shadow the host keeps its whole history. This holds the texts that earlier rounds would have left.
     _pretended: dict[Key, str] | None = None
 
@@ -145,7 +146,15 @@ class Compact(Point[Conversation, Compacted]):
     def policy(self, subject: Conversation, verdict: Compacted, answers: Answers) -> Compacted | None:
         return self._compacted(subject, self._plan) if self._plan and self._plan.revise(answers) else None
 
-    def effect(self, subject: Conversation, verdict: Compacted) -> Rewrite | None:
+    def effect(self, subject: Conversation, verdict: Compacted) -> Rewrite | Checkpoint | None:
+        if verdict.rule == "nothing-left" and not subject.offer and self._pretended is None:
+            # The host summarises after all, and the ids in an earlier round's stubs would go with it.
+            earlier = {
+                one.key[0]: one.earlier.recall for one in self._pieces if one.earlier and not one.is_edit
+            }
+            return (
+                Checkpoint(checkpoint(exchanges(subject.messages), earlier, self.store)) if earlier else None
+            )
         if verdict.rule not in self.rule_names:
             return None
         listed = checkpoint(exchanges(subject.messages), verdict.originals, self.store)
@@ -158,7 +167,9 @@ class Compact(Point[Conversation, Compacted]):
         ]
         return "\n".join([verdict.reason, "", *rows[-200:]])
 
-    def watch(self, subject: Conversation, verdict: Compacted) -> regret.Dropped:
+    def watch(self, subject: Conversation, verdict: Compacted) -> regret.Dropped | None:
+        if not self._stubs:
+            return None
         if self._pretended is not None:
             self._pretended |= {key: stub.text for key, stub in self._stubs.items()}
         dropped = "\n".join(piece.body for piece, _ in self._shortened())
