@@ -1,6 +1,5 @@
 """Is the user's work in a changed file lost, or does it live on in a file, a stash or a commit?"""
 
-import sqlite3
 from collections import defaultdict
 from contextlib import closing, suppress
 from functools import cached_property
@@ -106,6 +105,8 @@ class Losses:
 
 def _count_rows(database: bytes) -> int:
     """In all the tables of an SQLite file. Zero if it cannot be read."""
+    import sqlite3
+
     with suppress(sqlite3.Error), closing(sqlite3.connect(":memory:")) as copy:
         copy.deserialize(database[:18] + b"\1\1" + database[20:])  # A copy in memory cannot be in WAL mode.
         tables = copy.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage").fetchall()
