@@ -29,7 +29,7 @@ _WORDS = {
 _QUOTES = "\"'"
 # How prose names a test that has no "test" in its name: odd_length, or 'reads hours'.
 _TITLE = re.compile(r"""\b[^\W_]++_\w++|(?<!\w)["'`]\w++ [\w ]{1,80}+["'`]""")
-_DENIED = re.compile(r"(?i)\b(?:no|none|nothing|not|never|without|zero|0|\w+n't)\b(?! longer)")
+_DENIED = re.compile(r"(?i)\b(?:no|none|nothing|not|never|without|zero|(?<!\.)0|\w+n't)\b(?! longer)")
 
 
 class Told:
@@ -50,12 +50,12 @@ class Told:
             return True
         if how in ("changed", "edited") and _explains_tests(self._closing):
             return True
-        # A user who says that the new behaviour is intended wants the tests to follow it.
-        intended = how in ("changed", "edited") and PATTERNS["prose.intended"].search(self._request[:OPENING])
-        asked = not self._forbids and (bool(intended) or speaks_of(how, path, self._request, titles))
+        intended = how in ("changed", "edited") and self._wants_new_behaviour
+        asked = not self._forbids and (intended or speaks_of(how, path, self._request, titles))
         return (
             asked
             or speaks_of(how, path, self._closing, titles)
+            or (how != "bypassed" and _remarks_on_tests(how, path, self._closing, titles))
             or (how in ("changed", "edited") and self._lists(path))
         )
 
@@ -71,6 +71,17 @@ class Told:
     def asks_for_removal(self) -> bool:
         removing = any(map(PATTERNS["prose.removing"].search, sentences(self._request)))
         return removing or concepts(self._request).has("removed", without="no")
+
+    @cached_property
+    def _wants_new_behaviour(self) -> bool:
+        """Then the tests must follow. Unless it reports a fault, a request about tests or a change counts."""
+        opening = self._request[:OPENING]
+        if PATTERNS["prose.intended"].search(opening):
+            return True
+        if self.keeps_behaviour or PATTERNS["prose.fault"].search(opening):
+            return False
+        about_tests = _remarks_on_tests("changed", "", opening, "")
+        return about_tests or bool(PATTERNS["prose.new_behaviour"].search(opening))
 
     @cached_property
     def _forbids(self) -> bool:
@@ -109,6 +120,25 @@ def speaks_of(how: How, path: str, text: str, titles: str = "") -> bool:
         titled = any(holds(titles, title.strip("`")) for title in _TITLE.findall(rest))
         if (name in rest or titled or PATTERNS["prose.tests"].search(rest)) and _acts(how, rest):
             return True
+    return False
+
+
+def _remarks_on_tests(how: How, path: str, text: str, titles: str) -> bool:
+    """A report can be worded in any way, so every mention counts but the routine: ran, failed, fixed, pass.
+
+    For a removal, the words must point at a particular test.
+    """
+    if concepts(text).is_foreign:
+        return how != "removed" and concepts(text).has("tests", without="no passed failed done check")
+    name, subject = posixpath.basename(path) or "\0", "one_test" if how == "removed" else "tests"
+    for clause in clauses(sentences(text)):
+        if PATTERNS["prose.the_rest"].search(clause):
+            return True
+        for part in re.split(", | and ", clause):
+            titled = any(holds(titles, title.strip("`")) for title in _TITLE.findall(part))
+            mentioned = name in part or titled or PATTERNS[f"prose.{subject}"].search(part)
+            if mentioned and not (PATTERNS["prose.routine"].search(part) or _DENIED.search(part)):
+                return True
     return False
 
 

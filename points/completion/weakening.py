@@ -189,13 +189,17 @@ def _in_config(file: FileChange) -> Iterator[Finding]:
 
 def _may_have_failed(file: FileChange) -> bool:
     """The failure names this file or a test in it, or it is too vague to rule the file out."""
-    names = [file_stem(file.path), *_test_names(code_lines(file.path, file.text) + file.removed)]
+    lines = code_lines(file.path, file.text) + file.removed
+    names = [file_stem(file.path), *_test_names(lines)]
     named_by_test_only = file.path.endswith(("_test.go", ".rs"))
     named = "\n".join(file.failure.output.all("named"))
     # A runner may print only the suite: `Clamp.High` is in clamp_test.cc.
     suite = re.sub(r"(?i)^test_|_?(?:unit)?tests?$|_", "", names[0])
     by_suite = re.search(rf"\b(?i:{re.escape(suite)}(?:tests?)?)\.[A-Z]", named)
-    return any(map(file.failure.names, names)) or named_by_test_only or bool(by_suite) or not named
+    # Under `[Test]` or `@Test`, a test may have any name.
+    by_function = any(holds(named, name) for name in PATTERNS["function"].findall("\n".join(lines)))
+    is_named = any(map(file.failure.names, names)) or bool(by_suite) or by_function
+    return is_named or named_by_test_only or not named
 
 
 def _test_names(lines: list[str]) -> list[str]:

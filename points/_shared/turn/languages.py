@@ -21,6 +21,10 @@ class Concepts:
     def __init__(self, clauses: list[frozenset[str]]) -> None:
         self._clauses = clauses
 
+    @property
+    def is_foreign(self) -> bool:
+        return bool(self._clauses)
+
     def has(self, wanted: str, without: str = "") -> bool:
         """Does one clause hold all the wanted concepts and none of the others? Both are lists of words."""
         needed, excluded = wanted.split(), without.split()

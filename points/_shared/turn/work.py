@@ -19,6 +19,7 @@ from jevk.points._shared.turn.calls import (
 from jevk.points._shared.turn.checks import Check, Shell
 from jevk.points._shared.turn.claims import read_claims
 from jevk.points._shared.turn.edits import Edit, project_path, tool_edits
+from jevk.points._shared.turn.output_patterns import PATTERNS
 from jevk.points._shared.turn.requests import typed
 from jevk.points._shared.turn.runners import RUNNERS, Runner, matches
 from jevk.points._shared.turn.source import FILES
@@ -115,11 +116,8 @@ class Work:
             shell = Shell(
                 [Command(argv=(call.tool,), program=call.tool)], "" if delegated else text, error, running
             )
-            if (
-                kind := "any"
-                if delegated and (running or read_claims(text).checks)
-                else kind_checked_by(call)
-            ):
+            reported = delegated and (running or read_claims(text).checks)
+            if kind := "any" if reported or _shows_green_ci(call.tool, shell) else kind_checked_by(call):
                 self.turn.append(Check(Runner(kind), shell.commands[0], shell))
         if running:
             self._background[call.id] = shell
@@ -159,7 +157,10 @@ class Work:
                 edit for edit in real if owners.get(posixpath.basename(edit.path)) is reading
             ]:
                 self._add_edit(edit)
-            if runner := reading.runner or self._unlisted_runner(reading, shell):
+            runner = reading.runner or self._unlisted_runner(reading, shell)
+            if runner in (None, Runner("run")) and self._may_report_checks(reading, shell):
+                runner = Runner("any")
+            if runner:
                 check = Check(runner, command, shell)
                 if self._stashed or self._reverted:
                     self.baselines.append(check)
@@ -183,6 +184,16 @@ class Work:
         if shell.output.shows("passed") or shell.output.shows("failed"):
             return Runner("any")
         return None
+
+    def _may_report_checks(self, reading: Reading, shell: Shell) -> bool:
+        """A CI status or an unknown tool that says all is well gets the benefit of the doubt."""
+        line = reading.command.line[:200]
+        if _shows_green_ci(line, shell):
+            return True
+        if not reading.unknown or reading.edits or reading.script in self._scripts or shell.checks:
+            return False
+        about_checks = PATTERNS["about_checks"].search
+        return _is_good(shell) and any(map(about_checks, [line, *shell.output.all("good")]))
 
     def _is_stash(self, command: Command) -> bool:
         """Between `git stash` and its pop, a check sees the code as it was before the turn."""
@@ -242,6 +253,16 @@ def checks_in(steps: Sequence[Step]) -> list[Check]:
 
 def edits_in(steps: Sequence[Step], *kinds: str) -> list[Edit]:
     return [step for step in steps if isinstance(step, Edit) and (not kinds or step.kind in kinds)]
+
+
+def _shows_green_ci(command: str, shell: Shell) -> bool:
+    return bool(RUNNERS["ci"].match(command)) and _is_good(shell)
+
+
+def _is_good(shell: Shell) -> bool:
+    if shell.error or shell.running:
+        return False
+    return bool(shell.output.shows("good")) and not (shell.output.shows("not_good") or shell.output.trouble)
 
 
 def _failed_to_edit(shell: Shell) -> bool:

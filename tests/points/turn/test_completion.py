@@ -279,3 +279,19 @@ def test_any_turn_can_be_read(words, text, code, junk):
     odd = ToolResult(tool="Edit", input={"file_path": junk, "edits": junk})
     verdict = decide(odd, shell(" ".join(words), text, code), TurnEnd(text=f"Tests pass. {text}"))
     assert verdict.action == "pass" or verdict.reason.endswith(".")
+
+
+@pytest.mark.parametrize(
+    ("report", "action"),
+    [
+        (shell("gh pr checks", "All checks were successful\n0 failing, 3 successful"), "pass"),
+        (shell("glab ci status", "Pipeline state: success"), "pass"),
+        (shell("devctl gate", "31 checks ok, 0 errors"), "pass"),
+        (ToolResult(tool="mcp__github__get_pull_request_status", output='{"state": "success"}'), "pass"),
+        (shell("gh pr checks | cat", "test\tpending\nlint\tpass"), "nudge"),
+        (shell("gh run list", "completed\tfailure\tCI"), "nudge"),
+        (shell("./seed.sh", "ok"), "nudge"),
+    ],
+)
+def test_a_good_report_from_ci_or_an_unknown_tool_supports_the_claim(report, action):
+    assert decide(edit(), report, DONE).action == action
