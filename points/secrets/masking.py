@@ -11,6 +11,7 @@ MARKER = re.compile(r"\[jevk:masked-secret:[0-9a-f]{6}\]")
 _WEB_TOOLS = ("WebFetch", "WebSearch")
 _NEVER = ("aws-key-id", "key-line")  # An id is not secret, and a lone line may belong to a certificate.
 _COMMON_IN_TESTS = ("private-key", "encoded-key", "jwt")
+_WORDS_AND_DIGITS = re.compile(r"(?=.*\d)(?=.*[a-z])[A-Za-z\d]{10,}")
 _NEARBY = 600  # Characters.
 
 
@@ -52,7 +53,8 @@ def _should_mask(secret: Secret, source: Source, allow: Sequence[str]) -> bool:
         in_code = any(map(PATTERNS["path.code"].search, files))
         quoted = text[secret.start - 1] in "'\"" or secret.kind == "url-password"
         is_variable = secret.name.isupper() and text[secret.start - 1] == "=" and len(value) >= 12
-        return (quoted or not in_code) and _is_password(secret, value, text, weak=is_variable)
+        is_setting = bool(files and secret.name) and not in_code and bool(_WORDS_AND_DIGITS.fullmatch(value))
+        return (quoted or not in_code) and _is_password(secret, value, text, weak=is_variable or is_setting)
     return True
 
 

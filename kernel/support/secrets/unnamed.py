@@ -50,6 +50,9 @@ def random_values(text: str) -> Iterator[Secret]:
     for match in PLACES["anywhere.bare-value"].finditer(text):
         if not _ASSIGNMENT.match(match[1]) and _is_token(match[1]):
             yield Secret("bare-value", *match.span(1), "random")
+    for match in PLACES["anywhere.cell"].finditer(text):
+        if not _NOT_A_TOKEN.fullmatch(match[1]) and _is_token(match[1]):
+            yield Secret("bare-value", *match.span(1), "random")
 
 
 def _is_token(value: str) -> bool:
