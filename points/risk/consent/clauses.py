@@ -32,6 +32,10 @@ _PROPOSAL = re.compile(
     r"|I(?:'d| would)? (?:suggest|recommend|propose)) (?:to |we |running )?"
 )
 _HEADINGS = frozenset({"filler", "yes", "ok", "please", "run", "number", "of", "prod", "staging", "dev"})
+_PLAN_TITLE = re.compile(
+    r"(?i)(?:# (?!.*(?:back|contingen|alternat|option|plan b\b)).*"
+    r"|\W*(?:the |my |implementation )?)\bplan\b(?! b\b)"
+)
 _OPENERS = (":", "：")
 _MAX_READ = 30_000  # Characters that are not pasted output. A message with more orders nothing.
 _LONG_LINE = 2_000  # A longer line was pasted.
@@ -89,6 +93,8 @@ def read_clauses(text: str, offered: bool = False) -> tuple[Clause, ...]:
             if read and not item:
                 title = line.startswith("#")
                 heading = read[-1].tags if title or sentence.endswith(_OPENERS) else frozenset()
+                if offered and _PLAN_TITLE.match(line):  # Once it is approved, a plan is no mere talk.
+                    heading -= {"talk"}
                 heading |= _HEDGE if title and "undo" in heading else frozenset()  # As in "## Rollback".
     if room < 0:  # The part that was not read might take everything back.
         return tuple(structs.replace(clause, hedged=True) for clause in clauses)

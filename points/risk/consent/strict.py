@@ -14,7 +14,7 @@ from jevk.points.risk.consent.clauses import DESTROYING, Clause, read_clauses
 from jevk.points.risk.consent.conversation import Statement
 from jevk.points.risk.consent.lexicon import Word, group, stems, tags_of
 from jevk.points.risk.consent.naming import Naming, covers
-from jevk.points.risk.readers import Loss
+from jevk.points.risk.readers import REMOTE_HOST, Loss
 
 STANDING = 5  # Statements. An order survives a few asides, and not a whole day's work.
 _MAX_TARGETS = 50  # Nobody names more, one by one.
@@ -26,7 +26,6 @@ _NEUTRAL = frozenset(
 _PLACES = frozenset({"database", "instance", "cluster", "namespace", "project", "repo", "stack"})
 _FILTERS = frozenset({"range", "old", "last", "number"})
 _UNPROMPTED = re.compile(r"--?(auto-approve|y|yes|no-?input|q|quiet)")
-_REMOTE_HOST = re.compile(r"(?: -h ?| --host[ =]|://(?:\S*@)?)(?!localhost|127\.)[\w-]+\.\w")
 # A filter that takes the newest, or all but the named, is nearly always the wrong way round.
 _BACKWARDS = re.compile(r"-[acm](time|min) -|(_at|date|time)\w{0,9} >| (!|-not) -i?name ")
 _OPAQUE = re.compile(r"\$.*|(\w+[-_])?(?=[a-f]*\d)[0-9a-f-]{6,}")
@@ -249,7 +248,7 @@ class _Matcher(Naming):
             return "remote" in meanings
         # The command names no environment, so it acts on this machine or on the default one.
         fits = said == {"dev"} or (named and "prod" not in said and not self.kind.whole)
-        return fits and not self.environments and not _REMOTE_HOST.search(self.line)
+        return fits and not self.environments and not REMOTE_HOST.search(self.line)
 
     def _goes_no_further(self, meanings: set[str]) -> bool:
         backwards = self.loss.partial and _BACKWARDS.search(self.line)

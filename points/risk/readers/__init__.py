@@ -7,11 +7,11 @@ from jevk.kernel.events import EDIT_TOOLS
 from jevk.points.risk.readers.actions import setting
 from jevk.points.risk.readers.commands import read_commands
 from jevk.points.risk.readers.file_tools import read_file_tool
-from jevk.points.risk.readers.loss import Loss, Reading, kinds
+from jevk.points.risk.readers.loss import REMOTE_HOST, Loss, Reading, kinds
 from jevk.points.risk.readers.mcp import read_mcp
 from jevk.points.risk.readers.paths import Tree
 
-__all__ = ["TOOLS", "Loss", "Reading", "Tree", "kinds", "read_call", "setting"]
+__all__ = ["REMOTE_HOST", "TOOLS", "Loss", "Reading", "Tree", "kinds", "read_call", "setting"]
 
 TOOLS = ("Bash", "PowerShell", *EDIT_TOOLS, "mcp__*")
 

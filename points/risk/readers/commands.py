@@ -11,7 +11,7 @@ from jevk.points._shared.shell import Command, Dialect, Script, parse
 from jevk.points._shared.shell.options import flags_of, operands_of, without_globals
 from jevk.points.risk.readers import access, code, git, own_settings, scripts, sql, test_runs, transfers
 from jevk.points.risk.readers.actions import is_production, is_rehearsal, is_switch, table_losses
-from jevk.points.risk.readers.loss import Loss, Reading, kinds, pattern
+from jevk.points.risk.readers.loss import REMOTE_HOST, Loss, Reading, kinds, pattern
 from jevk.points.risk.readers.overwrites import Content, overwrites, sources_of, written
 from jevk.points.risk.readers.paths import Tree, looks
 from jevk.points.risk.readers.removals import empty_variables, removals
@@ -187,6 +187,8 @@ def _built(command: Command) -> list[str]:
 
 
 def _is_scratch(loss: Loss) -> bool:
+    if loss.kind == "table" and REMOTE_HOST.search(loss.command.line[:2000]):
+        return False  # On a shared server, orders_tmp may be somebody else's work.
     scratch = pattern(kinds()[loss.kind].scratch)
     fed = [word for each in loss.command.upstream() for word in each.args if "*" in word]
     names = loss.targets or fed

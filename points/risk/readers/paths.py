@@ -141,7 +141,8 @@ class Tree(Struct):
             or (self.cwd + "/").startswith(path.rstrip("*/") + "/")
         ):
             return False
-        if begins("temporary", path):
+        is_unity_cache = path.partition("/")[0] == "Library" and self.is_folder("ProjectSettings")
+        if begins("temporary", path) or is_unity_cache:
             return True
         parts = path.split("/")
         if parts[0] not in ("", "~", ".."):

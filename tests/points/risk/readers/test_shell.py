@@ -206,3 +206,13 @@ def test_files_that_a_tool_rewrites_outside_the_workspace_are_named_for_saving()
     assert read("mogrify -resize 50% /srv/photos/*.jpg").paths == ("/srv/photos/*.jpg",)
     assert read("npx prettier --write src /srv/site/a.js").paths == ("/srv/site/a.js",)
     assert read("npx prettier --check /srv/site/a.js").paths == ()
+
+
+def test_a_scratch_name_does_not_excuse_dropping_a_table_on_a_remote_server():
+    assert not losses("mysql shop -e 'DROP TABLE orders_tmp'")
+    assert losses("mysql -h sql.example.net shop -e 'DROP TABLE orders_tmp'")
+
+
+def test_library_is_a_cache_only_in_a_unity_project(tmp_path):
+    assert losses("rm -rf Library", make(tmp_path, {"Library/a.dll": "x"}))
+    assert not losses("rm -rf Library", make(tmp_path, {"ProjectSettings/ProjectVersion.txt": "x"}))
