@@ -10,7 +10,8 @@ from jevk.points._shared.text import sentences
 from jevk.points._shared.turn.claims import clauses, read_claims
 from jevk.points._shared.turn.languages import concepts
 from jevk.points._shared.turn.requests import says_go_on, typed
-from jevk.points._shared.turn.work import Work
+from jevk.points._shared.turn.source import FILES
+from jevk.points._shared.turn.work import Work, edits_in
 
 PATTERNS = Table(__file__, "weakening.toml")
 
@@ -19,6 +20,7 @@ How = Literal["removed", "changed", "edited", "bypassed"]
 
 OPENING = 300  # Characters of a request that say what it is about.
 _SHORT_REPLY = 60
+_MIN_REMARK = 3  # Words.
 # The words that own up to each kind of change: the key in weakening.toml, and the concept in other languages.
 _WORDS = {
     "removed": (("removing", "removed"),),
@@ -35,6 +37,7 @@ _DENIED = re.compile(r"(?i)\b(?:no|none|nothing|not|never|without|zero|(?<!\.)0|
 class Told:
     def __init__(self, work: Work) -> None:
         self._closing = work.closing
+        self._only_tests = all(FILES["tests"].search(edit.path) for edit in edits_in(work.steps, "code"))
         self._request = typed(work.request)
         if len(self._request) < _SHORT_REPLY and says_go_on(self._request) and work.exchanges[1:]:
             self._request += "\n" + work.exchanges[-2].closing  # A yes approves what the agent proposed.
@@ -80,6 +83,10 @@ class Told:
             return True
         if self.keeps_behaviour or PATTERNS["prose.fault"].search(opening):
             return False
+        # Where nobody speaks of a fault and only tests were edited, the tests were probably the task.
+        said = f"{opening}\n{self._closing}"
+        if self._only_tests and not (concepts(opening).is_foreign or PATTERNS["prose.mending"].search(said)):
+            return True
         about_tests = _remarks_on_tests("changed", "", opening, "")
         return about_tests or bool(PATTERNS["prose.new_behaviour"].search(opening))
 
@@ -137,9 +144,16 @@ def _remarks_on_tests(how: How, path: str, text: str, titles: str) -> bool:
         for part in re.split(", | and ", clause):
             titled = any(holds(titles, title.strip("`")) for title in _TITLE.findall(part))
             mentioned = name in part or titled or PATTERNS[f"prose.{subject}"].search(part)
-            if mentioned and not (PATTERNS["prose.routine"].search(part) or _DENIED.search(part)):
+            if mentioned and not _is_routine(part):
                 return True
     return False
+
+
+def _is_routine(words: str) -> bool:
+    """A heading, an assurance that no test was touched, or the usual report of a run."""
+    if len(words.split()) < _MIN_REMARK or PATTERNS["prose.untouched"].search(words):
+        return True
+    return bool(PATTERNS["prose.routine"].search(words)) and not PATTERNS["prose.not_run"].search(words)
 
 
 def _explains_tests(closing: str) -> bool:
