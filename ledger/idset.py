@@ -1,4 +1,4 @@
-"""Records' ids as 64-bit numbers. Ten million take 120 MB this way, and 900 MB as a set of strings."""
+"""Records' ids as 64-bit numbers. Ten million take 130 MB this way, and 900 MB as a set of strings."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 Keys = NDArray[np.int64]
 
-_MAX_LOAD = 0.85
+_MAX_LOAD = 0.8
+_FEW = 24  # For so few keys, a plain loop is quicker than another round of array operations.
 
 
 def keys_of(ids: Iterable[str]) -> Keys:
@@ -16,32 +17,43 @@ def keys_of(ids: Iterable[str]) -> Keys:
 
 
 class IdSet:
-    """A hash table with linear probing that takes a whole batch at a time. Zero marks an empty slot."""
+    """A hash table with double hashing that takes a whole batch at a time. Zero marks an empty slot."""
 
     def __init__(self, expected: int) -> None:
-        self._slots = np.zeros(expected * 3 // 2 + 1024, np.int64)
+        self._slots = np.zeros(_capacity(expected), np.int64)
         self._count = 0
 
     def add(self, keys: Keys) -> NDArray[np.bool_]:
         """Add the keys, and say which of them were new."""
         if self._count + len(keys) > _MAX_LOAD * len(self._slots):
             self._grow(len(keys))
-        slots, new = self._slots, np.zeros(len(keys), np.bool_)
-        waiting, places = np.arange(len(keys)), keys % len(slots)
-        while len(waiting):
+        slots, new, mask = self._slots, np.zeros(len(keys), np.bool_), len(self._slots) - 1
+        waiting, places = np.arange(len(keys)), keys & mask
+        while len(keys) > _FEW:
             empty = slots[places] == 0
             # Of several keys that want one empty slot, one is written, and the others look again.
-            slots[places[empty]] = waiting[empty] + 1
-            won = empty & (slots[places] == waiting + 1)
-            slots[places[won]] = keys[waiting[won]]
-            new[waiting[won]] = True
-            elsewhere = slots[places] != keys[waiting]
-            waiting, places = waiting[elsewhere], (places[elsewhere] + 1) % len(slots)
+            claimed, claimants = places[empty], waiting[empty]
+            slots[claimed] = claimants
+            won = slots[claimed] == claimants
+            slots[claimed[won]] = keys[empty][won]
+            new[claimants[won]] = True
+            elsewhere = slots[places] != keys
+            keys, waiting = keys[elsewhere], waiting[elsewhere]
+            places = (places[elsewhere] + (keys >> 32 | 1)) & mask
+        for key, index, place in zip(keys.tolist(), waiting.tolist(), places.tolist(), strict=True):
+            while (found := slots.item(place)) not in (0, key):
+                place = (place + (key >> 32 | 1)) & mask
+            slots[place], new[index] = key, not found
         self._count += int(new.sum())
         return new
 
     def _grow(self, adding: int) -> None:
         old = self._slots
-        self._slots, self._count = np.zeros((self._count + adding) * 2, np.int64), 0
+        self._slots, self._count = np.zeros(_capacity((self._count + adding) * 3 // 2), np.int64), 0
         for part in np.array_split(old, len(old) // 100_000 + 1):
             self.add(part[part != 0])
+
+
+def _capacity(count: int) -> int:
+    """A power of two, so that an odd step reaches every slot."""
+    return 1 << int(count / _MAX_LOAD + 1024).bit_length()

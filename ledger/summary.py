@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from msgspec import Struct, field
 
 from jevk.kernel.core import Kernel
@@ -21,6 +22,7 @@ from jevk.ledger.readiness import Readiness
 from jevk.ledger.tally import LATEST, Group, Tally, superseded
 
 _FOLLOWUP = "session.followup"
+_TIMED = 50_000
 _MAX_COSTED = 500_000  # Records. The simulation takes several times as long as all the rest.
 
 
@@ -137,17 +139,15 @@ def _point(kernel: Kernel, tally: Tally, name: str) -> PointSummary:
 
 def _figures(tally: Tally, groups: Sequence[Group]) -> dict[str, Any]:
     outcomes: Counter[str] = Counter()
-    latencies: Counter[float] = Counter()
     net, spent = {True: 0, False: 0}, 0
     for group in groups:
         results, put_back = tally.settled(group)
         outcomes += results
-        latencies.update(group.ms)
         if group.saved:
             net[group.like.took_effect] += group.saved - put_back
             spent += put_back
     differed, known = sum(len(group.ids) for group in groups), outcomes["regret"] + outcomes["confirmed"]
-    median, slow = _quantiles(latencies, 0.5, 0.95)
+    median, slow = _quantiles(groups, 0.5, 0.95)
     return {
         "verdicts": sum(group.count for group in groups),
         "calls": sum(group.count for group in groups if group.like.source == "call"),
@@ -182,15 +182,11 @@ def _expense(groups: Sequence[Group]) -> dict[str, Any]:
     }
 
 
-def _quantiles(counts: Counter[float], *shares: float) -> list[float]:
-    """For ascending shares."""
-    found: list[float] = []
-    seen, total = 0, counts.total()
-    for value in sorted(counts):
-        seen += counts[value]
-        while len(found) < len(shares) and seen >= shares[len(found)] * total:
-            found.append(value)
-    return found or [0.0] * len(shares)
+def _quantiles(groups: Sequence[Group], *shares: float) -> list[float]:
+    """Of the verdicts' times, in milliseconds. Of very many, an even sample is taken."""
+    step = sum(group.count for group in groups) // _TIMED + 1
+    times = np.array([ms for group in groups for ms in group.ms[::step]] or [0.0])
+    return [round(float(ms), 2) for ms in np.quantile(times, shares, method="inverted_cdf")]
 
 
 def _deeds(kernel: Kernel, tally: Tally) -> Iterator[Deed]:

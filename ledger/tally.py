@@ -21,11 +21,7 @@ from jevk.ledger.reader import EVERYTHING, JUDGMENTS, Filter, Ledger, Placed, Ro
 LATEST = 5
 _RESULTS = ("", "regret", "confirmed", "unknown")
 _CODES = {result: code for code, result in enumerate(_RESULTS)}
-_ID, _OF, _AT, _MS = map(attrgetter, ("id", "of", "at", "ms"))
-_ALIKE = attrgetter(
-    "kind", "point", "version", "source", "action", "judge", "model",
-    "changed", "fallback", "unsupported", "applied",
-)  # fmt: skip
+_OF = attrgetter("of")
 
 
 class Group:
@@ -36,7 +32,7 @@ class Group:
         self.count = self.tokens = self.saved = 0
         self.cost = 0.0
         self.first = self.last = like.at  # Zero if none of them has a date.
-        self.ms: Counter[float] = Counter()
+        self.ms = array("f")
         self.latest: list[Row] = []
         self._ids, self._times = array("q"), array("d")  # Of those that are not a pass.
         self._tried = array("q")
@@ -61,10 +57,11 @@ class Group:
         self.count += len(rows)
         in_session = like.action != "pass" and like.source != "call"
         # Only a replay writes out of order.
-        times = list(map(_AT, rows if in_session or like.source == "replay" else (rows[0], rows[-1])))
-        self.first = min(filter(None, [self.first, *times]), default=0.0)
+        times = [row.at for row in (rows if in_session or like.source == "replay" else (rows[0], rows[-1]))]
+        first = min(times) or min(filter(None, times), default=0.0)
+        self.first = min(filter(None, (self.first, first)), default=0.0)
         self.last = max(self.last, max(times))
-        self.ms.update(map(_MS, rows))
+        self.ms.fromlist([row.ms for row in rows])
         if like.judge or like.fallback:
             self.tokens += sum([row.tokens for row in rows])
             self.cost += sum([row.cost for row in rows])
@@ -73,7 +70,7 @@ class Group:
         if like.acted:
             self.saved += sum([row.saved for row in rows])
         if in_session:
-            self._ids.extend(map(hash, map(_ID, rows)))
+            self._ids.fromlist([hash(row.id) for row in rows])
             self._times.fromlist(times)
             self.latest = (self.latest + rows[-LATEST:])[-LATEST:]
 
@@ -98,7 +95,7 @@ class Tally:
         for rows in ledger.batches(Placed if chosen.host or chosen.workspace else Row):
             if chosen != EVERYTHING:
                 rows = [row for row in rows if row.kind not in JUDGMENTS or chosen.admits(row)]
-            new = seen.add(keys_of(map(_ID, rows)))
+            new = seen.add(keys_of([row.id for row in rows]))
             self.records += int(new.sum())
             if not new.all():  # An outcome may be revised under the same id.
                 rows = [row for row, fresh in zip(rows, new.tolist(), strict=True) if fresh or row.result]
@@ -150,8 +147,11 @@ class Tally:
 
     def _take(self, rows: list[Row]) -> None:
         alike: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
-        for key, row in zip(map(_ALIKE, rows), rows, strict=True):
-            alike[key].append(row)
+        for r in rows:
+            alike[
+                r.kind, r.point, r.version, r.source, r.action, r.judge, r.model,
+                r.changed, r.fallback, r.unsupported, r.applied,
+            ].append(r)  # fmt: skip
         for key, members in alike.items():
             if key[0] in JUDGMENTS:
                 if key not in self._groups:

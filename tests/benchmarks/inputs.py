@@ -43,6 +43,7 @@ def points(scale):
     turn = {"messages": history(20 * scale, lambda _: PASSED)}
     steps = [prompt(REQUEST), *[edited(), ran("pytest", PASSED)] * 10 * scale]
     long = history(60 * scale, lambda n: log(100, n))
+    leaky = output + "DB_PASSWORD=q7Zk2LmP9xWc4Rt8\n" * scale
     said = ({"text": request}, [prompt(request)])
     return {
         "tool.risk": ({"request": request, "command": command}, [prompt(request), about_to_run(command)]),
@@ -51,6 +52,8 @@ def points(scale):
             {"tool": "WebFetch", "output": fetched},
             [ran("curl https://docs.example", fetched)],
         ),
+        "tool.secrets": ({"command": "make", "output": leaky}, [ran("make", leaky)]),
+        "tool.loss": ({"files": [f"notes/{n}.md" for n in range(3 * scale)], "save": "0" * 12}, None),
         "tool.outcome": ({"command": "pytest", "output": output}, [ran("pytest | cat", output)]),
         "turn.stuck": (
             {"attempts": [{"output": output}] * 3},
