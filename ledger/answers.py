@@ -23,7 +23,7 @@ _WORDS = {
     ("commit.gate", "deny"): ("Stopped", "{}", "commit"),
     ("tool.injection", "note"): ("Warned", "of planted orders in {}", "result"),
     ("tool.admission", "replace"): ("Thinned", "{}", "long result"),
-    ("*", "rewrite"): ("Compacted", "{}", "conversation"),
+    ("*", "rewrite"): ("Compacted", "a history {}", "time"),
     ("*", "ask"): ("Stopped", "{} to ask you ({point})", "call"),
     ("*", "deny"): ("Refused", "{} ({point})", "call"),
     ("*", "continue"): ("Sent back", "{} ({point})", "turn"),

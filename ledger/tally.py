@@ -34,7 +34,7 @@ class Group:
         self.first = self.last = like.at  # Zero if none of them has a date.
         self.ms = array("f")
         self.latest: list[Row] = []
-        self._ids, self._times = array("q"), array("d")  # Of those that are not a pass.
+        self._ids, self._times = array("q"), array("d")  # Of those that are not a pass; of those that acted.
         self._tried = array("q")
 
     @property
@@ -69,9 +69,9 @@ class Group:
             self._tried.extend(map(hash, map(_OF, rows)))
         if like.acted:
             self.saved += sum([row.saved for row in rows])
+            self._times.fromlist(times)
         if in_session:
             self._ids.fromlist([hash(row.id) for row in rows])
-            self._times.fromlist(times)
             self.latest = (self.latest + rows[-LATEST:])[-LATEST:]
 
     def since(self, start: float) -> Keys:
@@ -129,7 +129,9 @@ class Tally:
 
     def undone(self, group: Group) -> int:
         """How many of its calls the user has put back with `jevk undo`."""
-        return int(np.isin(keys_of(self._undone), group.all_ids).sum())
+        undone, ids = keys_of(self._undone), group.all_ids
+        parts = np.array_split(ids, len(ids) // 500_000 + 1) if len(undone) else []  # To bound memory.
+        return sum(int(np.isin(part, undone).sum()) for part in parts)
 
     def _codes(self, ids: Keys) -> NDArray[np.uint8]:
         known, codes = self._sorted_outcomes

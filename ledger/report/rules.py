@@ -16,7 +16,7 @@ class RuleRow:
         self.verb = answers.verb(entry.point, entry.action)
         self.rank = answers.rank(entry.point, entry.action)
         names = points[entry.point].rule_names if entry.point in points else {}
-        self.words = names.get(entry.rule) or entry.rule.replace("-", " ") or "no named rule"
+        self.words = names.get(entry.rule) or entry.rule.replace("-", " ") or "its general rule"
         self.outcomes: Counter[str] = Counter()
         self._latest: deque[tuple[Entry, str]] = deque(maxlen=MAX_DETAILS)
 

@@ -32,6 +32,7 @@ SETTINGS = ".claude/settings.json"
         ("rds__get_delete_protection", {}, None),
         ("k8s__kubectl_delete", {"name": "a", "dryRun": True}, None),
         ("playwright__browser_drop", {"ref": "a"}, None),
+        ("editor_session__drop_task", {"task_id": "t1"}, None),
         ("vercel__create_deployment", {"target": "preview"}, None),
         ("filesystem__delete_file", {"path": "notes.md"}, None),
     ],
