@@ -112,7 +112,11 @@ def test_replay_reads_what_the_host_stored(host):
 @on(OpenCode, DeepSeek)
 @pytest.mark.lesson(3, 10)
 def test_an_error_that_the_host_would_have_cut_off_is_shown(host):
-    flood = "echo 'error: cannot open widget.cfg'; for n in $(seq 6000); do echo \"Compiling unit $n\"; done"
+    # In paced parts: OpenCode's own copy of the output loses lines that arrive while it opens that file.
+    for part in range(6):
+        lines = (f"Compiling unit {part * 1000 + number + 1}\n" for number in range(1000))
+        (host.project / f"part{part}").write_text("".join(lines))
+    flood = "echo 'error: cannot open widget.cfg'; for part in part?; do cat $part; sleep 0.4; done"
     (host.project / "flood.sh").write_text(f"{flood}; exit 2\n")
     seen = host.run("Build it.", Shell("sh flood.sh"), Say("It does not build."))
     assert "cannot open widget.cfg" in seen[1] and "unit 5000" not in seen[1]
