@@ -8,12 +8,12 @@ from msgspec import structs
 
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.ledger.verdicts import VerdictId, described
-from jevk.hosts.cli.terminal import one_line, plain
 from jevk.kernel.allowing import forget_approvals
 from jevk.kernel.config.site import Allowed
 from jevk.kernel.config.trust import Trust, change_trust, trust_in
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError
+from jevk.kernel.support.text import one_line, plain
 from jevk.ledger.reader import Entry, Ledger
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]

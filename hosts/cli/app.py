@@ -103,7 +103,7 @@ def run(arguments: list[str]) -> None:
         _apply_bounds(wanted)
         build(wanted)(arguments, prog_name="jevk")
     except Exception as error:
-        from jevk.hosts.cli.terminal import plain
+        from jevk.kernel.support.text import plain
 
         print(f"jevk: {plain(_told(error))}", file=sys.stderr)
         sys.exit(_TROUBLE)

@@ -7,8 +7,9 @@ import typer
 
 from jevk.hosts import calls
 from jevk.hosts.bootstrap import open_kernel
-from jevk.hosts.cli.terminal import plain, print_json
+from jevk.hosts.cli.terminal import print_json
 from jevk.kernel.errors import InputError, JevkError
+from jevk.kernel.support.text import plain
 from jevk.kernel.support.validation import read_json
 
 MAX_LINE_BYTES = 128_000_000

@@ -13,11 +13,11 @@ import typer
 from msgspec import structs
 
 from jevk.hosts.bootstrap import open_kernel
-from jevk.hosts.cli.terminal import plain
 from jevk.hosts.replay.transcripts import Transcript
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError
 from jevk.kernel.support.files import write_atomically
+from jevk.kernel.support.text import plain
 from jevk.kernel.support.validation import convert, read_json
 from jevk.ledger.wording import size
 from jevk.points.compaction.exchanges import results, with_texts

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from jevk.hosts.bootstrap import assemble, site_at
-from jevk.hosts.cli.terminal import console, plain, print_json
+from jevk.hosts.cli.terminal import console, print_json
 from jevk.hosts.doctor import checks
+from jevk.kernel.support.text import plain
 
 _STYLES = {"ok": "green", "warning": "yellow", "broken": "bold red"}
 

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from jevk.hosts.bootstrap import open_kernel
-from jevk.hosts.cli.terminal import console, plain, print_json, table
+from jevk.hosts.cli.terminal import console, print_json, table
 from jevk.kernel.errors import InputError
 from jevk.kernel.settings import Mode
+from jevk.kernel.support.text import plain
 from jevk.points.memory import MemoryCapture
 from jevk.points.memory.lessons import Lessons
 

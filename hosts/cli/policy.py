@@ -9,11 +9,12 @@ from msgspec import structs
 
 from jevk.hosts.bootstrap import installed_plugins, site_at
 from jevk.hosts.cli.allow import Yes
-from jevk.hosts.cli.terminal import plain, print_json
+from jevk.hosts.cli.terminal import print_json
 from jevk.kernel.config.layers import read_layer
 from jevk.kernel.config.site import Layer, Site, project_config
 from jevk.kernel.config.trust import Trust, change_trust
 from jevk.kernel.errors import InputError
+from jevk.kernel.support.text import plain
 
 command = typer.Typer(rich_markup_mode=None)
 

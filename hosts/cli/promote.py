@@ -9,12 +9,12 @@ from msgspec import Struct
 
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.ledger import filters
-from jevk.hosts.cli.terminal import plain
 from jevk.hosts.replay import transcripts
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, nearest
 from jevk.kernel.point import PointType
 from jevk.kernel.settings import Mode
+from jevk.kernel.support.text import plain
 from jevk.ledger import promotion
 from jevk.ledger.evidence import of_recipe
 from jevk.ledger.reader import Ledger

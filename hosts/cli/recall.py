@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from jevk.hosts.cli.terminal import plain
 from jevk.kernel.config.site import Home
 from jevk.kernel.settings import StoreSettings
 from jevk.kernel.store import lines_of
+from jevk.kernel.support.text import plain
 from jevk.ledger.content.store import FileStore
 
 

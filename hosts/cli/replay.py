@@ -9,13 +9,14 @@ import typer
 
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.cost import show_cost
-from jevk.hosts.cli.terminal import console, one_line, plain, print_json, print_pairs, progress, table
+from jevk.hosts.cli.terminal import console, print_json, print_pairs, progress, table
 from jevk.hosts.replay import transcripts
 from jevk.hosts.replay.pool import replay_files
 from jevk.hosts.replay.tally import PointTally, Tally
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError
 from jevk.kernel.settings import Mode
+from jevk.kernel.support.text import one_line, plain
 from jevk.ledger import answers
 from jevk.ledger.advice import mostly_regretted
 from jevk.ledger.cost.account import Account

@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from jevk.kernel.support.text import one_line, plain
+from jevk.kernel.support.text import plain
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
     from rich.table import Table
-
-__all__ = ["one_line", "plain"]
 
 
 def console(stderr: bool = False) -> "Console":

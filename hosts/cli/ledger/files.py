@@ -15,10 +15,11 @@ import typer
 from msgspec import structs
 
 from jevk.hosts.cli.ledger import filters
-from jevk.hosts.cli.terminal import cell, plain
+from jevk.hosts.cli.terminal import cell
 from jevk.hosts.resident import launcher
 from jevk.kernel.config.site import Home
 from jevk.kernel.errors import ConfigError, InputError
+from jevk.kernel.support.text import plain
 from jevk.ledger import retention, wording
 from jevk.ledger.answers import counted
 from jevk.ledger.reader import Entry, Ledger

@@ -9,10 +9,10 @@ from typing import Annotated
 import typer
 
 from jevk.hosts.bootstrap import assemble, site_at
-from jevk.hosts.cli.terminal import plain
 from jevk.kernel.config.site import workspace_of
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError, nearest
+from jevk.kernel.support.text import plain
 from jevk.ledger.reader import Filter, Ledger
 
 Since = Annotated[

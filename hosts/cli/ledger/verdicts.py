@@ -11,9 +11,10 @@ from msgspec import to_builtins
 
 from jevk.hosts.bootstrap import open_kernel
 from jevk.hosts.cli.ledger import filters
-from jevk.hosts.cli.terminal import console, one_line, plain, print_json, print_pairs
+from jevk.hosts.cli.terminal import console, print_json, print_pairs
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import NotStored
+from jevk.kernel.support.text import one_line, plain
 from jevk.ledger import promotion, wording
 from jevk.ledger.reader import JUDGMENTS, Entry, Ledger
 from jevk.ledger.tally import Tally

@@ -8,7 +8,7 @@ import pytest
 
 from jevk.hosts import api
 from jevk.hosts.cli.app import COMMANDS, build
-from jevk.hosts.cli.terminal import plain
+from jevk.kernel.support.text import plain
 
 
 def test_call_gives_a_line_for_each_line_and_a_bad_one_costs_no_other(jevk):
