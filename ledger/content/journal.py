@@ -11,7 +11,8 @@ import msgspec
 from jevk.kernel.events import Event
 from jevk.kernel.session import Entry, Held, Kept, Settled, Watch
 from jevk.kernel.support.files import open_to_append, write_atomically
-from jevk.kernel.support.secrets import redact
+from jevk.kernel.support.secrets import is_named_secret, redact
+from jevk.kernel.support.secrets.values import EXAMINED
 
 _MIN_REWRITE_BYTES = 2_000_000
 # Ids may look like tokens, and the output is redacted by itself.
@@ -93,7 +94,8 @@ def _encode(entry: object) -> bytes:
 
 def _texts(value: Any, key: str) -> Iterator[str]:
     if isinstance(value, str):
-        yield _labelled(key, value) if " " not in value else value
+        yield value
+        yield f'{key}: "{value[:EXAMINED]}"'
     elif isinstance(value, dict):
         for name, inner in value.items():
             yield str(name)
@@ -105,18 +107,9 @@ def _texts(value: Any, key: str) -> Iterator[str]:
 
 def _redacted(value: Any, key: str) -> Any:
     if isinstance(value, str):
-        clean = redact(value)
-        # The key may be the only sign of a secret, as in {"password": "..."}.
-        by_key = (
-            clean == value and " " not in value and redact(_labelled(key, value)) != _labelled(key, value)
-        )
-        return "[redacted]" if by_key else clean
+        return "[redacted]" if is_named_secret(key, value[:EXAMINED]) else redact(value)
     if isinstance(value, dict):
         return {redact(str(name)): _redacted(inner, str(name)) for name, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_redacted(inner, key) for inner in value]
     return value
-
-
-def _labelled(key: str, value: str) -> str:
-    return f'"{key}": "{value}"' if "\n" not in value and "=" not in value else value

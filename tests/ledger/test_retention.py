@@ -121,3 +121,11 @@ def test_what_the_first_release_left_in_clear_is_redacted_and_originals_stay_exa
     assert "PGPASSWORD=[redacted] dropdb shop" in jevk("ledger", "show", "dddddddddddd").stdout
     assert "Use [redacted] now" in stored(home) and PASSWORD not in stored(home)
     assert jevk("recall", "cccccccccccc").stdout == exact
+
+
+@pytest.mark.parametrize(
+    "password", ["q7Zk2LmP9xWc" + "4Rt8Ab==", "correct horse " + "battery staple", "q7Zk2LmP9xWc" * 60]
+)
+def test_a_tool_argument_is_redacted_by_its_name_whatever_its_characters(home, password):
+    InProcess()(captured("PostToolUse.mcp", tool_input={"password": password}))
+    assert "[redacted]" in stored(home) and password not in stored(home)
