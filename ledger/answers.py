@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from jevk.kernel.support.text import counted
 from jevk.ledger.readiness import MIN_KNOWN, percent
 
 # By point and action; "*" is any other point. `{}` is the count with its noun.
@@ -82,10 +83,6 @@ def verb(point: str, action: str) -> str:
 def rank(point: str, action: str) -> int:
     """Lower is more important."""
     return list(_WORDS).index(_key(point, action))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
 
 
 def _key(point: str, action: str) -> tuple[str, str]:

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterator, Sequence
 
+from jevk.kernel.support.text import counted
 from jevk.ledger.advice import Advice
-from jevk.ledger.answers import counted
 from jevk.ledger.readiness import MIN_KNOWN, percent
 from jevk.ledger.summary import Figures, PointSummary, Summary
 

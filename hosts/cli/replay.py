@@ -16,7 +16,7 @@ from jevk.hosts.replay.tally import PointTally, Tally
 from jevk.kernel.core import Kernel
 from jevk.kernel.errors import InputError
 from jevk.kernel.settings import Mode
-from jevk.kernel.support.text import one_line, plain
+from jevk.kernel.support.text import counted, one_line, plain
 from jevk.ledger import answers
 from jevk.ledger.advice import mostly_regretted
 from jevk.ledger.cost.account import Account
@@ -89,7 +89,7 @@ def _show(kernel: Kernel, tally: Tally, paths: list[Path], recorded: bool) -> No
     if tally.sample:
         out.print("No transcripts of yours were found, so this is a bundled sample:", style="yellow")
         out.print("real Claude Code, driven by a scripted model.\n", style="yellow")
-    out.print(f"What jevk would have done in {answers.counted(tally.sessions, 'session')}", style="bold")
+    out.print(f"What jevk would have done in {counted(tally.sessions, 'session')}", style="bold")
     lines = [(f"  {verb}", rest) for verb, rest in answers.lines(tally.actions, applied=False)]
     print_pairs(lines or [("  Nothing.", "It would have stayed out of your way.")], out.width)
     out.print("\nNext", style="bold")
@@ -132,7 +132,7 @@ def _next_steps(kernel: Kernel, tally: Tally, paths: list[Path], recorded: bool)
     if recorded:
         ready = [each for each in points_in_shadow(kernel) if each.ready]
         steps += [(f"jevk promote {each.point}", f"ready: {each.detail}") for each in ready]
-        steps.append(("jevk ledger", f"recorded {answers.counted(tally.recorded, 'new verdict')}"))
+        steps.append(("jevk ledger", f"recorded {counted(tally.recorded, 'new verdict')}"))
     else:
         steps.append(("jevk install", "connect jevk to your agents"))
         if not tally.sample:

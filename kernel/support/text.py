@@ -20,3 +20,10 @@ def one_line(text: str, width: int = 100) -> str:
     """Plain text on one line, ending in an ellipsis if it is longer than `width`."""
     line = plain(" ".join(text[: width * 20].split()))
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun: `3 losses`, `1 call`, `2 files with your changes`."""
+    head, joint, rest = noun.partition(" with ")
+    ending = "" if number == 1 else "es" if head.endswith("s") else "s"
+    return f"{number:,} {head}{ending}{joint}{rest}"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from jevk.kernel.support.secrets import redact
-from jevk.kernel.support.text import one_line
+from jevk.kernel.support.text import counted, one_line
 from jevk.kernel.workspace import File
 from jevk.points._shared.shell import Command
 from jevk.points.risk.assessment import Assessment, Finding
@@ -70,12 +70,6 @@ def effect_of(loss: Loss, what: str = "") -> str:
 def describe_loss(loss: Loss) -> str:
     what = loss.loses or kinds()[loss.kind].loses
     return f"{what} ({names(loss.targets)})" if loss.targets else what
-
-
-def counted(number: int, noun: str) -> str:
-    """ "3 files with your changes" from "file with your changes"."""
-    head, joint, rest = noun.partition(" with ")
-    return f"{number:,} {head}{'s' * (number != 1)}{joint}{rest}"
 
 
 def names(items: Sequence[str]) -> str:

@@ -19,9 +19,8 @@ from jevk.hosts.cli.terminal import cell
 from jevk.hosts.resident import launcher
 from jevk.kernel.config.site import Home
 from jevk.kernel.errors import ConfigError, InputError
-from jevk.kernel.support.text import plain
+from jevk.kernel.support.text import counted, plain
 from jevk.ledger import retention, wording
-from jevk.ledger.answers import counted
 from jevk.ledger.reader import Entry, Ledger
 
 _EXPORT_SECONDS = 10
