@@ -56,6 +56,10 @@ class Host:
         """Narrow `honours` where it depends on the tool, or on how the call ended."""
         return self.honours.get(type(event), ())
 
+    def hides_notices(self, request: Request) -> bool:
+        """Is this a headless run, in which the host takes a notice and does not show it?"""
+        return False
+
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> object:
         """JSON data for the host, or None for silence. Every effect is one that it honours."""
         return None

@@ -12,17 +12,17 @@ from jevk.hosts.bootstrap import assemble, installed_plugins
 from jevk.hosts.hook import health
 from jevk.hosts.hook.dedupe import Deduplicator
 from jevk.hosts.hook.usage import record_usage
-from jevk.hosts.install.upgrade import upgrade_notice
+from jevk.hosts.install.upgrade import UpgradeCheck
 from jevk.hosts.resident.launcher import MAX_PAYLOAD
 from jevk.kernel.config.layers import load_site, stamps
 from jevk.kernel.config.site import Home, workspace_of
 from jevk.kernel.core import Kernel, Runtime, Work, at_once
 from jevk.kernel.dispatch import dispatch
-from jevk.kernel.effects import Effect, Honours, Note, Notice
+from jevk.kernel.effects import Effect, Honours
 from jevk.kernel.errors import InputError, locate, nearest
 from jevk.kernel.events import Event, Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Request
-from jevk.kernel.session import Session
+from jevk.kernel.session import History, Session
 from jevk.kernel.support.validation import read_json
 from jevk.ledger.content.sessions import Sessions
 from jevk.ledger.retention import apply_bounds
@@ -54,6 +54,17 @@ def _caller(header: bytes) -> Caller:
     return Caller(launcher, cwd, tuple(rest[:split]), env, Home.of(env, cwd))
 
 
+class _Hook(Struct, frozen=True):
+    """One event, with all that is known of where it came from."""
+
+    kernel: Kernel
+    host: Host
+    request: Request
+    event: Event
+    session: Session
+    honours: Honours
+
+
 class Hooks:
     def __init__(
         self, after_reply: Callable[[Work], None] = at_once, in_background: Callable[[Work], None] = at_once
@@ -61,7 +72,7 @@ class Hooks:
         self._plugins = installed_plugins()
         self._runtime = Runtime(after_reply=after_reply, in_background=in_background)
         self._sessions = Sessions()
-        self._checked_installs: set[tuple[str, Home, str]] = set()
+        self._upgrades = UpgradeCheck()
         self._deduplicator = Deduplicator()
         self._kernel = lru_cache(maxsize=64)(self._build)
 
@@ -81,56 +92,39 @@ class Hooks:
             return host.serve(request, self._kernel_at(caller, caller.cwd))
         event = structs.replace(event, host=host.name, cwd=event.cwd or caller.cwd)
         kernel = self._kernel_at(caller, event.cwd)
-        # With no id from the host, events cannot be told to belong together.
-        session = (
-            self._sessions.get(kernel, f"{host.name}/{event.session}")
-            if event.session
-            else kernel.new_session()
-        )
-        honours = host.honoured(request, event)
-
-        def decide() -> list[Effect]:
-            if kernel.idle:
-                return []
-            self._catch_up(session, host, request, event, caller)
-            with kernel.isolate_errors("transcript"):
-                for missed in host.missed(request, event, session.history()):
-                    session.add(missed)
-            effects: list[Effect] = []
-            if isinstance(event, SessionStart | Prompt) and PLUGIN_FLAG not in request.args:
-                with kernel.isolate_errors("upgrade"):
-                    effects += self._upgrade_notice(host, caller, event.cwd, honours)
-            resolved = host.resolve(request, event, session.history())
-            return effects + (dispatch(kernel, resolved, honours, session) if resolved else [])
-
-        def housekeeping() -> None:
-            health.fired(caller.home, host.name, type(event).__name__)
-            with kernel.isolate_errors("retention"):
-                transcript = request.payload.get("transcript_path")
-                if self._sessions.renew_originals(kernel, session, event, transcript) and event.session:
-                    apply_bounds(kernel.site)
-                    kernel.store_names(event.session)
-            with kernel.isolate_errors("usage"):
-                record_usage(kernel, host, request, event, session)
-
+        session = self._session(kernel, event)
+        hook = _Hook(kernel, host, request, event, session, host.honoured(request, event))
         route = (caller.arguments[0], PLUGIN_FLAG in caller.arguments)
-        effects = self._deduplicator.once(route, event, honours, decide)
-        self._runtime.after_reply(housekeeping)
+        effects = self._deduplicator.once(route, event, hook.honours, partial(self._decide, hook))
+        self._runtime.after_reply(partial(self._housekeeping, hook))
         return host.reply(request, event, effects)
 
-    def _upgrade_notice(self, host: Host, caller: Caller, cwd: str, honours: Honours) -> list[Effect]:
-        """Where the host cannot show a notice, the model is asked to pass it on."""
-        key = (host.name, caller.home, cwd)
-        if key in self._checked_installs or not {Notice, Note} & set(honours):
+    def _session(self, kernel: Kernel, event: Event) -> Session:
+        """With no id from the host, events cannot be told to belong together."""
+        name = f"{event.host}/{event.session}"
+        return self._sessions.get(kernel, name) if event.session else kernel.new_session()
+
+    def _decide(self, hook: _Hook) -> list[Effect]:
+        kernel, host, request = hook.kernel, hook.host, hook.request
+        if kernel.idle:
             return []
-        self._checked_installs.add(key)
-        if not (notice := upgrade_notice(host, caller.env, cwd)):
-            return []
-        return [
-            Notice(notice)
-            if Notice in honours
-            else Note(f"Tell the user, and do not do it for them: {notice}")
-        ]
+        effects: list[Effect] = []
+        if isinstance(hook.event, SessionStart | Prompt) and PLUGIN_FLAG not in request.args:
+            with kernel.isolate_errors("upgrade"):
+                effects += self._upgrades.notice(host, request, hook.event.cwd, hook.honours)
+        event = host.resolve(request, hook.event, _catch_up(hook))
+        return effects + (dispatch(kernel, event, hook.honours, hook.session) if event else [])
+
+    def _housekeeping(self, hook: _Hook) -> None:
+        kernel, event = hook.kernel, hook.event
+        health.fired(kernel.site.home, event.host, type(event).__name__)
+        with kernel.isolate_errors("retention"):
+            transcript = hook.request.payload.get("transcript_path")
+            if self._sessions.renew_originals(kernel, hook.session, event, transcript) and event.session:
+                apply_bounds(kernel.site)
+                kernel.store_names(event.session)
+        with kernel.isolate_errors("usage"):
+            record_usage(kernel, hook.host, hook.request, event, hook.session)
 
     def _request(self, caller: Caller, payload: bytes) -> tuple[Host, Request]:
         hosts = self._plugins.hosts
@@ -161,20 +155,25 @@ class Hooks:
             site, self._plugins, structs.replace(self._runtime, fault=partial(self.fault, caller))
         )
 
-    def _catch_up(self, session: Session, host: Host, request: Request, event: Event, caller: Caller) -> None:
-        """A session that began before jevk was installed has its request only in the transcript."""
-        with session.lock:
-            seen = session.history().events
-            # A host writes its transcript late, so an empty one is read again where a request matters.
-            again = isinstance(event, ToolCall | TurnEnd)
-            if any(isinstance(each, Prompt | ToolResult) for each in seen) or (seen and not again):
-                return
-            try:
-                for earlier in host.earlier(request):
-                    if not event.id or earlier.id != event.id:
-                        session.add(earlier)
-            except Exception as error:
-                self.fault(caller, f"The transcript could not be read: {locate(error)}")
-
     def fault(self, caller: Caller, what: str) -> None:
         health.fault(caller.home, f"hook {' '.join(caller.arguments[:1])[:40]}: {what}")
+
+
+def _catch_up(hook: _Hook) -> History:
+    """Add the events that no hook reported to the session, and return its history."""
+    host, event, session = hook.host, hook.event, hook.session
+    with session.lock:
+        history = session.history()
+        # A host writes its transcript late, so an empty one is read again where a request matters.
+        due = not history.events or isinstance(event, ToolCall | TurnEnd)
+        if due and not any(isinstance(each, Prompt | ToolResult) for each in history.events):
+            with hook.kernel.isolate_errors("transcript"):
+                for earlier in host.earlier(hook.request):
+                    if not event.id or earlier.id != event.id:
+                        session.add(earlier)
+            history = session.history()
+    count = session.count
+    with hook.kernel.isolate_errors("transcript"):
+        for missed in host.missed(hook.request, event, history):
+            session.add(missed)
+    return history if session.count == count else session.history()

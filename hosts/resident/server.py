@@ -12,7 +12,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from jevk.hosts.hook.handler import Hooks, parse
+from jevk.hosts.hook.handler import Caller, Hooks, parse
 from jevk.hosts.resident import launcher
 from jevk.hosts.resident.background import Background
 from jevk.hosts.resident.freshness import Freshness, is_ours
@@ -20,6 +20,7 @@ from jevk.hosts.resident.freshness import Freshness, is_ours
 IDLE_SECONDS = 1800
 _TICK_SECONDS = 5
 _READ_SECONDS = 10
+_LARGE_PAYLOAD = 250_000  # Bytes.
 _DRAIN_SECONDS = 18  # Just under the launcher's wait for a reply.
 
 
@@ -97,7 +98,7 @@ class Resident:
             return
         # This fails if the caller has given up and is deciding by itself, so nothing is recorded twice.
         link.sendall(launcher.ACCEPTED)
-        link.sendall(launcher.DONE + self._hooks.answer(caller, payload))
+        link.sendall(launcher.DONE + self._reply(caller, payload))
         if not is_ours(caller.launcher) and caller.launcher not in self._other_installations:
             self._other_installations.add(caller.launcher)
             ours, theirs = (Path(path).parents[2] for path in (launcher.__file__, caller.launcher))
@@ -115,10 +116,16 @@ class Resident:
             self._retire()
             status, reply = b"503 Service Unavailable", b""
         else:
-            status, reply = b"200 OK", self._hooks.answer(caller, payload)
+            status, reply = b"200 OK", self._reply(caller, payload)
         link.sendall(
             b"HTTP/1.1 %s\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s" % (status, len(reply), reply)
         )
+
+    def _reply(self, caller: Caller, payload: bytes) -> bytes:
+        reply = self._hooks.answer(caller, payload)
+        if len(payload) > _LARGE_PAYLOAD:
+            self._background.after_reply(_release_memory)
+        return reply
 
     def _close(self) -> None:
         """Let a successor start at once, and then finish all that was accepted or is queued."""
@@ -136,6 +143,14 @@ class Resident:
         for link in self._stoppers:
             with suppress(OSError):
                 link.sendall(launcher.DONE)
+
+
+def _release_memory() -> None:
+    """glibc keeps the memory that a large request needed, until it is told to give it back."""
+    import ctypes
+
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def main() -> None:

@@ -74,10 +74,6 @@ class ClaudeStyleHost(Host):
         """The history that the host is about to summarise."""
         return ()
 
-    def hides_notices(self, request: Request) -> bool:
-        """Is this a headless run that does not print `systemMessage`?"""
-        return False
-
     def unseen_notices(self, request: Request) -> msgspec.Raw | None:
         """For the hook at a session's end, which prints them on the host's stderr."""
         notices = self._unseen.pop(self.origin(request.payload)["session"], None)

@@ -64,3 +64,10 @@ def test_where_no_notice_can_be_shown_the_model_is_asked_to_tell_the_user():
     install("cursor", "Skill")
     start = {"hook_event_name": "sessionStart", "conversation_id": "c"}
     assert "`jevk install cursor`" in InProcess()(start, arguments=("cursor",))["additional_context"]
+
+
+def test_a_headless_run_does_not_use_up_the_upgrade_notice():
+    install("claude-code", "Bash")
+    start = {"hook_event_name": "SessionStart", "session_id": "s"}
+    InProcess(CLAUDE_CODE_ENTRYPOINT="sdk-cli")(start)
+    assert "`jevk install claude-code`" in InProcess()(start | {"session_id": "later"})["systemMessage"]
