@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 
 from jevk.kernel.effects import Confirm, Deny, Effect, Honours, degrade
-from jevk.kernel.events import Event, ToolEvent
+from jevk.kernel.events import Event, ToolCall, ToolResult
 
 _WINDOW_SECONDS = 10
 _REMEMBERED = 256
@@ -21,8 +21,7 @@ class Deduplicator:
     def once(
         self, route: object, event: Event, honours: Honours, decide: Callable[[], list[Effect]]
     ) -> list[Effect]:
-        about = (event.command or event.id) if isinstance(event, ToolEvent) else getattr(event, "text", "")
-        key = hash((event.host, event.session, event.agent, type(event), about))
+        key = hash((event.host, event.session, event.agent, type(event), _about(event)))
         mine: Future[list[Effect]] = Future()
         with self._lock:
             first, then, theirs = self._recent.pop(key, (route, 0.0, mine))
@@ -41,3 +40,12 @@ class Deduplicator:
         finally:
             mine.set_result([effect for effect in effects if isinstance(effect, Deny | Confirm)])
         return effects
+
+
+def _about(event: Event) -> object:
+    """What tells an event from the others of its kind. Some hosts give a call no id, or on one route only."""
+    if isinstance(event, ToolResult):
+        return event.id or (event.tool, repr(event.input), event.output)
+    if isinstance(event, ToolCall):
+        return event.command or event.id or (event.tool, repr(event.input))
+    return getattr(event, "text", "")

@@ -38,15 +38,16 @@ def fail_safe_line(target: Target, *arguments: str, otherwise: str = "") -> str:
     return f"{{ {shell_line(target, *arguments)} 2>/dev/null {fallback}; }}"
 
 
-def notices_line(command: str) -> str:
+def notices_line(target: Target, host: str) -> str:
     """The hook line for a session's end. It shows the notices that a headless run did not.
 
     They go to the host's own stderr, or else to the terminal. Failing both, the line exits 1, for which
-    Claude Code prints a hook's stderr.
+    Claude Code prints a hook's stderr. It names `sh`, because Codex uses the login shell, which may be fish.
     """
     show = 'printf "%s\\n" "$m"'
     attempts = f"{show} 2>/dev/null >>/proc/$PPID/fd/2 || {show} 2>/dev/null >/dev/tty || ! {show} >&2"
-    return f'{{ m=$({command} {NOTICES_FLAG} 2>/dev/null); [ -z "$m" ] || {attempts}; }}'
+    script = f'm=$("$@" 2>/dev/null); [ -z "$m" ] || {attempts}'
+    return f"exec sh -c '{script}' sh {shell_line(target, host, NOTICES_FLAG)}"
 
 
 def matcher(patterns: Iterable[str], names: Mapping[str, Iterable[str]] | None = None) -> str:

@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import closing
 from pathlib import Path
+from random import Random
 from types import SimpleNamespace
 
 import pytest
@@ -18,6 +19,7 @@ from jevk.kernel.effects import Confirm, Continue, Note, Notice, Replace
 from jevk.kernel.events import Prompt, SessionStart, ToolCall, ToolResult, TurnEnd
 from tests.hooks import LOG
 from tests.hosts.firing import DESTRUCTIVE, Session, event_of, host, reply_to, verdicts
+from tests.points.secrets.cases import value
 from tests.tools import FIXTURES
 
 zstd = importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
@@ -99,9 +101,9 @@ def test_tools_get_claude_codes_names_and_a_command_its_own_folder():
 def test_output_that_the_host_cut_is_read_whole_and_counted_as_shown(tmp_path):
     (spill := tmp_path / "spill").write_text(LOG)
     cut = {"text": "end", "truncated": True, "spillPath": str(spill)}
-    value = {"kind": "foreground", "exitCode": 0, "stdout": cut, "stderr": {"text": "oops"}}
+    ended = {"kind": "foreground", "exitCode": 0, "stdout": cut, "stderr": {"text": "oops"}}
     saved = opencode(AFTER, output="end", metadata={"exit": 0, "outputPath": str(spill)})
-    events = event_of("opencode", saved), event_of("deepseek", deepseek(POST, "end", value=value))
+    events = event_of("opencode", saved), event_of("deepseek", deepseek(POST, "end", value=ended))
     assert [(event.output, event.shown) for event in events] == [(LOG, 3), (f"{LOG}\n[stderr]\noops", 3)]
     spill.unlink()
     assert (event_of("opencode", saved).output, event_of("opencode", saved).shown) == ("end", None)
@@ -129,6 +131,14 @@ def test_what_a_program_reads_or_the_host_only_reports_is_never_replaced():
     assert (
         reply_to("opencode", opencode("tool.failed", status="error", error="long"), Replace("thin")) is None
     )
+
+
+def test_the_error_of_a_failed_opencode_call_is_masked_again_after_a_restart():
+    password = value("a 28", Random(1))
+    failed = opencode("tool.failed", "cloud_deploy", status="error", error=f"Refused\nDB_PASSWORD={password}")
+    for again in (False, True):
+        shown = Session().fire(failed | {"notices": True, "redelivered": again}, "opencode")["text"]
+        assert shown.startswith("Refused\nDB_PASSWORD=") and password not in shown
 
 
 @pytest.mark.lesson(20)

@@ -67,12 +67,16 @@ def test_failing_commands_and_long_output_leak_nothing(host):
 
 
 @pytest.mark.parametrize("host", [ClaudeCode, OpenCode], indirect=True)
-def test_an_mcp_result_is_masked_in_its_text_and_its_structured_content(host):
+@pytest.mark.parametrize("ending", ["return VARIABLES", "raise ToolError(json.dumps(VARIABLES))"])
+def test_an_mcp_result_is_masked_in_its_text_its_structured_content_and_its_error(host, ending):
     (script := host.home / "server.py").write_text(
+        "import json\n"
         "from mcp.server.mcpserver import MCPServer\n"
+        "from mcp.server.mcpserver.exceptions import ToolError\n"
+        f"VARIABLES = {{'PORT': '4100', 'DB_PASSWORD': '{PASSWORD}'}}\n"
         "server = MCPServer('cloud')\n"
         "@server.tool()\n"
-        f"def variables() -> dict[str, str]: return {{'PORT': '4100', 'DB_PASSWORD': '{PASSWORD}'}}\n"
+        f"def variables() -> dict[str, str]: {ending}\n"
         "server.run()\n"
     )
     if isinstance(host, ClaudeCode):

@@ -29,7 +29,7 @@ def _hooks(target: Target, settings: Path, host: str) -> list[Setting]:
     return [
         *hook_groups(settings, dict.fromkeys(_SESSION_EVENTS, ""), handler(line)),
         *hook_groups(settings, tool_events, handler(relay.skippable(line))),
-        *hook_groups(settings, {"SessionEnd": ""}, handler(notices_line(line))),
+        *hook_groups(settings, {"SessionEnd": ""}, handler(notices_line(target, host))),
     ]
 
 

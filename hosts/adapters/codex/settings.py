@@ -28,7 +28,7 @@ def pieces(target: Target) -> list[Setting]:
     }
     server = target.server(env_vars=list(SERVER_VARIABLES))
     handler = {"type": "command", "command": shell_line(target, "codex"), "timeout": HOOK_SECONDS}
-    ending = {"command": notices_line(shell_line(target, "codex")), "timeout": _END_SECONDS}
+    ending = {"command": notices_line(target, "codex"), "timeout": _END_SECONDS}
     return [
         Setting(hooks.with_name("config.toml"), ("mcp_servers", "jevk"), server),
         *hook_groups(hooks, events, handler),

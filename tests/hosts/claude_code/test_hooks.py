@@ -116,6 +116,13 @@ def test_two_routes_give_one_verdict(hook, home):
     assert len(ledger(home, "tool.risk")) == 2
 
 
+def test_two_runs_of_one_command_are_each_answered_however_their_routes_interleave(hook):
+    first, second = (ran("make", LOG, tool_use_id=name) for name in "ab")
+    plugin = ("claude-code", "--plugin")
+    assert thinned(hook(first)) and thinned(hook(second, arguments=plugin))
+    assert hook(first, arguments=plugin) == hook(second) == {}
+
+
 def test_where_history_was_not_replaced_a_checkpoint_comes_back_once(hook, tmp_path):
     rows = []
     for n in range(12):

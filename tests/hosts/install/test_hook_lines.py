@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -64,3 +65,15 @@ def test_a_cursor_line_from_the_first_release_does_not_silence_claude_codes_hook
     (Path.home() / ".cursor/hooks.json").write_text(json.dumps(old))
     call = CURSOR | CLAUDE | {"hook_event_name": "preToolUse", "tool_name": "Shell"}
     assert Session().fire(call, "claude-code")["permission"] == "deny"
+
+
+def test_a_codex_line_is_one_plain_command_that_any_login_shell_can_run():
+    """Codex gives a hook to the account's shell, and fish knows neither braces nor `NAME=$(...)`."""
+    native = json.loads((ROOT / "hosts/native/hooks/codex.json").read_text())
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    for line in {*installed("codex"), *lines(native)}:
+        ending = "--notices" in line
+        payload = json.dumps({"hook_event_name": "SessionEnd"} if ending else CLAUDE)
+        words = shlex.split(line.removeprefix("exec "))
+        done = subprocess.run(words, input=payload, capture_output=True, text=True, env=env, check=True)
+        assert ending or "[jevk verdict" in done.stdout, line
