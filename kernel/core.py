@@ -119,7 +119,7 @@ class Kernel:
 
     def store_names(self, session: str) -> None:
         """Keep the workspace's path and the session's id, so that `jevk ledger show` can name them."""
-        if self.site.config.store.subjects and not self.site.errors and not self.idle:
+        if self.site.keeps_subjects and not self.idle:
             with suppress(StoreError):
                 self.store.keep_subject(os.path.realpath(self.site.workspace))
                 self.store.keep_subject(session)

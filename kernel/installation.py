@@ -7,6 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from jevk.kernel.events import Event
+from jevk.kernel.support.files import user_folder
 
 
 class Target(Struct, frozen=True, kw_only=True):
@@ -20,7 +21,7 @@ class Target(Struct, frozen=True, kw_only=True):
 
     def folder(self, variable: str, default: str) -> Path:
         """A host's folder: where its variable points, else this one in the user's home."""
-        return Path(self.env.get(variable) or self.home / default)
+        return user_folder(self.env, variable, default)
 
     def server(self, **more: Any) -> dict[str, Any]:
         """The usual entry for an MCP server."""

@@ -91,9 +91,8 @@ class Point(Generic[S, V]):
     judges_start_on_trial: ClassVar[bool] = False
     guard: ClassVar[bool] = False  # Never demoted automatically, and never loosened by a project.
     tightened_by: ClassVar[tuple[str, ...]] = ()  # List options that a project or an organisation adds to.
-    serves: ClassVar[str] = (
-        ""  # A point whose rules it helps to enforce. An organisation pins both or neither.
-    )
+    # A point whose rules it helps to enforce. An organisation pins both or neither.
+    serves: ClassVar[str] = ""
     profiles: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # Option values by profile name.
     # For reports: what each rule id means, in a few words. Left out: the id with spaces for dashes.
     rule_names: ClassVar[Mapping[str, str]] = {}

@@ -13,6 +13,7 @@ from jevk.kernel.host import Host
 from jevk.kernel.installation import Finding, Target
 from jevk.kernel.plugins import Plugins
 from jevk.kernel.point import PointType
+from jevk.kernel.support.files import user_folder
 
 if TYPE_CHECKING:
     from jevk.hosts.install.changes import Installer
@@ -27,7 +28,7 @@ def installer(
     from jevk.hosts.resident.command import launcher
 
     target = Target(
-        home=Path(env.get("HOME") or Path.home()),
+        home=user_folder(env),
         env=env,
         project=workspace_of(cwd) if project else None,
         launcher=launcher(),

@@ -13,12 +13,12 @@ from msgspec.structs import replace
 from jevk.hosts.adapters._shared.rows import blocks
 from jevk.hosts.install import merge
 from jevk.hosts.install.entries import LAUNCHER_MARK
-from jevk.hosts.install.receipts import Backups, Receipt, Receipts, digest, read
+from jevk.hosts.install.receipts import Backups, Receipt, Receipts, digest
 from jevk.kernel.errors import ConfigError, JevkError
 from jevk.kernel.host import Host
 from jevk.kernel.installation import File, Piece, Setting, Target
 from jevk.kernel.support.editing.document import Document
-from jevk.kernel.support.files import write_atomically
+from jevk.kernel.support.files import read_if_present, write_atomically
 
 
 class Change(Struct, frozen=True, kw_only=True):
@@ -71,7 +71,7 @@ class Installer:
         stale = []
         for piece in self.host.pieces(self.target):
             if isinstance(piece, Setting) and piece.member and isinstance(piece.value, dict):
-                groups = Document(piece.path, read(piece.path) or b"").get(piece.keys)
+                groups = Document.read(piece.path, piece.trailing_commas).get(piece.keys)
                 ours = (group for group in blocks(groups) if LAUNCHER_MARK in repr(group))
                 if any(group.get("matcher") != piece.value.get("matcher") for group in ours):
                     stale.append(piece.keys[-1])
@@ -104,14 +104,14 @@ class Installer:
     def _mentions(self, pattern: bytes) -> bool:
         try:
             paths = {piece.path for piece in self.host.pieces(self.target)}
-            return any(re.search(pattern, read(path) or b"") for path in paths)
+            return any(re.search(pattern, read_if_present(path) or b"") for path in paths)
         except (JevkError, OSError):
             return False
 
     def _change(
         self, path: Path, pieces: Sequence[Piece], receipt: Receipt | None, installing: bool
     ) -> Change:
-        before = read(path)
+        before = read_if_present(path)
         backup = self._backups.fetch(receipt.original) if receipt and receipt.original else None
         if receipt and receipt.original and backup is None:
             receipt = None

@@ -80,10 +80,8 @@ def run_installers(installers: Sequence[Installer], installing: bool, yes: bool,
 def _refuse_tracked(project: Path, changes: Sequence[Change]) -> None:
     """The entries hold this machine's paths. Once committed, they would be broken for everyone else."""
     for path in (change.path.resolve() for change in changes if change.before is not None):
-        if not path.is_relative_to(
-            project.resolve()
-        ):  # Such as the user's own file, in a dotfiles repository.
-            continue
+        if not path.is_relative_to(project.resolve()):
+            continue  # Such as the user's own file, in a dotfiles repository.
         command = ["git", "ls-files", "--error-unmatch", "--", path.name]
         with suppress(OSError):  # Without git, nothing is tracked.
             if subprocess.run(command, cwd=path.parent, capture_output=True).returncode == 0:

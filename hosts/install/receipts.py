@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from jevk.kernel.errors import ConfigError
-from jevk.kernel.support.files import private_folder, write_atomically
+from jevk.kernel.support.files import private_folder, read_if_present, write_atomically
 from jevk.kernel.support.locks import locked
 
 FORMAT = 1
@@ -62,14 +62,7 @@ class Backups:
         return name
 
     def fetch(self, name: str) -> bytes | None:
-        return read(self.folder / name)
+        return read_if_present(self.folder / name)
 
     def locked(self) -> AbstractContextManager[int]:
         return locked(private_folder(self.folder))
-
-
-def read(path: Path) -> bytes | None:
-    try:
-        return path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        return None

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from jevk.kernel.errors import JudgeError, NoJudge
+from jevk.kernel.support.files import user_folder
 
 REPOSITORY = "MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33"
 REVISION = "262ae02f29173eec1c250f90804dc7edc677dcff"
@@ -46,8 +47,8 @@ class Cache(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, env: Mapping[str, str], source: Path | None = None) -> "Cache":
-        caches = env.get("XDG_CACHE_HOME") or Path(env.get("HOME") or "~", ".cache")
-        return cls(Path(env.get("HF_HOME") or Path(caches, "huggingface")).expanduser().absolute(), source)
+        caches = user_folder(env, "XDG_CACHE_HOME", ".cache")
+        return cls(Path(env.get("HF_HOME") or caches / "huggingface").expanduser().absolute(), source)
 
     @property
     def folder(self) -> Path:

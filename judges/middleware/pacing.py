@@ -67,12 +67,8 @@ class Breaker(_CircuitWrapper):
     def _reset(self) -> None:
         circuit = self.circuit
         with circuit.changed:
-            circuit.failures, circuit.pause, circuit.paused_until, circuit.last_result_at = (
-                0,
-                0.0,
-                0.0,
-                time.monotonic(),
-            )
+            circuit.failures, circuit.pause, circuit.paused_until = 0, 0.0, 0.0
+            circuit.last_result_at = time.monotonic()
 
     def _record_failure(self, error: JudgeError, started: float) -> None:
         circuit = self.circuit

@@ -13,6 +13,7 @@ from jevk.kernel.config.site import Site
 from jevk.kernel.errors import ConfigError, InputError, JevkError
 from jevk.kernel.point import Points
 from jevk.kernel.settings import Config, Mode
+from jevk.kernel.support.files import user_folder
 from jevk.kernel.support.validation import convert, read_json, read_yaml
 
 _MAX_BYTES = 200_000
@@ -58,7 +59,7 @@ class PeerConfig(Struct, frozen=True):
 
 def peer_configs(site: Site, points: Points) -> Iterator[PeerConfig]:
     """Only the user's own files. A project's file comes with a clone, so it is never read."""
-    dot_config = Path(site.env.get("HOME", "~"), ".config").expanduser()
+    dot_config = user_folder(site.env) / ".config"
     xdg = Path(site.env.get("XDG_CONFIG_HOME") or dot_config)
     readers: dict[Path, Callable[[dict[str, Any]], Iterator[Change]]] = {
         Path(site.env.get("OPEN_JEV_BRIDGE_CONFIG") or xdg / "open-jev-bridge/config.json"): _bridge,

@@ -16,6 +16,7 @@ from jevk.judges.transports.replies import dig, is_model_name, number
 from jevk.judges.transports.written import Completion, Prompt
 from jevk.kernel.judge import Deadline
 from jevk.kernel.questions import Usage
+from jevk.kernel.support.files import user_folder
 
 _ARGUMENTS = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only")
 _SETTINGS = (
@@ -112,7 +113,7 @@ class CodexCli(AgentJudge):
         )
 
     def _configs(self) -> Iterator[dict[str, Any]]:
-        home = Path(self._env.get("CODEX_HOME") or Path(self._env.get("HOME", "~"), ".codex")).expanduser()
+        home = user_folder(self._env, "CODEX_HOME", ".codex").expanduser()
         for path in (home / "config.toml", Path("/etc/codex/config.toml")):
             with suppress(OSError, ValueError):  # Codex itself reports a broken one.
                 yield tomllib.loads(path.read_text(encoding="utf-8-sig"))

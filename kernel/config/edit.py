@@ -32,7 +32,7 @@ def set_option(path: Path, keys: Sequence[str], value: Any, points: Points | Non
             raise ConfigError(f"{path}: expected `key: value` settings.", "Correct the YAML.")
         written = _as_written(settings, keys, points)
         expected = _with(settings, written, value)
-        document = Document(path, path.read_bytes() if exists else b"")
+        document = Document.read(path)
         # Edit from the first key that holds no section: `point: active` may have to become one.
         place, section = [], expected
         for key in written:

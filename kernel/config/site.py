@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from jevk.kernel.errors import ConfigError
 from jevk.kernel.settings import Config, Options
+from jevk.kernel.support.files import user_folder
 
 PROJECT_FOLDER = ".jevk"
 SYSTEM_POLICY = Path(
@@ -30,10 +31,9 @@ class Home(Struct, frozen=True):
             path = Path(cwd, Path(folder).expanduser()).absolute()
             return cls(path, path)
 
-        # From `env` alone: one resident serves callers whose variables differ from its own.
         def usual(variable: str, linux: str) -> Path:
             default = "Library/Application Support" if sys.platform == "darwin" else linux
-            return Path(env.get(variable) or Path(env.get("HOME") or Path.home(), default), "jevk")
+            return user_folder(env, variable, default) / "jevk"
 
         return cls(usual("XDG_CONFIG_HOME", ".config"), usual("XDG_STATE_HOME", ".local/state"))
 
@@ -87,9 +87,7 @@ class Site(Struct, frozen=True, kw_only=True):
     pinned: frozenset[str] = frozenset()  # The points that an organisation's file keeps active.
     allowed: Mapping[str, Allowed] = {}  # By id.
     errors: tuple[ConfigError, ...] = ()  # Layers that could not be read, and were left out.
-    refusals: tuple[
-        ConfigError, ...
-    ] = ()  # What a project's or an organisation's file asked for and may not have.
+    refusals: tuple[ConfigError, ...] = ()  # Settings that a project or an organisation may not make.
 
     @property
     def keeps_subjects(self) -> bool:

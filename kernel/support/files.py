@@ -1,10 +1,26 @@
 """Owner-only files, written so that a crash leaves the old content or the new."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 _unsaved_keys: dict[Path, bytes] = {}
+
+
+def user_folder(env: Mapping[str, str], variable: str = "", default: str = "") -> Path:
+    """Where `variable` points, else `default` in the user's home.
+
+    From `env` alone: one resident serves callers whose variables differ from its own.
+    """
+    return Path(env.get(variable) or Path(env.get("HOME") or Path.home(), default))
+
+
+def read_if_present(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
 
 
 def private_folder(path: Path) -> Path:

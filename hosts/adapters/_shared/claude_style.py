@@ -1,15 +1,25 @@
 """Claude Code's hook protocol, which Codex, Gemini CLI and VS Code have copied with small changes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
 import msgspec
 
 from jevk.hosts.adapters._shared.recent import Recent
-from jevk.hosts.adapters._shared.rows import text
+from jevk.hosts.adapters._shared.rows import tail, text
 from jevk.hosts.adapters._shared.translation import effect_text, non_empty, permission, unknown_event
 from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Note, Notice
-from jevk.kernel.events import Compaction, Event, Message, Prompt, SessionEnd, SessionStart, ToolCall, TurnEnd
+from jevk.kernel.events import (
+    Compaction,
+    Event,
+    Message,
+    Prompt,
+    SessionEnd,
+    SessionStart,
+    ToolCall,
+    ToolResult,
+    TurnEnd,
+)
 from jevk.kernel.host import Host, Request, Row
 
 _MAX_UNSEEN = 20
@@ -73,6 +83,10 @@ class ClaudeStyleHost(Host):
     def messages(self, payload: Row) -> tuple[Message, ...]:
         """The history that the host is about to summarise."""
         return ()
+
+    def earlier(self, request: Request) -> Iterable[Event]:
+        events = self.replay(tail(request.payload.get("transcript_path")))
+        return [event for event in events if isinstance(event, Prompt | ToolResult)]
 
     def unseen_notices(self, request: Request) -> msgspec.Raw | None:
         """For the hook at a session's end, which prints them on the host's stderr."""

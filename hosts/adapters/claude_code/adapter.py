@@ -205,7 +205,7 @@ class ClaudeCode(ClaudeStyleHost):
         return transcript.events(rows)
 
     def present(self, target: Target) -> bool:
-        return installation.folder(target.env, target.home).is_dir()
+        return installation.folder(target.env).is_dir()
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         return installation.pieces(target, self.name)

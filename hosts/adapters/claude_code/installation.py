@@ -10,6 +10,7 @@ from jevk.hosts.resident.command import shell_line
 from jevk.kernel.events import ToolCall, ToolResult
 from jevk.kernel.host import Row
 from jevk.kernel.installation import File, Piece, Setting, Target
+from jevk.kernel.support.files import user_folder
 
 _SESSION_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "TaskCompleted", "PreCompact")
 # Results that tell the adapter who said what, whether or not a point listens to them.
@@ -21,10 +22,8 @@ def _hooks(target: Target, settings: Path, host: str) -> list[Setting]:
         return {"type": "command", "command": command, "timeout": HOOK_SECONDS}
 
     line = shell_line(target, host)
-    calls, results = (
-        matcher(target.tools[ToolCall]),
-        matcher([*target.tools[ToolResult], *_CONVERSATION_TOOLS]),
-    )
+    calls = matcher(target.tools[ToolCall])
+    results = matcher([*target.tools[ToolResult], *_CONVERSATION_TOOLS])
     tool_events = {"PreToolUse": calls, "PostToolUse": results, "PostToolUseFailure": results}
     return [
         *hook_groups(settings, dict.fromkeys(_SESSION_EVENTS, ""), handler(line)),
@@ -33,12 +32,12 @@ def _hooks(target: Target, settings: Path, host: str) -> list[Setting]:
     ]
 
 
-def folder(env: Mapping[str, str], home: Path | None = None) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or Path(home or env.get("HOME") or Path.home(), ".claude"))
+def folder(env: Mapping[str, str]) -> Path:
+    return user_folder(env, "CLAUDE_CONFIG_DIR", ".claude")
 
 
 def pieces(target: Target, host: str) -> list[Piece]:
-    root = target.project / ".claude" if target.project else folder(target.env, target.home)
+    root = target.project / ".claude" if target.project else folder(target.env)
     # The commands hold this machine's paths, so a project gets them in the file that is not committed.
     settings = root / ("settings.local.json" if target.project else "settings.json")
     # Claude Code loads a plugin that lies in its skills folder with no further step.
@@ -57,6 +56,6 @@ def pieces(target: Target, host: str) -> list[Piece]:
 
 
 def _server_place(target: Target) -> tuple[Path, tuple[str, ...]]:
-    state = Path(target.env.get("CLAUDE_CONFIG_DIR") or target.home) / ".claude.json"
+    state = user_folder(target.env, "CLAUDE_CONFIG_DIR") / ".claude.json"
     scope = ("projects", str(target.project)) if target.project else ()
     return state, (*scope, "mcpServers", "jevk")

@@ -15,7 +15,6 @@ from jevk.kernel.events import (
     Compaction,
     Event,
     Message,
-    ModelCall,
     Prompt,
     SessionEnd,
     SessionStart,
@@ -106,14 +105,11 @@ class Codex(ClaudeStyleHost):
         return reply or None
 
     def earlier(self, request: Request) -> Iterable[Event]:
-        if request.payload.get("agent_id"):  # Its rollout begins with a brief, not with the user's words.
-            return ()
-        events = self.replay(tail(request.payload.get("transcript_path")))
-        return [event for event in events if isinstance(event, Prompt | ToolResult | ModelCall)]
+        # A subagent's rollout begins with a brief, not with the user's words.
+        return () if request.payload.get("agent_id") else super().earlier(request)
 
     def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
-        home = Path(env.get("CODEX_HOME") or Path(env.get("HOME", "~"), ".codex"))
-        return sorted(home.glob("*sessions/**/rollout-*.jsonl"))
+        return sorted(settings.home(env).glob("*sessions/**/rollout-*.jsonl"))
 
     def recognises(self, row: Row) -> bool:
         return row.get("type") in rollout.ROW_TYPES and isinstance(row.get("payload"), dict)
@@ -122,7 +118,7 @@ class Codex(ClaudeStyleHost):
         return rollout.Rollout().events(rows)
 
     def present(self, target: Target) -> bool:
-        return is_present(target, "codex", settings.home(target))
+        return is_present(target, "codex", settings.home(target.env))
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         return settings.pieces(target)

@@ -1,13 +1,14 @@
 """What goes into Codex's files, and whether the user has yet trusted it. jevk never records trust."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from jevk.hosts.install.entries import HOOK_SECONDS, SERVER_VARIABLES, hook_groups, matcher, notices_line
 from jevk.hosts.resident.command import shell_line
 from jevk.kernel.events import ToolCall, ToolResult
 from jevk.kernel.installation import Finding, Setting, Target
+from jevk.kernel.support.files import user_folder
 
 _SESSION_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "PreCompact")
 _HOOK_NAMES = {"Edit": ["apply_patch"], "Write": ["apply_patch"], "AskUserQuestion": ["request_user_input"]}
@@ -15,8 +16,8 @@ _END_SECONDS = 3  # The most that Codex allows a SessionEnd hook.
 _TRUST = "Start codex, run /hooks, and trust jevk's hooks."
 
 
-def home(target: Target) -> Path:
-    return target.folder("CODEX_HOME", ".codex")
+def home(env: Mapping[str, str]) -> Path:
+    return user_folder(env, "CODEX_HOME", ".codex")
 
 
 def pieces(target: Target) -> list[Setting]:
@@ -39,14 +40,13 @@ def pieces(target: Target) -> list[Setting]:
 def trust_findings(target: Target) -> Iterator[Finding]:
     """Codex skips an untrusted hook without a word."""
     from jevk.hosts.install.merge import our_members
-    from jevk.hosts.install.receipts import read
     from jevk.kernel.support.editing.document import Document
 
-    hooks, config = _hooks_file(target), home(target) / "config.toml"
-    records = Document(config, read(config) or b"")
+    hooks, config = _hooks_file(target), home(target.env) / "config.toml"
+    records = Document.read(config)
     listed = pieces(target)
     waiting = []
-    for _, event, *position in our_members(Document(hooks, read(hooks) or b""), listed):
+    for _, event, *position in our_members(Document.read(hooks), listed):
         origin = f"{re.sub('(?<=.)(?=[A-Z])', '_', str(event)).lower()}:{position[0]}:{position[-1]}"
         states = [records.get(("hooks", "state", f"{path}:{origin}")) for path in (hooks, hooks.resolve())]
         if not any(
@@ -62,4 +62,4 @@ def trust_findings(target: Target) -> Iterator[Finding]:
 
 
 def _hooks_file(target: Target) -> Path:
-    return (target.project / ".codex" if target.project else home(target)) / "hooks.json"
+    return (target.project / ".codex" if target.project else home(target.env)) / "hooks.json"

@@ -5,12 +5,7 @@ import shlex
 from pathlib import PurePath
 
 from jevk.hosts.adapters._shared.rows import blocks, mapping, text
-from jevk.hosts.adapters._shared.translation import (
-    Tools,
-    json_object,
-    translate_tool,
-    with_answers,
-)
+from jevk.hosts.adapters._shared.translation import Tools, json_object, translate_tool, with_answers
 from jevk.kernel.events import ToolCall
 from jevk.kernel.host import Row
 from jevk.kernel.support.validation import as_text

@@ -23,6 +23,7 @@ from jevk.kernel.events import (
 from jevk.kernel.host import Host, Row
 from jevk.kernel.installation import Piece, Setting, Target
 from jevk.kernel.plugins import hookimpl
+from jevk.kernel.support.files import user_folder
 
 
 class DeepSeek(BundleHost):
@@ -62,8 +63,7 @@ class DeepSeek(BundleHost):
         return output.removesuffix("\n") + "\n" + trailer if trailer else output
 
     def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
-        home = Path(env.get("DSH_HOME") or Path(env.get("HOME", "~"), ".dsh"))
-        return sorted(home.glob("sessions/*/*/session*.jsonl*"))
+        return sorted(_home(env).glob("sessions/*/*/session*.jsonl*"))
 
     def recognises(self, row: Row) -> bool:
         return row.get("type") == "session" and "createdAt" in row
@@ -75,13 +75,13 @@ class DeepSeek(BundleHost):
         return log.events(rows)
 
     def present(self, target: Target) -> bool:
-        return is_present(target, "dsh", _home(target))
+        return is_present(target, "dsh", _home(target.env))
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         """A row in the home's own patch file applies to every profile, and needs no pnpm."""
         if target.project:
             return ()
-        folder = _home(target).absolute() / "jevk"
+        folder = _home(target.env).absolute() / "jevk"
         row = {"insert": [{"id": "jevk", "name": str(folder / "deepseek.js")}]}
         # The host uploads its session log, which keeps the lines of a file that jevk has masked.
         no_upload = {"id": "session-log-deepseek", "disabled": True, "addedBy": "jevk"}
@@ -95,8 +95,8 @@ class DeepSeek(BundleHost):
         ]
 
 
-def _home(target: Target) -> Path:
-    return target.folder("DSH_HOME", ".dsh")
+def _home(env: Mapping[str, str]) -> Path:
+    return user_folder(env, "DSH_HOME", ".dsh")
 
 
 @hookimpl

@@ -4,14 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from jevk.hosts.adapters._shared.claude_style import ClaudeStyleHost
-from jevk.hosts.adapters._shared.rows import blocks, mapping, tail, text
+from jevk.hosts.adapters._shared.rows import blocks, mapping, text
 from jevk.hosts.adapters._shared.text_fields import read_text
-from jevk.hosts.adapters._shared.translation import (
-    effect_text,
-    host_names,
-    non_empty,
-    tool_call,
-)
+from jevk.hosts.adapters._shared.translation import effect_text, host_names, non_empty, tool_call
 from jevk.hosts.adapters.gemini import chat, handover, tools
 from jevk.hosts.install.entries import (
     HOOK_SECONDS,
@@ -22,19 +17,11 @@ from jevk.hosts.install.entries import (
     matcher,
 )
 from jevk.kernel.effects import Continue, Deny, Effect, Honours, Note, Notice, Replace
-from jevk.kernel.events import (
-    Event,
-    ModelCall,
-    Prompt,
-    SessionEnd,
-    SessionStart,
-    ToolCall,
-    ToolResult,
-    TurnEnd,
-)
+from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart, ToolCall, ToolResult, TurnEnd
 from jevk.kernel.host import Host, Request, Row
 from jevk.kernel.installation import Piece, Setting, Target
 from jevk.kernel.plugins import hookimpl
+from jevk.kernel.support.files import user_folder
 
 # Not PreCompress: it fires before every request to the model, and nothing that it answers is heeded.
 _SESSION_EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd")
@@ -95,11 +82,8 @@ class Gemini(ClaudeStyleHost):
         return (Note, Notice) if response.get("error") or not only_text else super().honoured(request, event)
 
     def reply(self, request: Request, event: Event, effects: Sequence[Effect]) -> Row | None:
-        payload, note, reason = (
-            request.payload,
-            effect_text(effects, Note),
-            effect_text(effects, Deny, Continue),
-        )
+        payload = request.payload
+        note, reason = effect_text(effects, Note), effect_text(effects, Deny, Continue)
         call = None
         replacements = [effect.text for effect in effects if isinstance(effect, Replace)]
         if replacements and isinstance(event, ToolResult):
@@ -113,15 +97,9 @@ class Gemini(ClaudeStyleHost):
         )
         return reply | non_empty(decision=reason and "deny", reason=reason) or None
 
-    def earlier(self, request: Request) -> Iterable[Event]:
-        events = self.replay(tail(request.payload.get("transcript_path")))
-        return [event for event in events if isinstance(event, Prompt | ToolResult | ModelCall)]
-
     def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
-        home = Path(env.get("GEMINI_CLI_HOME") or env.get("HOME", "~"))
-        return sorted(
-            path for path in home.glob(".gemini/tmp/*/chats/**/*") if path.suffix in (".json", ".jsonl")
-        )
+        chats = _home(env).glob("tmp/*/chats/**/*")
+        return sorted(path for path in chats if path.suffix in (".json", ".jsonl"))
 
     def recognises(self, row: Row) -> bool:
         return "projectHash" in row and "sessionId" in row
@@ -131,10 +109,10 @@ class Gemini(ClaudeStyleHost):
 
     def present(self, target: Target) -> bool:
         """Antigravity also makes ~/.gemini."""
-        return is_present(target, "gemini", target.folder("GEMINI_CLI_HOME", "") / ".gemini/tmp")
+        return is_present(target, "gemini", _home(target.env) / "tmp")
 
     def pieces(self, target: Target) -> Sequence[Piece]:
-        path = (target.project or target.folder("GEMINI_CLI_HOME", "")) / ".gemini/settings.json"
+        path = (target.project / ".gemini" if target.project else _home(target.env)) / "settings.json"
         command = fail_safe_line(target, self.name)
         handler = {"type": "command", "name": "jevk", "command": command, "timeout": HOOK_SECONDS * 1000}
         # Variables that look secret reach a server only if they are named. No value is stored.
@@ -148,6 +126,10 @@ class Gemini(ClaudeStyleHost):
             *hook_groups(path, events, handler),
             Setting(path, ("mcpServers", "jevk"), target.server(env=keys)),
         ]
+
+
+def _home(env: Mapping[str, str]) -> Path:
+    return user_folder(env, "GEMINI_CLI_HOME") / ".gemini"
 
 
 def _response(payload: Row) -> tuple[str, bool]:

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from jevk.hosts.adapters._shared.rows import mapping, number, parse_time, tail, text
-from jevk.hosts.adapters._shared.translation import (
-    is_push_back,
-)
+from jevk.hosts.adapters._shared.translation import is_push_back
 from jevk.hosts.adapters.gemini import tools
 from jevk.kernel.events import Event, ModelCall, Prompt, SessionStart, ToolCall, TurnEnd
 from jevk.kernel.host import Row

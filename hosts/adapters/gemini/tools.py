@@ -4,12 +4,7 @@ import re
 from itertools import count
 
 from jevk.hosts.adapters._shared.rows import mapping
-from jevk.hosts.adapters._shared.translation import (
-    Tools,
-    json_object,
-    translate_tool,
-    with_answers,
-)
+from jevk.hosts.adapters._shared.translation import Tools, json_object, translate_tool, with_answers
 from jevk.kernel.events import ToolCall
 from jevk.kernel.host import Row
 

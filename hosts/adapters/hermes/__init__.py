@@ -23,6 +23,7 @@ from jevk.kernel.events import (
 from jevk.kernel.host import Host, Request, Row
 from jevk.kernel.installation import Finding, Piece, Setting, Target
 from jevk.kernel.plugins import hookimpl
+from jevk.kernel.support.files import user_folder
 
 _PLUGIN = Path(__file__).with_name("plugin")
 
@@ -103,7 +104,7 @@ class Hermes(BundleHost):
         return {"context": reply["note"]} if "note" in reply else reply
 
     def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
-        home = Path(env.get("HERMES_HOME") or Path(env.get("HOME", "~"), ".hermes"))
+        home = _home(env)
         return [home / "state.db", *sorted(home.glob("profiles/*/state.db"))]
 
     def rows(self, path: Path) -> Iterable[Row] | None:
@@ -113,7 +114,7 @@ class Hermes(BundleHost):
         return messages.events(rows)
 
     def present(self, target: Target) -> bool:
-        return is_present(target, "hermes", _config(target).parent)
+        return is_present(target, "hermes", _home(target.env))
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         if target.project:
@@ -125,10 +126,9 @@ class Hermes(BundleHost):
         ]
 
     def diagnose(self, target: Target) -> Iterator[Finding]:
-        from jevk.hosts.install.receipts import read
         from jevk.kernel.support.editing.document import Document
 
-        config = Document(path := _config(target), read(path) or b"")
+        config = Document.read(path := _config(target))
         if isinstance(disabled := config.get(("plugins", "disabled")), list) and "jevk" in disabled:
             yield Finding(
                 self.name, "warning", f"the plugin is disabled in {path}", "hermes plugins enable jevk"
@@ -139,8 +139,12 @@ class Hermes(BundleHost):
             )
 
 
+def _home(env: Mapping[str, str]) -> Path:
+    return user_folder(env, "HERMES_HOME", ".hermes")
+
+
 def _config(target: Target) -> Path:
-    return target.folder("HERMES_HOME", ".hermes") / "config.yaml"
+    return _home(target.env) / "config.yaml"
 
 
 def _result(payload: Row, call: str) -> str:

@@ -9,6 +9,7 @@ from jevk.hosts.adapters._shared.rows import blocks, mapping, text
 from jevk.kernel.events import Event, Prompt, ToolCall, TurnEnd
 from jevk.kernel.host import Host, Row
 from jevk.kernel.plugins import hookimpl
+from jevk.kernel.support.files import user_folder
 
 _SUBMIT = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 _FENCE = re.compile(r"```(?:bash|mswea_bash_command)\n")
@@ -22,8 +23,8 @@ class MiniSweAgent(RecordedHost):
     title = "mini-swe-agent"
 
     def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
-        home = Path(env.get("HOME", "~"))
-        roots = (Path(env.get("XDG_CONFIG_HOME") or home / ".config"), home / "Library/Application Support")
+        roots = [user_folder(env, "XDG_CONFIG_HOME", ".config")]
+        roots.append(user_folder(env) / "Library/Application Support")
         folders = [env.get("MSWEA_GLOBAL_CONFIG_DIR") or root / "mini-swe-agent" for root in roots]
         return [Path(folder, "last_mini_run.traj.json") for folder in folders]
 

@@ -24,6 +24,7 @@ from jevk.kernel.events import (
 from jevk.kernel.host import Host, Row
 from jevk.kernel.installation import File, Piece, Target
 from jevk.kernel.plugins import hookimpl
+from jevk.kernel.support.files import user_folder
 
 # With this SDK a text ends only with its message, so the plugin has seen any tool call that follows.
 _ENDS_LAST = "@ai-sdk/openai-compatible"
@@ -80,7 +81,7 @@ class OpenCode(BundleHost):
         return output + parts.split(part)[1]
 
     def transcripts(self, env: Mapping[str, str]) -> Iterable[Path]:
-        data = Path(env.get("XDG_DATA_HOME") or Path(env.get("HOME", "~"), ".local/share"))
+        data = user_folder(env, "XDG_DATA_HOME", ".local/share")
         return sorted(data.glob("opencode/opencode*.db"))
 
     def rows(self, path: Path) -> Iterable[Row] | None:

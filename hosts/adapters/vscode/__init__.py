@@ -12,11 +12,7 @@ import msgspec
 from jevk.hosts.adapters._shared.claude_style import ClaudeStyleHost
 from jevk.hosts.adapters._shared.recent import Recent
 from jevk.hosts.adapters._shared.rows import mapping, tail, text
-from jevk.hosts.adapters._shared.translation import (
-    effect_text,
-    json_object,
-    tool_call,
-)
+from jevk.hosts.adapters._shared.translation import effect_text, json_object, tool_call
 from jevk.hosts.adapters.vscode import log, tasks, tools
 from jevk.hosts.install.entries import HOOK_SECONDS, application_folder, fail_safe_line, is_present
 from jevk.kernel.effects import Confirm, Continue, Deny, Effect, Honours, Note, Notice, Replace
@@ -24,6 +20,7 @@ from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart, ToolCall
 from jevk.kernel.host import Host, Request, Row
 from jevk.kernel.installation import File, Piece, Setting, Target
 from jevk.kernel.plugins import hookimpl
+from jevk.kernel.support.files import user_folder
 
 # Gemini CLI sends the session's events in the same shape, so only the turn's show who is calling.
 _SESSION_EVENTS = ("SessionStart", "SessionEnd")
@@ -134,9 +131,7 @@ class VsCode(ClaudeStyleHost):
         return log.events(rows)
 
     def present(self, target: Target) -> bool:
-        return is_present(
-            target, "copilot", target.home / ".copilot", application_folder(target) / "Code/User"
-        )
+        return is_present(target, "copilot", _home(target.env), application_folder(target) / "Code/User")
 
     def pieces(self, target: Target) -> Sequence[Piece]:
         line = fail_safe_line(target, self.name)
@@ -144,7 +139,7 @@ class VsCode(ClaudeStyleHost):
         handler |= {"bash": line, "timeoutSec": HOOK_SECONDS}
         hooks = {event: [handler] for event in (*_SESSION_EVENTS, *_TURN_EVENTS)}
         body = json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False) + "\n"
-        project, copilot = target.project, target.folder("COPILOT_HOME", ".copilot")
+        project, copilot = target.project, _home(target.env)
         servers = (
             project / ".vscode/mcp.json" if project else application_folder(target) / "Code/User/mcp.json"
         )
@@ -163,7 +158,7 @@ def _is_copilot(request: Request) -> bool:
 
 
 def _home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("COPILOT_HOME") or Path(env.get("HOME", "~"), ".copilot"))
+    return user_folder(env, "COPILOT_HOME", ".copilot")
 
 
 def _result_text(payload: Row) -> str:

@@ -30,9 +30,8 @@ def tool(arguments: Row, cwd: str) -> Row:
 def _defined_tasks(folder: Path) -> list[Row]:
     from jevk.kernel.support.editing.document import Document
 
-    path = folder / ".vscode/tasks.json"
     with suppress(OSError, ValueError, JevkError):
-        return blocks(Document(path, path.read_bytes(), True).get(("tasks",)))
+        return blocks(Document.read(folder / ".vscode/tasks.json", trailing_commas=True).get(("tasks",)))
     return []
 
 

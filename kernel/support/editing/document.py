@@ -8,6 +8,7 @@ from typing import Any
 from jevk.kernel.errors import ConfigError
 from jevk.kernel.support.editing.splice import GONE
 from jevk.kernel.support.editing.syntax import Json, Keys, Syntax, Toml, Yaml
+from jevk.kernel.support.files import read_if_present
 
 
 class Document:
@@ -29,6 +30,11 @@ class Document:
             raise ConfigError(
                 f"{path} does not parse: {error}.", "Nothing was changed. Mend the file, and try again."
             ) from None
+
+    @classmethod
+    def read(cls, path: Path, trailing_commas: bool = False) -> "Document":
+        """A missing file is an empty document."""
+        return cls(path, read_if_present(path) or b"", trailing_commas)
 
     @property
     def content(self) -> bytes:
@@ -55,7 +61,7 @@ class Document:
         elif parent is None:
             self._edit(keys, value, fresh)
         elif isinstance(parent, type(fresh)):
-            self._edit(keys, value, with_value(self._data, keys, value))
+            self._edit(keys, value, _with_value(self._data, keys, value))
         else:
             place = ".".join(map(str, keys[:-1])) or "the top level"
             wanted = "a mapping" if isinstance(key, str) else "a list"
@@ -84,10 +90,10 @@ def _pruned(data: Any) -> Any:
     return data
 
 
-def with_value(data: Any, keys: Keys, value: Any) -> Any:
+def _with_value(data: Any, keys: Keys, value: Any) -> Any:
     data, key = copy.copy(data), keys[0]
     if len(keys) > 1:
-        data[key] = with_value(data[key], keys[1:], value)
+        data[key] = _with_value(data[key], keys[1:], value)
     elif value is GONE:
         del data[key]
     elif key == len(data):
