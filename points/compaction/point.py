@@ -32,8 +32,11 @@ _WATCHED_STEPS = 40
 
 
 class CompactionOptions(Options, frozen=True, kw_only=True):
+    avoid_summary: Annotated[
+        bool, Meta(description="Compact in place of the host's summary, though a summary costs less")
+    ] = True
     at_percent: Annotated[
-        int, Meta(ge=1, le=100, description="With the context window this full, compact whatever it costs")
+        int, Meta(ge=1, le=100, description="With the context window this full, compact to avoid a summary")
     ] = 75
     keep: Annotated[Probability, Meta(description="Share of result bytes to keep when room must be made")] = (
         0.345
@@ -45,6 +48,9 @@ class CompactionOptions(Options, frozen=True, kw_only=True):
     edits: Annotated[bool, Meta(description="Also shorten old edits whose text is in the file on disk")] = (
         True
     )
+
+    def must_make_room(self, offer: Offer) -> bool:
+        return self.avoid_summary and offer.percent >= self.at_percent
 
 
 class Conversation(Subject, frozen=True, kw_only=True):
@@ -88,7 +94,9 @@ class Compact(Point[Conversation, Compacted]):
 
     options: CompactionOptions
     _plan: "Plan | None" = None
+    _pieces: Sequence[Piece] = ()
     _stubs: Mapping[Key, Stub] = {}
+    _left_to_host = False
     # In shadow the host keeps its whole history. This holds the texts that earlier rounds would have left.
     _pretended: dict[Key, str] | None = None
 
@@ -101,6 +109,7 @@ class Compact(Point[Conversation, Compacted]):
                 del pretended[key]
             messages = with_pieces(messages, pretended)
         offer = event.offer
+        self._left_to_host = not (offer or self.options.avoid_summary)
         if offer and self._pretended:
             removed = _open_characters(event.messages) - _open_characters(messages)
             tokens = max(0, offer.tokens - int(removed / BYTES_PER_TOKEN))
@@ -123,6 +132,8 @@ class Compact(Point[Conversation, Compacted]):
             return _untouched(subject, fault.rule, f"{fault} The history is untouched.")
         recent = len(subject.messages) - self.options.latest
         self._pieces = pieces = self._verified(pieces_of(paired, recent, self._saved_edits(subject, paired)))
+        if self._left_to_host:
+            return _untouched(subject, "left-to-host", "With avoid_summary off, the host summarises.")
         rounds = {one.earlier.results for one in pieces if one.earlier} - {0}
         if len(paired) in rounds or all(one.fixed for one in pieces):
             return _untouched(subject)
@@ -133,7 +144,7 @@ class Compact(Point[Conversation, Compacted]):
         from jevk.points.compaction.plan import Plan
 
         self._plan = Plan(subject.messages, pieces, subject.focus)
-        if (offer := subject.offer) and offer.percent < self.options.at_percent:
+        if (offer := subject.offer) and not self.options.must_make_room(offer):
             self._to_save = self._plan.safe_to_remove()
             if not timing.pays(offer, self._to_save):
                 return _untouched(subject, "not-now", "What can safely go would not pay for a new cache.")
@@ -147,18 +158,16 @@ class Compact(Point[Conversation, Compacted]):
         return self._compacted(subject, self._plan) if self._plan and self._plan.revise(answers) else None
 
     def effect(self, subject: Conversation, verdict: Compacted) -> Rewrite | Checkpoint | None:
-        if verdict.rule == "nothing-left" and not subject.offer and self._pretended is None:
-            # The host summarises after all, and the ids in an earlier round's stubs would go with it.
-            earlier = {
-                one.key[0]: one.earlier.recall for one in self._pieces if one.earlier and not one.is_edit
-            }
-            return (
-                Checkpoint(checkpoint(exchanges(subject.messages), earlier, self.store)) if earlier else None
-            )
-        if verdict.rule not in self.rule_names:
+        if verdict.rule in self.rule_names:
+            listed = checkpoint(exchanges(subject.messages), verdict.originals, self.store)
+            return Rewrite(verdict.reason, verdict.messages, Checkpoint(listed), verdict.saved)
+        if subject.offer or self._pretended is not None or not self._pieces:
             return None
-        listed = checkpoint(exchanges(subject.messages), verdict.originals, self.store)
-        return Rewrite(verdict.reason, verdict.messages, Checkpoint(listed), verdict.saved)
+        # The host summarises, and the ids in an earlier round's stubs would go with its history.
+        earlier = {one.key[0]: one.earlier.recall for one in self._pieces if one.earlier and not one.is_edit}
+        if earlier or self._left_to_host:
+            return Checkpoint(checkpoint(exchanges(subject.messages), earlier, self.store))
+        return None
 
     def describe(self, subject: Conversation, verdict: Compacted) -> str:
         rows = [
@@ -195,7 +204,7 @@ class Compact(Point[Conversation, Compacted]):
     def _could_pay(self, subject: Conversation) -> bool:
         """Most offers are turned down by their sizes alone, and leave no record."""
         offer = subject.offer
-        if not offer or offer.percent >= self.options.at_percent:
+        if not offer or self.options.must_make_room(offer):
             return True
         return timing.pays(offer, _USUAL_CUT * _open_characters(subject.messages))
 
@@ -255,7 +264,7 @@ class Compact(Point[Conversation, Compacted]):
         )
 
     def _rule(self, offer: Offer | None, saved: int, reduction: float) -> str:
-        if offer and offer.percent < self.options.at_percent:
+        if offer and not self.options.must_make_room(offer):
             return "cold-cache" if timing.is_cold(offer) else "pays"
         if offer and timing.pays(offer, saved):
             return "nearly-full"

@@ -447,3 +447,23 @@ def test_a_focus_may_name_a_file():
 def test_a_focus_may_have_short_words_or_no_spaces(focus, line):
     messages = history(*exchange("a", f"{source('a')}\n{line}\n{source('b')}"))
     assert line in kept_of("a", messages, focus) and line not in kept_of("a", messages)
+
+
+def test_a_user_who_prefers_the_cheaper_summary_gets_only_compactions_that_pay(configure):
+    configure("points: {context.compaction: {avoid_summary: false}}")
+    rig = Rig(mode="active")
+    assert not rig.send(Compaction(messages=logs(0), offer=Offer(tokens=200_000, percent=80)))
+    assert rig.send(Compaction(messages=logs(0), offer=Offer(tokens=60_000, percent=80)))
+    assert not rig.send(Compaction(messages=logs(0)))
+    assert [record.rule for record in rig.verdicts(POINT)] == ["pays", "left-to-host"]
+    assert "jevk recall" in rig.send(SessionStart(source="compact"))[0].text
+    assert compact(logs(0), rig).originals
+
+
+def test_earlier_recall_ids_outlive_a_summary_that_jevk_could_not_avoid():
+    rig = Rig(mode="active")
+    first = compact(history(), rig)
+    later = (*first.messages, Message("user", "words " * 30_000), *history(start=10, reads=1))
+    assert not rig.send(Compaction(messages=later))
+    assert rig.verdicts(POINT)[-1].rule == "too-little"
+    assert first.originals["m0"] in rig.send(SessionStart(source="compact"))[0].text
