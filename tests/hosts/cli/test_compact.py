@@ -9,7 +9,7 @@ from jevk.hosts.cli.app import build
 from jevk.kernel.errors import InputError
 from jevk.kernel.events import Message
 from jevk.points.compaction.exchanges import results
-from tests.points.test_compaction import CONTENT, history, restored, source
+from tests.points.compaction.histories import CONTENT, history, restored, source
 from tests.scripted import Rig
 
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from jevk.hosts.cli.app import build
 from tests.hooks import InProcess
-from tests.points.test_admission import RED
+from tests.points.admission.outputs import RED
 
 COMMAND = "pytest -v --token-of-the-user"
 
