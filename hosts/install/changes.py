@@ -125,10 +125,16 @@ class Installer:
         return change if installing else replace(change, after=change.original)
 
     def _record(self, receipts: Receipts, changes: Sequence[Change], installing: bool) -> None:
-        changed = {str(change.path) for change in changes}
-        receipts.files = [it for it in receipts.files if it.owner != self._owner or it.path not in changed]
+        changed = {str(change.path): change for change in changes}
+        old = {it.path: it for it in receipts.files if it.owner == self._owner and it.path in changed}
+        receipts.files = [it for it in receipts.files if it not in old.values()]
         if installing:
             receipts.files += self._receipts(changes)
+        else:
+            receipts.files = [
+                _without(it, old[it.path], changed[it.path]) if it.path in old else it
+                for it in receipts.files
+            ]
         above = {folder for change in changes for folder in change.path.resolve().parents}
         _remove_empty(above.intersection(map(Path, receipts.folders)))
         receipts.folders = sorted(set(filter(os.path.isdir, receipts.folders)))
@@ -139,6 +145,15 @@ class Installer:
             if change.after is not None and change.after != change.original:
                 kept = "" if change.original is None else self._backups.keep(change.path, change.original)
                 yield Receipt(self._owner, str(change.path), digest(change.after), kept, change.whole)
+
+
+def _without(later: Receipt, removed: Receipt, change: Change) -> Receipt:
+    """If another install was made on top of the one being removed, it takes over that one's original."""
+    if not later.original.startswith(removed.written):
+        return later
+    untouched = later.written == digest(change.before or b"")
+    written = digest(change.after or b"") if untouched else later.written
+    return replace(later, original=removed.original, written=written)
 
 
 def _settings_change(

@@ -117,3 +117,18 @@ def test_where_a_failed_hook_would_block_a_missing_python_does_not(name, printed
     )
     done = subprocess.run(["sh", "-c", line], input="{}", capture_output=True, text=True)
     assert (done.returncode, done.stdout and json.loads(done.stdout), done.stderr) == (0, printed, "")
+
+
+@pytest.mark.parametrize("before", [None, "{ }\n", '{"mine":   {}}'])
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_installs_in_one_file_give_back_its_bytes_in_either_order(before, order):
+    path = Path.home() / ".gemini/config/hooks.json"
+    if before:
+        path.parent.mkdir(parents=True)
+        path.write_text(before)
+    scopes = [installer(HOSTS[name]) for name in ("antigravity", "antigravity-gate")]
+    for scope in scopes:
+        scope.apply(True)
+    for scope in scopes[::order]:
+        scope.apply(False)
+    assert (path.read_text() if path.exists() else None) == before
