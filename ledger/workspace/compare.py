@@ -121,18 +121,27 @@ class Comparison:
         unseen = {path for path, entry in self.before.entries.items() if entry.why and entry.is_folder}
         # Where git no longer says what is committed, every file is listed.
         untold = gone | (self.before.heads.keys() - self.after.heads.keys())
-        unseen |= {root for root in untold if f"{root}/.git" not in self.before.entries}
+        unseen |= untold - self.before.entries.keys()
         replaced = {each.before.digest for each in self.found.values() if each.before} - {""}
-        for path, each in list(self.found.items()):
-            if each.new and not each.old and each.new.digest not in replaced:
-                only_git_changed = each.before and not self._touched(path, each.new)
-                if only_git_changed or (unseen and not unseen.isdisjoint(upwards(path))):
+        new = {path: each.new for path, each in self.found.items() if each.new and not each.old}
+        # A link that the call made may lead the second snapshot to places that the first never saw.
+        looked_at = {*self.before.covered(new), *filter(self._pending.scope.matches, new)}
+        for path, entry in new.items():
+            if path not in looked_at:
+                del self.found[path]
+            elif entry.digest not in replaced and f"{git_owner(path)}/.git" not in self.before.entries:
+                if not self._touched(path, entry) or not unseen.isdisjoint(upwards(path)):
                     del self.found[path]
 
     def _touched(self, path: str, entry: Entry) -> bool:
         """The files in a folder that was moved keep their times. The folder does not."""
-        folder = lstat(os.path.dirname(path))
-        return is_racy(max(entry.signature[3], folder.st_ctime_ns if folder else 0), self._pending.call.at)
+        call = self._pending.call
+        if is_racy(entry.signature[3], call.at):
+            return True
+        folders = [folder for folder in upwards(os.path.dirname(path)) if not within(call.root, folder)]
+        if self.found[path].before:  # The workspace itself may have been swapped for another.
+            folders.append(os.path.dirname(path))
+        return any(is_racy(each.st_ctime_ns, call.at) for each in map(lstat, folders) if each)
 
     def _drop_bookkeeping(self, gone: set[str]) -> None:
         """Changes inside a `.git` count only if the call names a path in it, or replaced the repository."""

@@ -51,7 +51,7 @@ class Scan:
         self._deadline = disk.deadline
         self._room = MAX_FILES
         self._walks = count(1)
-        self._is_marked = cache(build.is_marked)
+        self._marked_in = cache(build.marked_in)
 
     def add(self, places: Iterable[Place], seconds: float) -> None:
         self._room = MAX_FILES
@@ -154,7 +154,7 @@ class Scan:
             if listed.status == "ignored" and not made:
                 # A virtualenv or a cache may ignore itself from within. Git then lists each thing in it.
                 folder, name = os.path.split(listed.path)
-                made = bool(build.if_ignored(name)) or (folder != root and self._is_marked(folder))
+                made = bool(build.if_ignored(name)) or (folder != root and name in self._marked_in(folder))
         like = Entry(listed.status, place.named, Kind.BUILD if made else None)
         self._walk(path, like, ignored, by_git=bool(place.only))
 

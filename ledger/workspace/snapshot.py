@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from itertools import islice
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from jevk.kernel.workspace import Target, Unsaved, Version
 from jevk.ledger.workspace.copier import Copier
 from jevk.ledger.workspace.disk import Disk
 from jevk.ledger.workspace.git import GitError
-from jevk.ledger.workspace.paths import expand, is_folder, is_wide, upwards, within
+from jevk.ledger.workspace.paths import expand, is_folder, is_wide, resolve, upwards, within
 from jevk.ledger.workspace.scan import MAX_FOLDER_FILES, Place, Scan
 from jevk.ledger.workspace.walk import TOO_MANY, Entry
 
@@ -27,6 +28,11 @@ class Scope(Struct, frozen=True):
     root: str
     targets: tuple[Target, ...] = ()
     whole: bool = True
+
+    def matches(self, path: str) -> bool:
+        """Does one of its patterns match the path, or a folder above it?"""
+        patterns = (os.path.join(self.cwd, each.path) for each in self.targets if each.glob)
+        return any(fnmatchcase(part, each.replace("**/", "*")) for each in patterns for part in upwards(path))
 
 
 class Snapshot(Struct, kw_only=True):
@@ -56,6 +62,8 @@ def take(scope: Scope, disk: Disk, copier: Copier) -> Snapshot:
     rest = _workspace(scope.root, disk) if scope.whole else []
     for target in scope.targets:
         paths, complete = expand(target, scope.cwd, min(disk.deadline, time.monotonic() + seconds))
+        if target.follow and not target.glob and os.path.islink(os.path.join(scope.cwd, target.path)):
+            named.append(Place(resolve(target.path, scope.cwd)))  # `ln -sf` and `sed -i` replace the link.
         for path in paths:
             if not (target.follow and is_folder(path)):
                 named.append(Place(path, target.only))

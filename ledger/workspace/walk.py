@@ -81,16 +81,18 @@ class Walk:
             try:
                 with os.scandir(folder) as listing:
                     children = {each.name: each for each in islice(listing, limit + 1)}
+                made = set() if self._like.kind else build.marked(children)
                 if ".git" in children and not self._raw:
                     self.repositories.append(folder)
                     del self.entries[folder]
-                elif not self._like.kind and not build.MARKERS.isdisjoint(children):
+                elif made and len(made) == len(children):
                     self.saw_build = True
                     del self.entries[folder]
                 elif len(self.entries) + len(children) > limit:
                     return TOO_MANY
                 else:
-                    self._add_all(children.values())
+                    self.saw_build |= bool(made)
+                    self._add_all(child for name, child in children.items() if name not in made)
             except FileNotFoundError:
                 continue
             except OSError:

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 
 import pytest
 
@@ -253,3 +254,35 @@ def test_a_call_with_no_result_can_be_undone_but_is_not_the_agents_work(project,
     assert agent.kinds("new.txt") == {"new.txt": "user"}
     agent.undo(call.id, remove_created=False)
     assert project[".env"] == "PORT=8000\n"
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_where_a_new_link_leads_was_not_created_by_the_call(project, agent, linked):
+    project.put({"../outside.txt": "theirs", "../old.txt": "old"})
+    if linked:
+        project.sh("ln -sf ../old.txt .env")
+    before = tree(project.root.parent / "project")
+    changes = agent.run("ln -sf ../outside.txt .env", Target(".env", follow=True), whole=False)
+    assert agent.changed(changes) == {".env"}
+    agent.undo(changes)
+    assert tree(project.root) == before and project["../outside.txt"] == "theirs"
+
+
+@pytest.mark.parametrize(
+    "command, target", [("rm .gitignore", ".gitignore"), ("rm -rf .git; git init -q", ".git")]
+)
+def test_a_file_that_git_only_now_lists_was_not_created_by_the_call(project, agent, command, target):
+    time.sleep(0.05)
+    before = tree(project.root)
+    agent.undo(agent.run(command, target))
+    assert tree(project.root) == before
+
+
+@pytest.mark.parametrize(
+    "made", [["pyvenv.cfg", "bin/python"], ["conda-meta/history"], ["CMakeCache.txt", "CMakeLists.txt"]]
+)
+def test_sources_beside_an_environment_or_a_build_are_saved(project, agent, made):
+    project.put({"tool/main.c": lines("main")} | {f"tool/{name}": "" for name in made})
+    assert agent.kinds("tool")["tool/main.c"] == "user" and "tool/bin/python" not in agent.kinds("tool")
+    agent.undo(agent.run("rm -r tool", "tool"))
+    assert project["tool/main.c"] == lines("main")
