@@ -41,6 +41,13 @@ def command(
     remove_created: Annotated[
         bool, typer.Option("--remove-created", help="Also remove the files that the call created.")
     ] = False,
+    interim: Annotated[
+        bool,
+        typer.Option("--interim", help="Put back edits made after the save, as while a prompt was open."),
+    ] = False,
+    staged: Annotated[
+        bool, typer.Option("--staged", help="Also put back what only git's index held.")
+    ] = False,
 ) -> None:
     """Put back the files, branches and stashes that an agent's call deleted or overwrote.
 
@@ -59,7 +66,8 @@ def command(
         shown = islice((each for each in calls if each.is_listed), limit)
         _list([Past(record, False)] if record else list(shown), cwd, as_json)
         return
-    record = record or next((each.record for each in calls if each.is_default), None)
+    wanted = (each.record for each in calls if (each.record.interim if interim else each.is_default))
+    record = record or next(wanted, None)
     if record is None:
         what = " or ".join(words) or "anything that is not yet restored"
         _say([f"Nothing to undo: no saved call here deleted or overwrote {what}. See `jevk undo --list`."])
@@ -70,7 +78,7 @@ def command(
                 f"Call {record.call.id} did not change {word}.", f"See `jevk undo --list {word}`."
             )
     undo, view = Undo(site), View(record, cwd)
-    plan = undo.plan(record, paths, remove_created)
+    plan = undo.plan(record, paths, remove_created, interim=interim, index=staged)
     if not diff:
         _restore(site, undo, plan, view, yes)
     elif sys.stdout.isatty():
@@ -88,7 +96,7 @@ def _cwd() -> str:
 
 
 def _touches(record: Record, paths: Sequence[str]) -> bool:
-    return not paths or any(within(each.path, path) for each in record.changes for path in paths)
+    return not paths or any(within(each.path, path) for each in record.all_changes for path in paths)
 
 
 def _list(calls: list[Past], cwd: str, as_json: bool) -> None:
@@ -112,7 +120,7 @@ def _restore(site: Site, undo: Undo, plan: Plan, view: View, yes: bool) -> None:
     done = undo.run(plan)
     _say(view.finished(plan, done))
     call = plan.record.call
-    if not call.undoes and (done.refs or plan.restore.keys() - done.failed.keys()):
+    if not call.undoes and (done.refs or done.staged or plan.restore.keys() - done.failed.keys()):
         outcome = OutcomeRecord(**writer.stamp(), point=_POINT, of=call.id, result="confirmed", why="undone")
         with suppress(OSError):  # The files are back, which is what matters.
             writer.append(site.home.ledger, [outcome], site.config.ledger.megabytes)

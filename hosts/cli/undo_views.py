@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from jevk.kernel.support.text import one_line
+from jevk.kernel.support.text import counted, one_line
 from jevk.kernel.workspace import Change, RefChange
 from jevk.ledger.workspace.contents import as_text
 from jevk.ledger.workspace.history import Past
@@ -35,13 +35,16 @@ class View:
 
     def listed(self, undone: bool) -> Iterator[str]:
         record = self._record
-        lost = any(each.lost for each in record.changes)
+        lost = any(each.lost for each in record.all_changes)
         marks = {"your work": lost, "undone": undone, "no result": not record.finished}
         yield self.heading() + "".join(f"  [{mark}]" for mark, applies in marks.items() if applies)
-        for action in ("deleted", "overwritten", "created"):
-            if names := self._names(each.path for each in record.changes if _action(each) == action):
-                more = f" and {len(names) - _IN_LIST:,} more" if len(names) > _IN_LIST else ""
-                yield f"    {action}: {', '.join(names[:_IN_LIST])}{more}"
+        groups = {
+            action: [each for each in record.changes if _action(each) == action]
+            for action in ("deleted", "overwritten", "created")
+        } | {"staged content replaced": [*record.staged], "changed while it waited or ran": [*record.interim]}
+        for title, changes in groups.items():
+            if names := self._few(changes):
+                yield f"    {title}: {names}"
         for ref in record.refs:
             yield f"    {'made' if not ref.before else 'moved' if ref.after else 'dropped'}: {_ref(ref)}"
 
@@ -58,6 +61,13 @@ class View:
                 yield f"  {verb:8} and {len(names) - _IN_PLAN:,} more"
         for ref in plan.refs:
             yield f"  {'restore' if ref.before else 'remove':8} {_ref(ref)}"
+        for name in self._names(each.path for each in plan.staged)[:_IN_PLAN]:
+            yield f"  {'restore':8} {name}  (what was staged; see git diff --cached)"
+        again = f"jevk undo {self._record.call.id}"
+        if left := self._few(plan.unstaged):
+            yield f"Git's index held other content for {left}. To stage it again: {again} --staged"
+        if left := self._few(plan.interim):
+            yield f"Changed while the call waited or ran: {left}. If the edits were yours: {again} --interim"
 
     def finished(self, plan: Plan, done: Undone) -> Iterator[str]:
         for name, why in list(done.failed.items())[:_IN_PLAN]:
@@ -65,12 +75,13 @@ class View:
         for ref in done.refs:
             if all(ref.name != each.name for each in plan.refs):
                 yield f"The branch has moved on or is in use, so its old commits are on {short(ref.name)}."
-        files = len(self._names(path for path in (*plan.restore, *plan.remove) if path not in done.failed))
-        refs = f" and {len(done.refs)} ref(s)" if done.refs else ""
-        yield f"Restored {files:,} file(s){refs}. To take this back: jevk undo {done.id}"
+        paths = (*plan.restore, *plan.remove, *(each.path for each in done.staged))
+        files = counted(len(self._names(path for path in paths if path not in done.failed)), "file")
+        refs = f" and {counted(len(done.refs), 'ref')}" if done.refs else ""
+        yield f"Restored {files}{refs}. To take this back: jevk undo {done.id}"
         if created := len(self._names(plan.kept)):
             command = f"jevk undo {self._record.call.id} --remove-created"
-            yield f"{created:,} file(s) that the call created stay. To remove them: {command}"
+            yield f"Kept {counted(created, 'file')} that the call created. To remove: {command}"
 
     def diff(self, undo: Undo, plan: Plan) -> Iterator[str]:
         """From the files as they are now to what the undo would leave."""
@@ -89,6 +100,12 @@ class View:
                     yield line[:-1] if line.endswith("\n") else f"{line}\n\\ No newline at end of file"
         yield from (f"No copy of {name}" for name in self._names(plan.unsaved))
         yield from (f"Would {'restore' if ref.before else 'remove'} {_ref(ref)}" for ref in plan.refs)
+        yield from (f"Would stage the earlier {self._name(each.path)}" for each in plan.staged)
+
+    def _few(self, changes: Iterable[Change]) -> str:
+        names = self._names(each.path for each in changes)
+        more = f" and {len(names) - _IN_LIST:,} more" if len(names) > _IN_LIST else ""
+        return ", ".join(names[:_IN_LIST]) + more
 
     def _names(self, paths: Iterable[str]) -> list[str]:
         """Files only. All that is inside a `.git` counts as one."""
@@ -123,6 +140,8 @@ def as_data(past: Past) -> dict[str, Any]:
             }
             for each in record.files
         ],
+        "staged": [_text(each.path) for each in record.staged],
+        "interim": [_text(each.path) for each in record.interim],
         "refs": [
             {"name": _text(each.name), "before": each.before, "after": each.after, "commits": each.commits}
             for each in record.refs

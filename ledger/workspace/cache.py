@@ -29,6 +29,10 @@ class Cache(Generic[K, V]):
         self._new[key] = value
         return value
 
+    def pop(self, key: K) -> V | None:
+        older = self._old.pop(key, None)
+        return self._new.pop(key, older)
+
 
 def is_racy(ctime: int, now: int) -> bool:
     """Could a file be written again with no change to its times? Some file systems count in seconds."""

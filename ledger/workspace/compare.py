@@ -127,11 +127,10 @@ class Comparison:
         # A link that the call made may lead the second snapshot to places that the first never saw.
         looked_at = {*self.before.covered(new), *filter(self._pending.scope.matches, new)}
         for path, entry in new.items():
-            if path not in looked_at:
+            certain = entry.digest in replaced or f"{git_owner(path)}/.git" in self.before.entries
+            written = certain or (self._touched(path, entry) and unseen.isdisjoint(upwards(path)))
+            if not (written and path in looked_at):
                 del self.found[path]
-            elif entry.digest not in replaced and f"{git_owner(path)}/.git" not in self.before.entries:
-                if not self._touched(path, entry) or not unseen.isdisjoint(upwards(path)):
-                    del self.found[path]
 
     def _touched(self, path: str, entry: Entry) -> bool:
         """The files in a folder that was moved keep their times. The folder does not."""

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from jevk.kernel.core import Kernel
 from jevk.kernel.installation import Finding
 from jevk.kernel.support.files import private_folder
+from jevk.kernel.support.text import counted
 from jevk.ledger.workspace.paths import is_wide, root_of
 from jevk.ledger.workspace.records import names
 from jevk.ledger.workspace.retention import used_bytes
@@ -31,7 +32,7 @@ def findings(kernel: Kernel) -> Iterator[Finding]:
         return
     used, calls = used_bytes(store.records) / 1e6, len(names(store.records.calls))
     yield Finding(
-        _TOPIC, "ok", f"{calls:,} call(s) saved, in {used:,.0f} of {site.config.undo.megabytes:,} MB"
+        _TOPIC, "ok", f"{counted(calls, 'call')} saved, in {used:,.0f} of {site.config.undo.megabytes:,} MB"
     )
     cwd = os.path.realpath(site.workspace)
     root = root_of(cwd, site.env)

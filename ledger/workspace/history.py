@@ -21,7 +21,8 @@ class Past(Struct, frozen=True):
 
     @property
     def is_listed(self) -> bool:
-        return bool(self.record.destroyed or self.record.refs or self.record.call.undoes)
+        record = self.record
+        return bool(record.destroyed or record.refs or record.staged or record.interim or record.call.undoes)
 
     @property
     def is_default(self) -> bool:
@@ -31,6 +32,8 @@ class Past(Struct, frozen=True):
             return False
         if record.call.undoes:  # Another `jevk undo` steps further back, unless this one replaced newer work.
             return record.finished and any(each.lost for each in record.changes)
+        if record.finished and any(each.lost for each in record.staged):
+            return True
         if not record.finished:
             # The call may have been refused, and then the changes are the user's own edits.
             return any(each.lost or not each.after for each in record.destroyed) or bool(record.refs)
@@ -47,8 +50,8 @@ def calls_in(site: Site, cwd: str) -> Iterator[Past]:
         call = record.call
         if call.undoes and record.finished and not call.partial and call.id not in undone:
             undone.add(call.undoes)
-        reaches = not is_wide(here, site.env) and any(within(each.path, here) for each in record.changes)
-        if (record.changes or record.refs) and (reaches or _is_same(call.root, here, site.env)):
+        reaches = not is_wide(here, site.env) and any(within(each.path, here) for each in record.all_changes)
+        if record and (reaches or _is_same(call.root, here, site.env)):
             yield Past(record, call.id in undone)
 
 

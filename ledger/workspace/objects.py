@@ -1,5 +1,6 @@
 """Copies of files, stored by content. A copy's name is the id that git would give the same bytes."""
 
+import errno
 import hashlib
 import os
 import stat
@@ -66,6 +67,8 @@ class Objects:
 
     def add(self, pieces: Iterable[bytes], limit: int) -> str:
         """Store a stream. Empty if it is over the limit."""
+        if self._dry_run:
+            raise OSError(errno.EROFS, "nothing is stored in a dry run")
         draft, file = self._draft()
         try:
             for piece in pieces:

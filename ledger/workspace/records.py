@@ -52,9 +52,18 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     call: Call
     changes: tuple[Change, ...] = ()  # Folders too.
     refs: tuple[RefChange, ...] = ()
+    staged: tuple[Change, ...] = ()  # Of git's index, where it alone held the content.
+    interim: tuple[Change, ...] = ()  # From versions that were seen between the save and the result.
     packs: dict[str, str] = {}
     uncopied: tuple[str, ...] = ()  # Repositories whose committed files only their saved `.git` holds.
     finished: bool = True  # False: no result came, so some changes may not be the call's.
+
+    def __bool__(self) -> bool:
+        return bool(self.all_changes or self.refs)
+
+    @property
+    def all_changes(self) -> tuple[Change, ...]:
+        return (*self.changes, *self.staged, *self.interim)
 
     @property
     def files(self) -> tuple[Change, ...]:
@@ -68,12 +77,12 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def worth(self) -> int:
         """Higher is evicted later."""
-        if any(each.lost and each.restorable for each in self.changes) or any(
+        if any(each.lost and each.restorable for each in self.all_changes) or any(
             each.commits for each in self.refs
         ):
             return 3
         only_copies = [
-            each for each in self.changes if each.before and each.kind not in (Kind.COMMITTED, Kind.BUILD)
+            each for each in self.all_changes if each.before and each.kind not in (Kind.COMMITTED, Kind.BUILD)
         ]
         return 2 if any(not each.after for each in only_copies) else 1 if only_copies else 0
 

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -32,6 +32,7 @@ class Listed(Struct, frozen=True, gc=False):
     path: str
     status: Status
     committed: Version | None = None  # What HEAD has at this path.
+    staged: Version | None = None  # What the index has, if neither HEAD nor the file has that.
 
 
 class Listing(Struct, frozen=True):
@@ -104,7 +105,9 @@ class Repository:
                 entries.append(Listed(self._path(record[2:]), "untracked" if record[0] == "?" else "ignored"))
             elif record[0] == "1":
                 fields = record.split(" ", 8)
-                entries.append(Listed(self._path(fields[8]), "tracked", self._version(fields[3], fields[6])))
+                committed = self._version(fields[3], fields[6])
+                staged = None if "." in fields[1] else self._version(fields[4], fields[7])
+                entries.append(Listed(self._path(fields[8]), "tracked", committed, staged))
             elif record[0] == "u":  # In a conflict, stage 2 is what HEAD has.
                 fields = record.split(" ", 10)
                 entries.append(Listed(self._path(fields[10]), "tracked", self._version(fields[4], fields[8])))
@@ -126,6 +129,17 @@ class Repository:
 
     def tracked(self, path: str) -> Iterator[str]:
         return map(self._path, self.git.records("ls-files", "-z", "--", path[len(self.root) + 1 :] or "."))
+
+    def indexed(self, paths: Collection[str]) -> dict[str, Version | None]:
+        """What the index has at each path. A conflict counts as nothing."""
+        names = [path[len(self.root) + 1 :] for path in paths] if len(paths) <= _MAX_PATHSPECS else []
+        found: dict[str, Version | None] = dict.fromkeys(paths)
+        for record in self.git.records("ls-files", "-z", "-s", "--", *names):
+            entry, _, name = record.partition("\t")
+            mode, blob, stage = entry.split()
+            if stage == "0" and (path := self._path(name)) in found:
+                found[path] = self._version(mode, blob)
+        return found
 
     def differences(self, old: str, new: str) -> dict[str, tuple[Version | None, Version | None]]:
         """Both versions of each file that differs. An empty name stands for no commit."""

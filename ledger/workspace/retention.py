@@ -105,7 +105,9 @@ def _held(records: Records, now: float) -> Iterator[_Held]:
     for path, status in _files(records.calls):
         record = load(path, Record)
         versions = (
-            [version for each in record.changes for version in (each.before, each.after)] if record else []
+            [version for each in record.all_changes for version in (each.before, each.after)]
+            if record
+            else []
         )
         digests = {each.digest for each in versions if each and not each.repository}
         digests |= {*record.packs.values()} if record else set()

@@ -43,6 +43,7 @@ class Scan:
         self.entries: dict[str, Entry] = {}
         self.heads: dict[str, str] = {}  # By the root of each repository.
         self.committed: dict[str, Version | None] = {}  # What HEAD has for the tracked files that differ.
+        self.staged: dict[str, Version] = {}  # What only the index has.
         self.unpushed: dict[str, int] = {}  # Commits on no remote, by each repository whose `.git` is named.
         self.uncopied: list[str] = []  # Named repositories with too many committed files to copy.
         self.saw_committed = self.saw_build = self.git_failed = False
@@ -129,6 +130,8 @@ class Scan:
             if covering := [place for place in above if place.takes(each.status)]:
                 if each.status == "tracked":
                     self.committed[each.path] = each.committed
+                if each.staged:
+                    self.staged[each.path] = each.staged
                 self._take(
                     repository.root,
                     each,

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from pathlib import Path
 
 from msgspec import structs
 
@@ -23,7 +24,8 @@ from jevk.kernel.workspace import (
     Version,
     Workspace,
 )
-from jevk.ledger.workspace import retention, survey
+from jevk.ledger.workspace import interim, retention, survey
+from jevk.ledger.workspace.cache import Cache
 from jevk.ledger.workspace.compare import same
 from jevk.ledger.workspace.contents import as_text
 from jevk.ledger.workspace.copier import reason
@@ -32,10 +34,13 @@ from jevk.ledger.workspace.owners import Owners, Step, owners_of
 from jevk.ledger.workspace.paths import read_file, root_of
 from jevk.ledger.workspace.records import Call, Pending, Record, Records, key, load, names
 from jevk.ledger.workspace.refs import Doomed
-from jevk.ledger.workspace.snapshot import Scope
-from jevk.ledger.workspace.store import SaveStore
+from jevk.ledger.workspace.snapshot import Scope, Snapshot
+from jevk.ledger.workspace.store import SaveStore, unwritten
 
 _LABEL_CHARS = 300
+
+# What calls changed, where the disk had no room for their records. By the path of the pending save.
+_unrecorded: Cache[Path, Changes] = Cache(8)
 
 Schedule = Callable[[Callable[[], object]], None]
 
@@ -104,23 +109,26 @@ class DiskWorkspace:
         tool, label = (event.tool, self._label(event)) if isinstance(event, ToolEvent) else ("", "")
         call = Call(id=verdict, at=time.time_ns(), root=self._root, tool=tool, label=label, agent=event.agent)
         scope = Scope(self._cwd, self._root, tuple(targets), whole)
+        name = f"{self._session}-{self._call or verdict}"
         try:
-            saved = self._store.save(f"{self._session}-{self._call or verdict}", call, scope, refs)
+            saved = self._store.save(name, call, scope, refs)
         except OSError as error:
             named = [*(each.path for each in targets), *(each.name for each in refs)]
             return Saved(unsaved=tuple(Unsaved(each, reason(error)) for each in named))
+        if not self._dry_run:
+            interim.watch(self._session, self._records.pending / name, self._copy)
         self._sweep(self._store)
         return saved
 
     def changes(self, call: str = "") -> Changes | None:
         wanted = key(call) if call else self._call
+        if unrecorded := _unrecorded.get(self._records.pending / f"{self._session}-{wanted}"):
+            return unrecorded
         step = next((each for each in reversed(list(self._owners.steps)) if each.call == wanted), None)
         if step is None or not wanted:
             return None
         record = self._records.get(step.record) if step.record else None
-        return Changes(
-            save=step.save, files=record.files if record else (), refs=record.refs if record else ()
-        )
+        return _changes(record) if record else Changes(save=step.save)
 
     def turn_changes(self) -> tuple[Change, ...] | None:
         steps: list[Step] = []
@@ -150,33 +158,36 @@ class DiskWorkspace:
     def _end(self, name: str, result: ToolResult | None) -> None:
         """Turn a pending save into a record. With no result, the changes are not taken for the agent's."""
         path = self._records.pending / name
-        pending = load(path, Pending)
+        pending = load(path, Pending) or unwritten.pop(path)
         if pending is None or (result is None and self._event.agent != pending.call.agent):
             return
+        seen = interim.end(path)
+        _unrecorded.pop(path)  # A host that gives no ids may repeat a call.
         if not (result and result.refused):
             store = SaveStore(self._site)
-            record, step = store.compare(pending, self._owners, finished=result is not None)
-            written = self._add(record)
-            if result:
-                step.call, step.agent, step.save, step.record = (
-                    self._call,
-                    result.agent,
-                    record.call.id,
-                    written,
-                )
-                self._owners.add(step)
+            record, step = store.compare(pending, self._owners, result is not None, seen)
+            try:
+                step.record = self._records.add(record) if record else ""
+                if result:
+                    step.call, step.agent, step.save = self._call, result.agent, record.call.id
+                    self._owners.add(step)
+            except OSError:  # If the pending save is on disk, it stands in for the record.
+                _unrecorded.put(path, _changes(record) if path.exists() else _without_copies(record))
+                return
             self._sweep(store)
         path.unlink(missing_ok=True)
 
-    def _add(self, record: Record) -> str:
-        return self._records.add(record) if record.changes or record.refs else ""
+    def _copy(self, scope: Scope) -> Snapshot:
+        """No call waits for this one."""
+        store = SaveStore(self._site)
+        snapshot = store.snapshot(scope)
+        self._sweep(store)
+        return snapshot
 
     def _warm(self) -> None:
         """Copy the user's work while the model thinks, so that the first call need not wait for that."""
         with suppress(OSError):
-            store = SaveStore(self._site)
-            store.snapshot(Scope(self._cwd, self._root, (), True))
-            self._sweep(store)
+            self._copy(Scope(self._cwd, self._root, (), True))
 
     def _sweep(self, store: SaveStore) -> None:
         with suppress(OSError):
@@ -220,3 +231,19 @@ class DiskWorkspace:
     @property
     def _owners(self) -> Owners:
         return owners_of(self._records.sessions / self._session)
+
+
+def _changes(record: Record) -> Changes:
+    lost = {each.path for each in record.files if each.lost}
+    staged = {each.path: each for each in record.staged if each.lost and each.path not in lost}
+    files = {each.path: each for each in record.files} | staged
+    return Changes(save=record.call.id, files=tuple(files.values()), refs=record.refs)
+
+
+def _without_copies(record: Record) -> Changes:
+    """With no list of the copies on disk, `jevk undo` cannot find them."""
+    files = (
+        structs.replace(each, before=each.before and structs.replace(each.before, digest=""))
+        for each in record.files
+    )
+    return Changes(files=tuple(files))

@@ -39,6 +39,7 @@ class Snapshot(Struct, kw_only=True):
     entries: dict[str, Entry]
     heads: dict[str, str]  # By the root of each repository.
     committed: dict[str, Version | None]  # What HEAD has for the tracked files that differ.
+    staged: dict[str, Version] = {}  # What only the index has.
     places: list[str]  # Every path that was looked at.
     spare: list[str]  # Repositories whose commits are all elsewhere too: worktrees, and pushed clones.
     uncopied: list[str]  # Named repositories with too many committed files to copy.
@@ -79,6 +80,7 @@ def take(scope: Scope, disk: Disk, copier: Copier) -> Snapshot:
         entries=scan.entries,
         heads=scan.heads,
         committed=scan.committed,
+        staged=scan.staged,
         places=[each.path for each in named + rest],
         spare=[root for root in scan.heads if scan.unpushed.get(root) == 0 or os.path.isfile(f"{root}/.git")],
         uncopied=scan.uncopied,

@@ -1,13 +1,16 @@
 """The life of a save: it is taken before a call, and becomes a record of changes after it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from jevk.kernel.config.site import Site
 from jevk.kernel.support.files import write_atomically
-from jevk.kernel.workspace import Ref, RefChange, Saved, Unsaved
+from jevk.kernel.workspace import Change, Ref, RefChange, Saved, Unsaved
+from jevk.ledger.workspace import interim, staged
 from jevk.ledger.workspace.attribution import Attribution
+from jevk.ledger.workspace.cache import Cache
 from jevk.ledger.workspace.compare import Comparison
 from jevk.ledger.workspace.contents import Contents
 from jevk.ledger.workspace.copier import TOO_LARGE, Copier, reason
@@ -20,6 +23,9 @@ from jevk.ledger.workspace.records import Call, Pending, Record, Records, encode
 from jevk.ledger.workspace.refs import Commits, Doomed, pack
 from jevk.ledger.workspace.repository import Refs, Repository
 from jevk.ledger.workspace.snapshot import Scope, Snapshot, take
+
+# Saves that the disk had no room for. What their calls destroy can still be told.
+unwritten: Cache[Path, Pending] = Cache(8)
 
 
 class SaveStore:
@@ -55,6 +61,7 @@ class SaveStore:
             named = [*(each.path for each in scope.targets), *(each.name for each in refs)]
             unsaved = [Unsaved(each, reason(error)) for each in named]
             skipped = (Unsaved(scope.root, reason(error)),) if scope.whole else ()
+            unwritten.put(self.records.pending / name, pending)
         return Saved(unsaved=tuple(unsaved), skipped=skipped)
 
     def _save_refs(self, pending: Pending, repository: Repository, refs: Sequence[Ref]) -> str:
@@ -72,7 +79,9 @@ class SaveStore:
             pending.packs[repository.root] = copy
         return TOO_LARGE if copy == "" else ""
 
-    def compare(self, pending: Pending, owners: Owners, finished: bool) -> tuple[Record, Step]:
+    def compare(
+        self, pending: Pending, owners: Owners, finished: bool, seen: interim.Seen | None = None
+    ) -> tuple[Record, Step]:
         """What has changed since the save, and what that says of whose work the files hold."""
         comparison = Comparison(pending, self.disk, self._copier())
         if comparison.found and (pending.scope.whole or not finished):
@@ -83,6 +92,8 @@ class SaveStore:
             call=pending.call,
             changes=tuple(attribution.changes),
             refs=tuple(refs),
+            staged=tuple(self._dropped_from_index(comparison, owners)),
+            interim=tuple(interim.changes(seen or {}, comparison)),
             packs=packs,
             uncopied=tuple(pending.snapshot.uncopied),
             finished=finished,
@@ -91,6 +102,12 @@ class SaveStore:
 
     def commits(self, root: str, owners: Owners) -> Commits:
         return Commits(self.disk.repository(root), owners, self.objects, self.contents)
+
+    def _dropped_from_index(self, comparison: Comparison, owners: Owners) -> Iterator[Change]:
+        before, after = comparison.before, comparison.after
+        for root in {each.repository for each in before.staged.values()}:
+            with suppress(GitError):
+                yield from staged.dropped(self.disk.repository(root), before, after, owners, self.contents)
 
     def _ref_changes(self, pending: Pending, owners: Owners) -> tuple[list[RefChange], dict[str, str]]:
         changes, packs = [], {}

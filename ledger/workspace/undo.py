@@ -3,20 +3,20 @@
 import os
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from msgspec import Struct, structs
 
 from jevk.kernel.config.site import Site
 from jevk.kernel.errors import StoreError
-from jevk.kernel.workspace import Ref, RefChange, Target, Version
-from jevk.ledger.workspace import restore_files
+from jevk.kernel.workspace import Change, Ref, RefChange, Target, Version
+from jevk.ledger.workspace import restore_files, staged
 from jevk.ledger.workspace.compare import same
 from jevk.ledger.workspace.git import GitError
 from jevk.ledger.workspace.objects import signature
 from jevk.ledger.workspace.owners import owners_of
-from jevk.ledger.workspace.paths import git_owner, is_folder, lstat, upwards, within
+from jevk.ledger.workspace.paths import git_owner, is_folder, lstat, repository_of, upwards, within
 from jevk.ledger.workspace.records import Call, Pending, Record, load
 from jevk.ledger.workspace.repository import STASH, Repository
 from jevk.ledger.workspace.restore_refs import is_back, move_back, short
@@ -34,15 +34,20 @@ class Plan(Struct, kw_only=True):
     unsaved: list[str] = []  # There is no copy of them.
     newer: set[str] = set()  # They have changed again since the call.
     refs: list[RefChange] = []
+    staged: list[Change] = []
+    # These could be put back too, but were not asked for.
+    unstaged: list[Change] = []
+    interim: list[Change] = []
 
     def __bool__(self) -> bool:
-        return bool(self.restore or self.remove or self.refs)
+        return bool(self.restore or self.remove or self.refs or self.staged)
 
 
 class Undone(Struct):
     id: str  # Of the undo itself.
     failed: dict[str, str] = {}  # Why, by path or by the short name of a ref.
     refs: list[RefChange] = []  # As they were really moved.
+    staged: list[Change] = []
 
 
 class Undo:
@@ -50,12 +55,24 @@ class Undo:
         self._site = site
         self.store = self._new_store()
 
-    def plan(self, record: Record, paths: Sequence[str] = (), remove_created: bool = False) -> Plan:
-        chosen = [
-            each for each in record.changes if not paths or any(within(each.path, top) for top in paths)
-        ]
+    def plan(
+        self,
+        record: Record,
+        paths: Sequence[str] = (),
+        remove_created: bool = False,
+        *,
+        interim: bool = False,
+        index: bool = False,
+    ) -> Plan:
+        """Git's index is written only if `index` says so, or if the call changed no file."""
+
+        def choose(changes: Iterable[Change]) -> list[Change]:
+            return [each for each in changes if not paths or any(within(each.path, top) for top in paths)]
+
+        by_path = {each.path: each for each in (*record.changes, *(record.interim if interim else ()))}
+        chosen = choose(by_path.values())
         replaced = {git_owner(each.path) for each in chosen if each.before} - {""}
-        plan = Plan(record=record, partial=bool(paths))
+        plan = Plan(record=record, partial=bool(paths), interim=[] if interim else choose(record.interim))
         for change in chosen:
             now = self.current(change.path)
             if same(now, change.before):
@@ -71,6 +88,12 @@ class Undo:
                 plan.kept.append(change.path)
             if now and now.digest != FOLDER and not same(now, change.after):
                 plan.newer.add(change.path)
+        for change in choose(record.staged):
+            if not change.restorable:
+                plan.unsaved.append(change.path)
+            elif not staged.is_back(self._holder(change.path), change):
+                wanted = index or record.call.undoes or not record.changes
+                (plan.staged if wanted else plan.unstaged).append(change)
         if not paths:
             plan.refs = [each for each in record.refs if not is_back(self._repository(each.repository), each)]
         return plan
@@ -111,6 +134,9 @@ class Undo:
             with self._noting_failure(short(change.name), done):
                 if not is_back(repository := self._repository(change.repository), change):
                     done.refs.append(move_back(repository, change, plan.record.call.id))
+        for each in plan.staged:
+            with self._noting_failure(each.path, done):
+                done.staged.append(staged.put_back(self._holder(each.path), each, store.contents))
         self._record(plan, done)
         return done
 
@@ -154,7 +180,10 @@ class Undo:
             changes = tuple(structs.replace(each, lost=each.path in plan.newer) for each in record.changes)
             call = structs.replace(record.call, partial=plan.partial or bool(done.failed))
             with suppress(OSError):  # The pending save then stands in for the record.
-                store.records.add(structs.replace(record, call=call, changes=changes, refs=tuple(done.refs)))
+                refs, in_index = tuple(done.refs), tuple(done.staged)
+                store.records.add(
+                    structs.replace(record, call=call, changes=changes, refs=refs, staged=in_index)
+                )
                 path.unlink()
 
     @contextmanager
@@ -171,6 +200,9 @@ class Undo:
 
     def _repository(self, root: str) -> Repository:
         return self._new_store().disk.repository(root)
+
+    def _holder(self, path: str) -> Repository:
+        return self._repository(repository_of(os.path.dirname(path)) or os.path.dirname(path))
 
     def _new_store(self) -> SaveStore:
         """A store remembers what it has seen of the disk, and an undo changes that."""

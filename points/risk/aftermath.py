@@ -9,6 +9,7 @@ from jevk.kernel.events import ToolResult
 from jevk.kernel.point import Point, Subject, Verdict
 from jevk.kernel.session import History
 from jevk.kernel.settings import Mode
+from jevk.kernel.support.text import counted
 from jevk.kernel.workspace import Change, NoDisk, RefChange, Target
 from jevk.points.risk import session_facts
 from jevk.points.risk.consent import generous
@@ -18,7 +19,7 @@ from jevk.points.risk.policy.changes import UNKNOWN_FILE
 from jevk.points.risk.policy.rules import changes_of, policy_of
 from jevk.points.risk.readers import TOOLS, Loss, Tree, read_call
 from jevk.points.risk.readers.access import only_reads
-from jevk.points.risk.reasons import counted, names
+from jevk.points.risk.reasons import names
 from jevk.points.risk.stakes import Stakes, holds
 
 _WORK = "file with the user's unsaved work"

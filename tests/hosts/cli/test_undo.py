@@ -10,6 +10,7 @@ import time
 import pytest
 
 from jevk.kernel.workspace import Ref
+from jevk.ledger.workspace import interim
 from tests.conftest import JEVK
 from tests.ledger.workspace.agent import Agent, Project, lines, tree
 
@@ -181,3 +182,58 @@ def test_an_old_save_goes_when_no_hook_fires_but_undo_can_still_use_it(agent, je
     assert "PORT=8000" in jevk("undo", "--diff").stdout and copies()
     jevk("ledger")
     assert not copies()
+
+
+@pytest.mark.parametrize(
+    "command", ["git reset -q --hard", "git reset -q", "git checkout -qf HEAD -- . && git add ."]
+)
+def test_what_only_the_index_held_is_reported_and_staged_again(project, agent, jevk, command):
+    project.put({"app.py": lines("staged"), "new.py": lines("new")}).sh(
+        "git add . && rm new.py && echo one > app.py"
+    )
+    index = project.sh("git ls-files -s")
+    assert agent.lost(agent.run(command)) == {"app.py", "new.py"}
+    project.sh("git prune --expire=now")
+    after = project.sh("git ls-files -s")
+    done = jevk("undo", "--yes")
+    assert done.returncode == 0 and project.sh("git ls-files -s") == index
+    assert project.sh("git show :new.py") == lines("new").strip() and project["app.py"] == "one\n"
+    assert jevk("undo", done.stdout.split()[-1], "--yes").returncode == 0
+    assert project.sh("git ls-files -s") == after
+
+
+@pytest.mark.parametrize("command", ["git stash -q", "git commit -qm x", "git commit -qam x", "git add ."])
+def test_staged_content_that_git_keeps_or_the_user_has_rewritten_is_no_loss(project, agent, command):
+    project.put({"app.py": lines("staged")}).sh("git add .")
+    project.put({"app.py": lines("rewritten")})
+    assert not agent.lost(agent.run(command))
+
+
+def test_beside_files_the_index_is_written_only_on_request(project, agent, jevk):
+    project.put({"app.py": lines("staged")}).sh("git add . && echo rewritten > app.py")
+    save = agent.run("git reset -q --hard").save
+    history = tree(project.root, git=True)
+    assert f"jevk undo {save} --staged" in jevk("undo", "--yes").stdout
+    assert tree(project.root, git=True) == history
+    jevk("undo", save, "--staged", "--yes")
+    assert project.sh("git show :app.py") == lines("staged").strip() and project["app.py"] == "rewritten\n"
+
+
+def test_edits_made_while_a_prompt_was_open_can_be_put_back(project, agent, jevk, home, monkeypatch):
+    monkeypatch.setattr(interim, "PAUSE_SECONDS", 0.01)
+    edits = {"app.py": lines("later"), "db.py": lines("was committed"), "idea.md": lines("idea")}
+    call = agent.begin("make fresh")
+    project.put(edits)
+    watch = next(each for path, each in interim._watches.items() if path.is_relative_to(home))
+    give_up = time.monotonic() + 60
+    while len(watch.seen) < len(edits) and time.monotonic() < give_up:
+        time.sleep(0.05)
+    project.sh("git reset -q --hard && git clean -qfdx")
+    save = agent.end(call).save
+    assert (
+        f"app.py, db.py, idea.md. If the edits were yours: jevk undo {save} --interim"
+        in jevk("undo", "--yes").stdout
+    )
+    assert project["app.py"] == "one\ntwo\n"
+    assert jevk("undo", save, "--interim", "--yes").returncode == 0
+    assert {name: project[name] for name in edits} == edits and project[".env"] == "PORT=8000"

@@ -202,6 +202,16 @@ def test_on_a_full_disk_nothing_counts_as_saved_that_is_not(project, agent, home
     assert not list(home.glob("store/saves/v1/objects/drafts/*"))
 
 
+@pytest.mark.parametrize("full_before", [True, False])
+def test_on_a_full_disk_a_scripts_loss_is_still_told(project, agent, full_before):
+    with room_for(0 if full_before else 10**9):
+        call = agent.begin("make fresh")
+    project.sh("rm .env")
+    with room_for(0):
+        [change] = agent.end(call).files
+    assert change.lost and change.restorable != full_before
+
+
 def test_an_undo_that_cannot_save_first_changes_nothing(project, agent):
     changes = agent.run("echo generated > notes/plan.md")
     project.put({"notes/plan.md": lines("newer")})
