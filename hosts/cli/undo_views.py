@@ -78,7 +78,7 @@ class View:
         paths = (*plan.restore, *plan.remove, *(each.path for each in done.staged))
         files = counted(len(self._names(path for path in paths if path not in done.failed)), "file")
         refs = f" and {counted(len(done.refs), 'ref')}" if done.refs else ""
-        yield f"Restored {files}{refs}. To take this back: jevk undo {done.id}"
+        yield f"Restored {files}{refs}." + (f" To take this back: jevk undo {done.id}" if done.id else "")
         if created := len(self._names(plan.kept)):
             command = f"jevk undo {self._record.call.id} --remove-created"
             yield f"Kept {counted(created, 'file')} that the call created. To remove: {command}"
@@ -88,7 +88,7 @@ class View:
         for path in sorted({*plan.restore, *plan.remove} - self._folders):
             if git_owner(f"{path}/"):
                 continue
-            name, now, wanted = self._name(path), undo.current(path), plan.restore.get(path)
+            name, now, wanted = self._name(path), undo.store.current(path), plan.restore.get(path)
             old, new = as_text(_content(path) if now else b""), as_text(undo.store.contents.read(wanted))
             if old is None or new is None:
                 yield f"Binary or large file {name} differs"

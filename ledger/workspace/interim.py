@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from jevk.kernel.workspace import Change, Kind, Version
-from jevk.ledger.workspace.compare import Comparison, same
+from jevk.ledger.workspace.compare import same
 from jevk.ledger.workspace.records import Pending, load
 from jevk.ledger.workspace.snapshot import Scope, Snapshot
 
@@ -75,10 +75,9 @@ def end(pending: Path) -> Seen:
     return found.seen.copy()
 
 
-def changes(seen: Seen, comparison: Comparison) -> Iterator[Change]:
+def changes(seen: Seen, current: Callable[[str], Version | None]) -> Iterator[Change]:
     """For each file, the last version that was seen and is not how the call left it."""
     for path, versions in sorted(seen.items()):
-        entry = comparison.after.entries.get(path)
-        now = found.after if (found := comparison.found.get(path)) else entry.version if entry else None
+        now = current(path)
         if earlier := [each for each in versions if not same(each, now)]:
             yield Change(path, earlier[-1], now, Kind.USER)

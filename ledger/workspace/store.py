@@ -1,5 +1,6 @@
 """The life of a save: it is taken before a call, and becomes a record of changes after it."""
 
+import stat
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from jevk.kernel.config.site import Site
 from jevk.kernel.support.files import write_atomically
-from jevk.kernel.workspace import Change, Ref, RefChange, Saved, Unsaved
+from jevk.kernel.workspace import Change, Ref, RefChange, Saved, Unsaved, Version
 from jevk.ledger.workspace import interim, staged
 from jevk.ledger.workspace.attribution import Attribution
 from jevk.ledger.workspace.cache import Cache
@@ -16,13 +17,14 @@ from jevk.ledger.workspace.contents import Contents
 from jevk.ledger.workspace.copier import TOO_LARGE, Copier, reason
 from jevk.ledger.workspace.disk import Disk
 from jevk.ledger.workspace.git import GitError
-from jevk.ledger.workspace.objects import Objects
+from jevk.ledger.workspace.objects import Objects, signature
 from jevk.ledger.workspace.owners import Owners, Step
-from jevk.ledger.workspace.paths import repository_of, resolve
+from jevk.ledger.workspace.paths import lstat, repository_of, resolve
 from jevk.ledger.workspace.records import Call, Pending, Record, Records, encode
 from jevk.ledger.workspace.refs import Commits, Doomed, pack
 from jevk.ledger.workspace.repository import Refs, Repository
 from jevk.ledger.workspace.snapshot import Scope, Snapshot, take
+from jevk.ledger.workspace.walk import FOLDER
 
 # Saves that the disk had no room for. What their calls destroy can still be told.
 unwritten: Cache[Path, Pending] = Cache(8)
@@ -93,12 +95,24 @@ class SaveStore:
             changes=tuple(attribution.changes),
             refs=tuple(refs),
             staged=tuple(self._dropped_from_index(comparison, owners)),
-            interim=tuple(interim.changes(seen or {}, comparison)),
+            interim=tuple(interim.changes(seen or {}, self.current)),
             packs=packs,
             uncopied=tuple(pending.snapshot.uncopied),
             finished=finished,
         )
         return record, attribution.step
+
+    def current(self, path: str) -> Version | None:
+        """What is at the path now. No copy is made."""
+        try:
+            status = lstat(path)
+            if status is None or not self.disk.is_direct(path):
+                return None
+            if stat.S_ISDIR(status.st_mode):
+                return Version(FOLDER, status.st_mode)
+            return Version(self.objects.digest(path, signature(status)), status.st_mode, status.st_size)
+        except OSError:
+            return Version("", stat.S_IFREG)
 
     def commits(self, root: str, owners: Owners) -> Commits:
         return Commits(self.disk.repository(root), owners, self.objects, self.contents)

@@ -14,9 +14,8 @@ from jevk.kernel.workspace import Change, Ref, RefChange, Target, Version
 from jevk.ledger.workspace import restore_files, staged
 from jevk.ledger.workspace.compare import same
 from jevk.ledger.workspace.git import GitError
-from jevk.ledger.workspace.objects import signature
 from jevk.ledger.workspace.owners import owners_of
-from jevk.ledger.workspace.paths import git_owner, is_folder, lstat, repository_of, upwards, within
+from jevk.ledger.workspace.paths import git_owner, is_folder, repository_of, upwards, within
 from jevk.ledger.workspace.records import Call, Pending, Record, load
 from jevk.ledger.workspace.repository import STASH, Repository
 from jevk.ledger.workspace.restore_refs import is_back, move_back, short
@@ -44,7 +43,7 @@ class Plan(Struct, kw_only=True):
 
 
 class Undone(Struct):
-    id: str  # Of the undo itself.
+    id: str  # Of the undo itself. Empty if the store had no room for it.
     failed: dict[str, str] = {}  # Why, by path or by the short name of a ref.
     refs: list[RefChange] = []  # As they were really moved.
     staged: list[Change] = []
@@ -69,12 +68,13 @@ class Undo:
         def choose(changes: Iterable[Change]) -> list[Change]:
             return [each for each in changes if not paths or any(within(each.path, top) for top in paths)]
 
+        saved = {each.path: each.before for each in record.changes}
         by_path = {each.path: each for each in (*record.changes, *(record.interim if interim else ()))}
         chosen = choose(by_path.values())
         replaced = {git_owner(each.path) for each in chosen if each.before} - {""}
         plan = Plan(record=record, partial=bool(paths), interim=[] if interim else choose(record.interim))
         for change in chosen:
-            now = self.current(change.path)
+            now = self.store.current(change.path)
             if same(now, change.before):
                 continue
             if change.before and change.restorable:
@@ -86,7 +86,8 @@ class Undo:
                 plan.remove.append(change.path)
             else:
                 plan.kept.append(change.path)
-            if now and now.digest != FOLDER and not same(now, change.after):
+            known = (change.after, saved.get(change.path))  # The second: after an undo without `interim`.
+            if now and now.digest != FOLDER and not any(same(now, each) for each in known):
                 plan.newer.add(change.path)
         for change in choose(record.staged):
             if not change.restorable:
@@ -97,17 +98,6 @@ class Undo:
         if not paths:
             plan.refs = [each for each in record.refs if not is_back(self._repository(each.repository), each)]
         return plan
-
-    def current(self, path: str) -> Version | None:
-        try:
-            status = lstat(path)
-            if status is None or not self.store.disk.is_direct(path):
-                return None
-            if stat.S_ISDIR(status.st_mode):
-                return Version(FOLDER, status.st_mode)
-            return Version(self.store.objects.digest(path, signature(status)), status.st_mode, status.st_size)
-        except OSError:
-            return Version("", stat.S_IFREG)
 
     def run(self, plan: Plan) -> Undone:
         """It first saves all that it will replace."""
@@ -146,7 +136,11 @@ class Undo:
         call = Call(id=name, at=time.time_ns(), root=undone.root, tool="undo", label=label, undoes=undone.id)
         scope = Scope("/", undone.root, tuple(map(Target, _replaced(plan))), whole=False)
         refs = [Ref(each.name, each.repository) for each in plan.refs if each.name != STASH]
-        if unsaved := store.save(name, call, scope, refs).unsaved:
+        # Even a store that cannot be written gives back a deleted file, since that replaces nothing.
+        missing = {each.path for each in scope.targets if not os.path.lexists(each.path)}
+        if unsaved := [
+            each for each in store.save(name, call, scope, refs).unsaved if each.path not in missing
+        ]:
             with suppress(OSError):
                 (store.records.pending / name).unlink()
             raise StoreError(
@@ -185,6 +179,8 @@ class Undo:
                     structs.replace(record, call=call, changes=changes, refs=refs, staged=in_index)
                 )
                 path.unlink()
+        else:
+            done.id = ""
 
     @contextmanager
     def _noting_failure(self, name: str, done: Undone) -> Iterator[None]:

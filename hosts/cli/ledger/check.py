@@ -15,7 +15,7 @@ from jevk.ledger.answers import Deed
 from jevk.ledger.reader import Entry, Ledger
 from jevk.ledger.summary import summarise
 from jevk.ledger.workspace.history import calls_in
-from jevk.ledger.workspace.undo import Undo
+from jevk.ledger.workspace.undo import Plan, Undo
 from jevk.points.completion.rules import CLEARED, CONTRADICTED, REPEATED, UNSUPPORTED
 
 
@@ -92,11 +92,17 @@ def _losses(kernel: Kernel, folder: Path, verdicts: Sequence[Entry]) -> Iterator
         past = calls.get(saves.get((verdict.session, verdict.event), ""))
         if past is None:
             yield _problem(kernel, verdict)
-        elif not past.undone:
-            lost = {each.path for each in past.record.changes if each.lost}
-            plan = Undo(kernel.site).plan(past.record)
-            if plan.refs or lost & {*plan.restore, *plan.unsaved}:
-                yield structs.replace(_problem(kernel, verdict), fix=f"jevk undo {past.record.call.id}")
+        elif fix := _fix(Undo(kernel.site).plan(past.record, index=True), past.undone):
+            yield structs.replace(_problem(kernel, verdict), fix=fix)
+
+
+def _fix(plan: Plan, undone: bool) -> str:
+    """The command that puts back the lost work, if any is not back. A file may be edited after its undo."""
+    lost = {each.path for each in plan.record.all_changes if each.lost}
+    command = f"jevk undo {plan.record.call.id}"
+    if any(each.lost for each in plan.staged):
+        return f"{command} --staged"
+    return command if lost & {*plan.unsaved} or (not undone and (plan.refs or lost & {*plan.restore})) else ""
 
 
 def _problem(kernel: Kernel, verdict: Entry) -> Problem:

@@ -49,6 +49,17 @@ def test_a_loss_fails_the_run_until_it_is_back(hook, jevk, by_undo):
     assert check(jevk)[0] == 0
 
 
+def test_a_loss_with_no_copy_still_fails_the_run_after_an_undo(hook, jevk, configure):
+    configure("undo: {file_megabytes: 1}\n")
+    Path("notes.txt").write_text("A morning's work.\n")
+    Path("film.mov").write_bytes(b"x" * 2_000_000)
+    hook(about_to_run("./generate.sh", tool_use_id="t"))
+    subprocess.run(["rm", "notes.txt", "film.mov"], check=True)
+    hook(ran("./generate.sh", "", tool_use_id="t"))
+    jevk("undo", "--yes")
+    assert Path("notes.txt").exists() and check(jevk)[0] == 1
+
+
 def test_a_run_with_no_hook_says_so(jevk):
     assert "no hook has run" in jevk("ledger", "check").stderr
 

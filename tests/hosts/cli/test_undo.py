@@ -235,5 +235,6 @@ def test_edits_made_while_a_prompt_was_open_can_be_put_back(project, agent, jevk
         in jevk("undo", "--yes").stdout
     )
     assert project["app.py"] == "one\ntwo\n"
-    assert jevk("undo", save, "--interim", "--yes").returncode == 0
+    done = jevk("undo", save, "--interim", "--yes")
+    assert done.returncode == 0 and "changed since" not in done.stdout
     assert {name: project[name] for name in edits} == edits and project[".env"] == "PORT=8000"

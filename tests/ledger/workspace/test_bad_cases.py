@@ -220,6 +220,13 @@ def test_an_undo_that_cannot_save_first_changes_nothing(project, agent):
     assert project["notes/plan.md"] == lines("newer")
 
 
+def test_a_store_that_cannot_be_written_still_gives_back_a_deleted_file(project, agent, home):
+    changes = agent.run("rm .env")
+    (pending := home / "store/saves/v1/pending").rmdir()
+    pending.touch()
+    assert agent.undo(changes) == "" and project[".env"] == "PORT=8000\n"
+
+
 def test_a_store_that_was_removed_is_not_trusted(project, agent, home):
     project.sh("sleep 0.05")
     for _ in range(2):
