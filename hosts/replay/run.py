@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from jevk.hosts.bootstrap import assemble, installed_plugins, site_at
 from jevk.hosts.replay.moments import with_compactions
+from jevk.hosts.replay.tally import has_acted
 from jevk.hosts.replay.transcripts import Recording, Transcript
 from jevk.kernel.config.site import workspace_of
 from jevk.kernel.core import Kernel, Runtime
@@ -15,7 +16,7 @@ from jevk.kernel.dispatch import dispatch
 from jevk.kernel.errors import InputError
 from jevk.kernel.events import ModelCall, SessionEnd
 from jevk.kernel.host import Request
-from jevk.kernel.records import Record
+from jevk.kernel.records import Record, VerdictRecord
 from jevk.kernel.settings import Mode
 from jevk.kernel.store import DryRunStore, Store
 from jevk.kernel.support.secrets import redact
@@ -33,7 +34,7 @@ class Descriptions(DryRunStore):
         self._keep = store.keep_subject if lasting else store.digest
 
     def keep_subject(self, text: str) -> str:
-        self.texts[name := self._keep(text)] = redact(text)
+        self.texts[name := self._keep(text)] = text
         return name
 
 
@@ -44,7 +45,7 @@ class ReplayedSession(Struct, kw_only=True):
     events: int
     records: list[Record]
     offsets: list[int]  # For each event, how many records came before it.
-    descriptions: dict[str, str]
+    descriptions: dict[str, str]  # Of the verdicts that acted.
 
     def drop_before(self, event: int) -> None:
         """Leave out the verdicts on events that were already replayed from another file."""
@@ -91,6 +92,8 @@ class Replay:
             dispatch(kernel, SessionEnd(host=last.host, session=last.session, at=last.at), (), session)
         calls = (event for event in recording.events if isinstance(event, ModelCall))
         self._records += usage_records(calls, kernel.store.digest, kernel.workspace_id, "replay")
+        texts = self._descriptions.texts
+        acted = (each for each in self._records if isinstance(each, VerdictRecord) and has_acted(each))
         return ReplayedSession(
             host=recording.host.name,
             name=recording.name,
@@ -98,7 +101,7 @@ class Replay:
             events=len(events),
             records=list(self._records),
             offsets=offsets,
-            descriptions=self._descriptions.texts,
+            descriptions={each.subject: redact(texts.get(each.subject, "")) for each in acted},
         )
 
     def _build(self, workspace: Path) -> Kernel:

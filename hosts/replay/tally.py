@@ -10,6 +10,11 @@ from jevk.ledger.answers import Deed, merged
 from jevk.ledger.cost.account import Cost
 
 
+def has_acted(verdict: VerdictRecord) -> bool:
+    """It had an effect, other than a silent save."""
+    return verdict.action not in ("pass", Save.action) and not verdict.unsupported
+
+
 class Example(Struct):
     session: str
     action: str
@@ -55,7 +60,7 @@ class Tally(Struct):
                 point.verdicts += 1
                 if record.action == Save.action:
                     point.saves += 1
-                elif record.action != "pass" and not record.unsupported:
+                elif has_acted(record):
                     point.acted += 1
                     point.saved_bytes += record.saved
                     text = descriptions.get(record.subject, "")

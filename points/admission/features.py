@@ -73,14 +73,11 @@ def _of_form(layout: Layout) -> dict[str, Column]:
 
 def _of_words(layout: Layout) -> dict[str, Column]:
     words, template = layout.words, layout.template
-    lowered = list(map(str.lower, words.vocabulary))
-    found = {}
-    for kind, listed in line_roles().words.items():
-        members = np.fromiter(map(set(listed.split()).__contains__, lowered), np.float32)
-        found[f"word_{kind}"] = words.best(members)[template]
-    uses = np.bincount(words.ids, np.bincount(template)[words.rows], len(lowered))
+    lists = words.listed(line_roles().words, str.lower)
+    found = {f"word_{kind}": words.best(members)[template] for kind, members in lists.items()}
+    uses = np.bincount(words.ids, np.bincount(template)[words.rows], len(words.vocabulary))
     plain = words.each(str.isalpha)
-    count = words.total(np.ones(len(lowered))) + 1
+    count = words.total(np.ones(len(words.vocabulary))) + 1
     return found | {
         "words": np.log(count)[template],
         "prose": (words.total(plain * words.each(str.islower)) / count)[template],

@@ -15,5 +15,6 @@ def rare_words(lines: Sequence[str], most_uses: float) -> Column:
     """Above zero for a line with a word, or a number of a length, that is used at most `most_uses` times."""
     marked = (_UUID.sub("", _FAILED_REQUEST.sub(" status", block)).split("\n")[1:] for block in blocks(lines))
     words = Words(list(chain.from_iterable(marked)), _DIGITS)
-    hashes = words.each(lambda word: len(word) > 6 and not word.strip("1abcdef") and not word.isdigit())
-    return words.total((words.counts <= most_uses) * (1 - hashes) / words.counts)
+    rare = words.counts <= most_uses
+    hashes = words.each(lambda word: len(word) > 6 and not word.strip("1abcdef") and not word.isdigit(), rare)
+    return words.total(rare * (1 - hashes) / words.counts)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from string import ascii_lowercase, ascii_uppercase, digits
 
 import numpy as np
 
@@ -19,7 +20,9 @@ _PLANNING = frozenset(
 )
 _OLD_REQUEST = 0.4  # A request before the latest counts for this much.
 _OUTPUT_STEPS, _CHARACTERS = 12, 20_000
-_HUMP = re.compile(r"[A-Z](?<=[a-z0-9].)")
+_CAPITAL, _BEFORE_HUMP = (
+    np.isin(np.arange(256), list(each.encode())) for each in (ascii_uppercase, ascii_lowercase + digits)
+)
 _PLACE = re.compile(r"\.[a-z]{1,5}(?:[:(]|\", line |#L)(\d{1,5})\b")
 _FILE_NAME = re.compile(r"[\w.-]+$")
 
@@ -67,7 +70,10 @@ class Attention:
 
 
 def _parts(words: Sequence[str]) -> Words:
-    return Words(_HUMP.sub(r" \g<0>", "\n".join(words)).replace("_", " ").lower().split("\n"))
+    """The words of each snake_case or camelCase name, in lower case."""
+    data = np.frombuffer("\n".join(words).encode(), np.uint8)
+    humps = np.flatnonzero(_CAPITAL[data[1:]] & _BEFORE_HUMP[data[:-1]]) + 1
+    return Words(np.insert(data, humps, ord(" ")).tobytes().decode().replace("_", " ").lower().split("\n"))
 
 
 def _mentions(messages: Sequence[Message], pieces: Sequence[Piece]) -> list[tuple[str, float, str]]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import compress, repeat
+from itertools import repeat
 from math import log1p
 
 import numpy as np
@@ -18,7 +18,6 @@ from jevk.points._shared.omission.columns import (
     edges,
     group_max,
     last_flagged,
-    matching,
     numbered,
 )
 from jevk.points._shared.omission.line_table import LineTable
@@ -55,27 +54,23 @@ class Features:
         self._indented = mentions.unnumbered("\n".join(piece.body for piece in pieces))
         self.lines = list(map(str.strip, self._indented))
         self.distinct, self.ids = numbered(self.lines)
-        self.words = Words(self.lines)
-        self._lengths = column(map(len, self.lines))
+        self.words = Words(self.distinct).repeated(self.ids)
+        self._lengths = column(map(len, self.distinct))[self.ids]
         self._attention = Attention(messages, pieces)
         self._heat = self._attention.of_words(self.words.vocabulary)
         self._heat["parts"] = self._attention.of_parts(self.words.vocabulary)
         self._by_piece = {name: values[table.text] for name, values in self._of_pieces().items()}
         self.in_edit = self._by_piece["edit"] > 0
-        self._openers = {
-            kind: self.words.first(self.words.each(set(words.split()).__contains__))
-            for kind, words in _OPENERS.items()
-        }
+        self._openers = {kind: self.words.first(each) for kind, each in self.words.listed(_OPENERS).items()}
         # Requests, prose and other calls are never shortened, so a line or a name in them cannot be lost.
         lasting = "\n".join(map(other_text, messages))
         self.lasting_lines = column(map(mentions.lines(lasting).__contains__, self.distinct), bool)[self.ids]
         self.long_lines = self._lengths >= mentions.LINE_CHARACTERS
         lasting_names = mentions.names(lasting)
-        self.open_names = self.words.lengths >= mentions.NAME_CHARACTERS
-        self.open_names[self.open_names] = [
-            word not in lasting_names and bool(mentions.NAME.match(word))
-            for word in compress(self.words.vocabulary, self.open_names.tolist())
-        ]
+        self.open_names = self.words.each(
+            lambda word: word not in lasting_names and bool(mentions.NAME.match(word)),
+            self.words.lengths >= mentions.NAME_CHARACTERS,
+        ).astype(bool)
 
     @cached_property
     def of_lines(self) -> dict[str, Column]:
@@ -93,9 +88,9 @@ class Features:
         return {
             "count": np.log(words.counts),
             "length": np.log(words.lengths),
-            "test": matching(re.compile("[Tt]est").match, words.vocabulary),
-            "lower": words.each(str.islower),
-            "upper": words.each(str.isupper),
+            "test": words.each(lambda word: word.startswith(("test", "Test")), self.open_names),
+            "lower": words.each(str.islower, self.open_names),
+            "upper": words.each(str.isupper, self.open_names),
             **{name: best(self.of_lines[name]) for name in _NAME_SURROUNDINGS.split()},
             "company": np.log1p(best(company)),
             "recency": best(1 / (1 + self._by_piece["age"])),
@@ -182,11 +177,11 @@ class Features:
 
     def _of_form(self) -> dict[str, Column]:
         table, lengths = self._table, self._lengths
-        first, last = edges(self.lines)
+        first, last = (each[self.ids] for each in edges(self.distinct))
         code = np.isin(last, list(b":;,(){}[]"))
         counts = np.bincount(self.words.rows, minlength=len(lengths))
-        open_task = column(map(str.startswith, self.lines, repeat(("- [ ]", "* [ ]"))), bool)
-        old, new = (column(map(heading.__eq__, self.lines), bool) for heading in (edits.OLD, edits.NEW))
+        open_task = column(map(str.startswith, self.distinct, repeat(("- [ ]", "* [ ]"))), bool)[self.ids]
+        old, new = map(self._rows_of, (edits.OLD, edits.NEW))
         return self._openers | {
             "length": np.log1p(lengths),
             "indent": np.log1p(column(map(len, self._indented)) - lengths),
@@ -203,6 +198,10 @@ class Features:
             "old_string": self.in_edit & (last_flagged(old) > np.maximum(last_flagged(new), table.top - 1)),
             "place_named": self._named_places(),
         }
+
+    def _rows_of(self, line: str) -> Column:
+        rows: Column = self.ids == (self.distinct.index(line) if line in self.distinct else -1)
+        return rows
 
     def _named_places(self) -> Column:
         """Above zero near a line that was mentioned by its file and number."""

@@ -67,13 +67,14 @@ class Authors:
     @cached_property
     def _written(self) -> str:
         events = (*self._history.events, *filter(None, [self._result]))
-        texts = {each.text for each in events if isinstance(each, Prompt)}
-        texts |= {str(each.input) for each in events if isinstance(each, ToolEvent)}
-        # Each text of a session is cut into words once, however many pages follow.
+        given: list[object] = [each.text for each in events if isinstance(each, Prompt)]
+        given += [each.input for each in events if isinstance(each, ToolEvent)]
+        # Each is cut into words once, however many pages follow. The cache holds it, so its id stays its own.
         earlier = self._history.cache.get(__name__, {})
-        cut = {hash(text): earlier.get(hash(text)) or _plain_words(text) for text in texts}
+        by_id = {id(each): each for each in given}
+        cut = {key: earlier.get(key) or (each, _plain_words(str(each))) for key, each in by_id.items()}
         self._history.cache[__name__] = cut
-        return "\n".join(cut.values())
+        return "\n".join(plain for _, plain in cut.values())
 
 
 def _plain_words(text: str) -> str:

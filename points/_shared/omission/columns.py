@@ -4,9 +4,10 @@ This imports numpy, so points import it only when they have something to score.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, compress, count, repeat
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,7 +21,7 @@ BLOCK_LINES = 4096
 WORD_BYTES = bytes(c if c > 127 or chr(c).isalnum() or chr(c) in "_\n" else 32 for c in range(256))
 
 
-def column(values: Iterable[float], kind: type = np.float32) -> Column:
+def column(values: Iterable[object], kind: type = np.float32) -> Column:
     return np.fromiter(values, kind)
 
 
@@ -58,8 +59,15 @@ def _split(text: str, word_bytes: bytes = WORD_BYTES) -> list[bytes]:
     return text.encode().translate(word_bytes).replace(b"\n", b" . ").split()
 
 
-def words_of(text: str) -> set[str]:
-    return {word.decode() for word in set(_split(text)) - {b"."}}
+def long_words(spaced: bytes, length: int) -> list[bytes]:
+    """The words of at least this length in a text of words and spaces. No object is made for the others."""
+    data = np.frombuffer(spaced + b" ", np.uint8)
+    kept = data != ord(" ")
+    for _ in range(length - 1):  # Each word loses its last byte, until the short ones are gone.
+        kept[:-1] &= kept[1:]
+    for _ in range(length):  # The others grow back, and take the space after them.
+        kept[1:] |= kept[:-1].copy()
+    return data[kept].tobytes().split()
 
 
 class Words:
@@ -78,8 +86,32 @@ class Words:
     def lengths(self) -> Column:
         return self.each(len)
 
-    def each(self, value: Callable[[str], float]) -> Column:
-        return column(map(value, self.vocabulary))
+    def repeated(self, lines: Column) -> "Words":
+        """The words of a longer text, whose rows are the given ones of these."""
+        heights = np.bincount(self.rows, minlength=self._height)
+        longer = copy(self)
+        longer.rows, longer._height = np.repeat(np.arange(len(lines)), heights[lines]), len(lines)
+        shifts = np.cumsum(heights)[lines] - np.cumsum(heights[lines])
+        longer.ids = self.ids[np.arange(len(longer.rows)) + shifts[longer.rows]]
+        longer.counts = np.bincount(longer.ids, minlength=len(self.vocabulary))
+        return longer
+
+    def each(self, value: Callable[[str], object], among: Column | None = None) -> Column:
+        """A value for each word of the vocabulary; zero for those that are not `among` the wanted."""
+        if among is None:
+            return column(map(value, self.vocabulary))
+        values = np.zeros(len(among), np.float32)
+        values[among] = column(map(value, compress(self.vocabulary, among.tolist())))
+        return values
+
+    def listed(self, lists: Mapping[str, str], fold: Callable[[str], str] = str) -> dict[str, Column]:
+        """For each list of words, 1 for the words of the vocabulary that are in it."""
+        bits: dict[str, int] = defaultdict(int)
+        for bit, words in enumerate(lists.values()):
+            for word in words.split():
+                bits[word] |= 1 << bit
+        found = column(map(bits.get, map(fold, self.vocabulary), repeat(0)), np.int64)
+        return {name: (found >> bit & 1).astype(np.float32) for bit, name in enumerate(lists)}
 
     def total(self, values: Column) -> Column:
         """By row, the sum of the values that its words have."""

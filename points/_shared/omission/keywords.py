@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from jevk.points._shared.omission.columns import Column, column
 from jevk.points._shared.text import stem
 
-_MAX_TERMS, _COMMON_LINES = 48, 1000
+_MAX_CHARACTERS, _MAX_TERMS, _COMMON_LINES = 20_000, 48, 1000
 _FEW_LINES, _FEW_SHARE = 24, 0.03  # If more lines than this match equally well, none of them counts.
 _TERM = re.compile(r"\w+(?:[./:@-]\w+)*")
 # Such as s3 and DB; and each pair of characters in a script that has no spaces.
@@ -34,8 +35,10 @@ def keyword_scores(lines: Sequence[str], words: str) -> Column:
     lowered = list(map(str.lower, lines))
     text, ends = "\n".join(lowered), np.cumsum(column(map(len, lowered), np.int64) + 1)
     rarity, most = np.zeros(len(lines)), min(len(lines) // 4 + 1, _COMMON_LINES)
-    for pattern in _patterns(words, text):
-        found = islice(re.finditer(pattern + ".*", text), most + 1)
+    for literal, pattern in _patterns(words[:_MAX_CHARACTERS]):
+        if (start := text.find(literal)) < 0:  # Compiling a pattern costs more than looking for its literal.
+            continue
+        found = islice(re.compile(pattern + ".*").finditer(text, start), most + 1)
         places = [match.start() for match in found]
         if 0 < len(places) <= most:
             rarity[np.searchsorted(ends, places, side="right")] += np.log(len(lines) / len(places))
@@ -44,17 +47,16 @@ def keyword_scores(lines: Sequence[str], words: str) -> Column:
     return singled
 
 
-def _patterns(words: str, text: str) -> list[str]:
+@lru_cache(maxsize=8)  # One request is held against many outputs.
+def _patterns(words: str) -> list[tuple[str, str]]:
     """A path or a dotted name counts whole and by its parts. Exact terms come first, should there be many."""
-    wholes = _TERM.findall(words[:20_000].lower())
+    wholes = _TERM.findall(words.lower())
     parts = [part for whole in wholes for part in re.split("[./:@-]", whole)]
     terms = [
         term for term in dict.fromkeys(wholes + parts) if 2 < len(term) < 200 and term not in _STOP_WORDS
     ]
-    terms += [term.lower() for term in _SHORT.findall(words[:20_000])]
-    chosen = dict.fromkeys(map(_pattern, sorted(terms, key=str.isalpha)[:_MAX_TERMS]))
-    # Compiling a pattern costs more than looking for its literal.
-    return [pattern for literal, pattern in chosen if literal in text]
+    terms += [term.lower() for term in _SHORT.findall(words)]
+    return list(dict.fromkeys(map(_pattern, sorted(terms, key=str.isalpha)[:_MAX_TERMS])))
 
 
 def _pattern(term: str) -> tuple[str, str]:

@@ -22,11 +22,16 @@ class LineTable:
         self._sizes = np.add.reduceat(self.bytes, self.starts)
         self._before = np.concatenate([[0], np.cumsum(self.bytes)])
         self._stub = stub
+        self._windows: dict[tuple[int, int], tuple[Column, Column]] = {}
 
     def around(self, values: Column, before: int, after: int) -> Column:
         """The mean over a window that stays within the row's own text."""
-        sums = np.concatenate([[0], np.cumsum(values, dtype=np.float64)])
-        low, high = np.maximum(self.rows - before, self.top), np.minimum(self.rows + after + 1, self.bottom)
+        if (before, after) not in self._windows:
+            low, high = self.rows - before, self.rows + after + 1
+            self._windows[before, after] = np.maximum(low, self.top), np.minimum(high, self.bottom)
+        low, high = self._windows[before, after]
+        sums = np.zeros(len(values) + 1)
+        values.cumsum(dtype=np.float64, out=sums[1:])
         means: Column = (sums[high] - sums[low]).astype(np.float32) / (before + after + 1)
         return means
 

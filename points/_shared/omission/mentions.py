@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 LINE_CHARACTERS, NAME_CHARACTERS = 25, 8  # A shorter line or name is too often written by chance.
+_LONG_TEXT = 4000  # Bytes. From here numpy finds the long words sooner than a plain split does.
 
 # A table for bytes.translate: every byte that is not part of an ASCII word becomes a space.
 _WORD_BYTES = bytes(c if c < 128 and (chr(c).isalnum() or chr(c) == "_") else 32 for c in range(256))
@@ -14,14 +15,19 @@ _LINE_NUMBER = re.compile(r"\n *+\d++(?:[\t:→|-]| )")
 
 
 def names(text: str, not_in: str = "") -> set[str]:
-    words = {word for word in set(_words(text)) if len(word) >= NAME_CHARACTERS}
-    if words:
-        words.difference_update(_words(not_in))
+    words = set(_long_words(text))
+    if words and not_in:
+        words.difference_update(_long_words(not_in))
     return set(filter(NAME.match, map(bytes.decode, words)))
 
 
-def _words(text: str) -> list[bytes]:
-    return text.encode(errors="replace").translate(_WORD_BYTES).split()
+def _long_words(text: str) -> list[bytes]:
+    spaced = text.encode(errors="replace").translate(_WORD_BYTES)
+    if len(spaced) < _LONG_TEXT:
+        return [word for word in spaced.split() if len(word) >= NAME_CHARACTERS]
+    from jevk.points._shared.omission.columns import long_words
+
+    return long_words(spaced, NAME_CHARACTERS)
 
 
 def unnumbered(text: str) -> list[str]:
