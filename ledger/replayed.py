@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import structs
 
 from jevk.kernel.config.site import Home
-from jevk.kernel.records import OutcomeRecord, Record, TrialRecord, UsageRecord, VerdictRecord
+from jevk.kernel.records import NO_COST, OutcomeRecord, Record, TrialRecord, UsageRecord, VerdictRecord
 from jevk.kernel.support.locks import locked
 from jevk.ledger.reader import Entry, Ledger
 from jevk.ledger.writer import append
@@ -69,6 +69,8 @@ class Recorder:
                 self._ids.add(ids[record.id])
                 if isinstance(record, VerdictRecord):
                     self._moments[_moment(record)] = ids[record.id]
+                    # A worker's pickle gives a zero that is not the default's own, and so would be written.
+                    record = structs.replace(record, cost=record.cost or NO_COST)
                 yield structs.replace(record, id=ids[record.id], at=self._date(record))
             elif isinstance(record, OutcomeRecord) and (of := ids.get(record.of)):
                 # A transcript that has grown may settle what its earlier end left open.

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -88,3 +89,12 @@ def test_pi_and_mini_swe_agent_are_read(jevk):
         found["sessions"],
         *(found["points"][name]["acted"] for name in ("tool.risk", "turn.completion")),
     ] == [2] * 3
+
+
+def test_workers_record_the_same_fields_as_one_process(jevk, home):
+    rows = SAMPLE.read_text()
+    session = re.search(r'"sessionId": ?"([^"]+)"', rows)[1]
+    for name in "ab":
+        Path(f"{name}.jsonl").write_text(rows.replace(session, name) + "\n" * 600_000)
+    assert replay(jevk, ".", "--record")["sessions"] == 2
+    assert ledger(home) and not any("cost" in record for record in ledger(home))
