@@ -12,6 +12,7 @@ from jevk.points.admission.rarity import rare_words
 _LONG_ARRAY, _LEAST_GAP = 12, 3  # Items.
 _FEW_ITEMS, _LONG_VALUE = 3, 40  # Bytes.
 _MAX_DEPTH = 12
+_BOM = "\ufeff"  # PowerShell and .NET programs put it first.
 
 # Numbers keep their spelling: a large id or a price must not be rounded.
 _decode = msgspec.json.Decoder(float_hook=lambda text: msgspec.Raw(text.encode())).decode
@@ -19,6 +20,7 @@ _encode = msgspec.json.encode
 
 
 def is_json(text: str) -> bool:
+    text = text.removeprefix(_BOM)
     if not text.lstrip().startswith(("{", "[")):
         return False
     try:
@@ -31,7 +33,7 @@ def is_json(text: str) -> bool:
 def fold(text: str, keywords: str, original: str) -> str | None:
     """None if nothing in it repeats."""
     try:
-        document = _decode(text)
+        document = _decode(text.removeprefix(_BOM))
     except (msgspec.DecodeError, RecursionError):
         return None
     note = f"[jevk shortened only this view; the source is intact. For all of it: jevk recall {original}]"

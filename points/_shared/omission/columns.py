@@ -67,7 +67,7 @@ def long_words(spaced: bytes, length: int) -> list[bytes]:
         kept[:-1] &= kept[1:]
     for _ in range(length):  # The others grow back, and take the space after them.
         kept[1:] |= kept[:-1].copy()
-    return data[kept].tobytes().split()
+    return bytes(data[kept]).split()
 
 
 class Words:

@@ -52,3 +52,8 @@ def test_json_that_the_agent_shaped_is_not_folded(command):
 def test_json_whose_items_all_differ_passes_whole():
     items = [{"name": f"{a}{b}{c}"} for a in WORDS for b in WORDS for c in WORDS]
     assert thin(json.dumps(items), tool="mcp__shop__list", exit_code=0).rule == "json"
+
+
+def test_json_after_a_byte_order_mark_is_not_cut_by_lines():
+    report = "\ufeff" + json.dumps([{"test": line} for line in passing(300)], indent=1)
+    assert json.loads(thin(report, command="./report").text)[1] == {"test": passing(1)[0]}
