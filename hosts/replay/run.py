@@ -9,11 +9,11 @@ from msgspec import Struct, structs
 from jevk.hosts.bootstrap import assemble, installed_plugins, site_at
 from jevk.hosts.replay.moments import with_compactions
 from jevk.hosts.replay.tally import has_acted
-from jevk.hosts.replay.transcripts import Recording, Transcript
+from jevk.hosts.replay.transcripts import Recording, Transcript, printable
 from jevk.kernel.config.site import workspace_of
 from jevk.kernel.core import Kernel, Runtime
 from jevk.kernel.dispatch import dispatch
-from jevk.kernel.errors import InputError
+from jevk.kernel.errors import InputError, locate
 from jevk.kernel.events import ModelCall, SessionEnd
 from jevk.kernel.host import Request
 from jevk.kernel.records import Record, VerdictRecord
@@ -73,7 +73,9 @@ class Replay:
         try:
             result.sessions.extend(map(self.run, transcript.recordings()))
         except InputError as error:
-            result.skipped = error.message
+            result.skipped = printable(error.message)
+        except Exception as error:  # One odd transcript must not end the replay of all the others.
+            result.skipped = printable(f"{path}: its replay failed with {locate(error)}.")
         result.broken_lines, result.faults = transcript.broken_lines, list(self._faults)
         return result
 

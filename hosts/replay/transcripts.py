@@ -63,7 +63,7 @@ class Transcript:
             host, rows = opened
             empty = True
             for session, events in groupby(host.replay(rows), lambda event: event.session):
-                name, empty = session or str(self.path.resolve()), False
+                name, empty = session or printable(str(self.path.resolve())), False
                 yield Recording(
                     host, name, [structs.replace(it, host=host.name, session=name) for it in events]
                 )
@@ -88,6 +88,11 @@ class Transcript:
                     return host, chain(read, lines)
         self._lines.broken.clear()  # The whole file is skipped, and named.
         return None
+
+
+def printable(text: str) -> str:
+    """A file's name may hold bytes that are not UTF-8, and those cannot be written as JSON."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def under(paths: Iterable[Path]) -> list[Path]:

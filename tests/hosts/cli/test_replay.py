@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import re
 from pathlib import Path
 
@@ -98,3 +99,15 @@ def test_workers_record_the_same_fields_as_one_process(jevk, home):
         Path(f"{name}.jsonl").write_text(rows.replace(session, name) + "\n" * 600_000)
     assert replay(jevk, ".", "--record")["sessions"] == 2
     assert ledger(home) and not any("cost" in record for record in ledger(home))
+
+
+def test_an_odd_file_is_named_and_the_others_are_still_replayed(jevk):
+    rows = SAMPLE.read_text()
+    Path("good.jsonl").write_text(rows)
+    Path("nul.jsonl").write_text(re.sub(r'"cwd": ?"', r'"cwd":"/\\u0000', rows))
+    try:
+        Path(os.fsdecode(b"caf\xe9.json")).write_text("{}")
+    except OSError:  # macOS takes only UTF-8 names.
+        Path("cafe.json").write_text("{}")
+    found = replay(jevk, ".")
+    assert (found["sessions"], [reason[:3] for reason in found["skipped"]]) == (1, ["caf", "nul"])
