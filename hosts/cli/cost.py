@@ -40,7 +40,7 @@ def _show_savings(out: "Console", title: str, savings: dict[str, Saving], total:
     shown = {name: each for name, each in sorted(savings.items()) if abs(each.net) >= _LEAST_SHARE * total}
     if not shown:
         return
-    rows = table(title, "Fewer tokens", "Broken cache", "Recalls", "No summary", "Net", "Share", left=1)
+    rows = table(title, "Fewer\ntokens", "Broken\ncache", "Recalls", "No\nsummary", "Net", "Share")
     for name, each in shown.items():
         parts = (each.tokens, each.cache, each.recalls, each.summaries, each.net)
         rows.add_row(one_line(name), *(_dollars(part) if part else "" for part in parts), f"{each.share:.2%}")
@@ -49,6 +49,12 @@ def _show_savings(out: "Console", title: str, savings: dict[str, Saving], total:
         rows.add_row("Together", "", "", "", "", _dollars(net), f"{share:.2%}", style="bold")
     out.print("", rows)
     out.print("This assumes that the agent does the same work with less in its context.", style="dim")
+    for name, each in shown.items():
+        if -each.summaries >= _LEAST_SHARE * total:
+            out.print(
+                f"Keeping exact text in place of summaries costs {-each.summaries / total:.1%}. To let the "
+                f"host summarise, set `avoid_summary: false` under {one_line(name)} in config.yaml."
+            )
 
 
 def _spent(spent: Spent, total: float) -> list[str]:
@@ -56,4 +62,4 @@ def _spent(spent: Spent, total: float) -> list[str]:
 
 
 def _dollars(amount: float) -> str:
-    return f"{'-' * (amount < 0)}${abs(amount):,.2f}"
+    return f"{'-' * (amount < 0)}${abs(amount):,.{2 if abs(amount) < 100 else 0}f}"

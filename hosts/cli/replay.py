@@ -96,7 +96,7 @@ def _show(kernel: Kernel, tally: Tally, paths: list[Path], recorded: bool) -> No
     for step, why in _next_steps(kernel, tally, paths, recorded):
         print(plain(f"  $ {step}  # {why}"))
     rows = table(
-        "Point", "Mode", "Verdicts", "Would act", "Saves", "Confirmed", "Regret", "Net saved", left=2
+        "Point", "Mode", "Verdicts", "Would\nact", "Saves", "Confirmed", "Regret", "Net\nsaved", left=2
     )
     rows.columns[0].no_wrap = True
     busy = {name: point for name, point in tally.points.items() if point.acted or point.saves}
@@ -131,7 +131,11 @@ def _next_steps(kernel: Kernel, tally: Tally, paths: list[Path], recorded: bool)
             steps.append((advice.command, advice.text))
     if recorded:
         ready = [each for each in points_in_shadow(kernel) if each.ready]
-        steps += [(f"jevk promote {each.point}", f"ready: {each.detail}") for each in ready]
+        savings = tally.cost.simulated if tally.cost else {}
+        for each in ready:
+            saving = savings.get(each.point)
+            loss = f"; but it would add {-saving.share:.1%} to the cost" if saving and saving.net < 0 else ""
+            steps.append((f"jevk promote {each.point}", f"ready: {each.detail}{loss}"))
         steps.append(("jevk ledger", f"recorded {counted(tally.recorded, 'new verdict')}"))
     else:
         steps.append(("jevk install", "connect jevk to your agents"))

@@ -2,11 +2,15 @@
 
 import json
 from datetime import UTC, datetime
+from io import StringIO
 
 import pytest
+from rich.console import Console
 from typer.testing import CliRunner
 
 from jevk.hosts.cli.app import build
+from jevk.hosts.cli.cost import show_cost
+from jevk.ledger.cost.account import Cost, Saving
 from tests.hooks import InProcess
 from tests.points.admission.outputs import RED
 
@@ -92,3 +96,11 @@ def test_a_live_session_adds_each_request_once_with_no_content_and_no_mode(tmp_p
     assert [len(line["calls"]) for line in usage] == [11, 11]
     assert not any({"mode", "point"} & line.keys() for line in usage) and "pytest" not in json.dumps(lines)
     assert json.loads(run("ledger", "--json"))["cost"]["requests"] == 22
+
+
+def test_the_cost_of_avoiding_summaries_is_told_with_its_setting_and_fits_80_columns():
+    saving = Saving(tokens=1200, cache=-1100, recalls=-100, summaries=-2000, net=-2000, share=-0.1)
+    out = Console(width=80, file=StringIO())
+    show_cost(out, Cost(dollars=20_000, simulated={"context.compaction": saving}))
+    shown = out.file.getvalue()
+    assert "\ncontext.compaction " in shown and "costs 10.0%" in shown and "avoid_summary" in shown
