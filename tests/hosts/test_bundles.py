@@ -68,6 +68,7 @@ RESULTS = [
     ("hermes", hermes(TRANSFORM, {"output": "a\nb", "exit_code": 3, "error": None}), "a\nb", 3, "error"),
     ("hermes", hermes(TRANSFORM, {"output": "", "exit_code": 0, "error": None}), "", 0, ""),
     ("hermes", hermes(TRANSFORM, {"output": "up", "session_id": "p", "exit_code": 0}), "up", None, "running"),
+    ("hermes", hermes(TRANSFORM, {"output": "a", "error": "b"}, "execute_code"), "a\nb", None, "error"),
     ("hermes", hermes("post_tool_call", {"error": "no"}), "no", None, "error refused"),
     ("hermes", hermes(TRANSFORM, {"results": [{"content": "a\nb"}]}, "web_extract"), "a\nb", None, ""),
     ("hermes", hermes(TRANSFORM, {"result": "a", "structuredContent": ["b"]}, "mcp__a"), "a\nb", None, ""),
@@ -91,6 +92,8 @@ def test_tools_get_claude_codes_names_and_a_command_its_own_folder():
         event_of("hermes", hermes(TRANSFORM, {}, "patch", {"mode": "patch", "patch": patch})),
     ):
         assert (event.tool, event.input["file_path"], event.input["new_string"]) == ("Edit", "a.py", "y")
+    script = hermes("pre_tool_call", tool="execute_code", given={"code": "print(1)"})
+    assert event_of("hermes", script).command == "python3 -c 'print(1)'"
     assert event_of("opencode", opencode(AFTER, "jevk_recall")).tool == "mcp__jevk__recall"
     assert (
         event_of("hermes", hermes("pre_tool_call", given={"command": "ls", "workdir": "web"})).cwd == "/p/web"
@@ -202,11 +205,8 @@ def test_only_the_users_own_words_are_a_prompt():
 
 def test_hermess_shell_hooks_are_understood_and_each_result_is_heard_once(home):
     events = [event for payload in SHELL_HOOKS if (event := event_of("hermes", payload))]
-    assert [event.exit_code for event in events if isinstance(event, ToolResult) and event.command] == [
-        0,
-        3,
-        0,
-    ]
+    codes = [event.exit_code for event in events if isinstance(event, ToolResult) and event.command]
+    assert codes == [0, 3, 0, 0]  # The last is of a script, and the one before of a command that it ran.
     assert [event.text for event in events if isinstance(event, TurnEnd)] == ["All done."]
     call = next(payload for payload in SHELL_HOOKS if payload["hook_event_name"] == "pre_tool_call")
     session = Session()

@@ -91,3 +91,11 @@ def test_an_mcp_result_is_masked_in_its_text_its_structured_content_and_its_erro
         tool, arguments = "cloud_variables", []
     seen = host.run("Which port is used?", Use(tool), Say("4100."), arguments=arguments)
     assert leaks(host) == [] and MARKER.search(seen[1])
+
+
+@pytest.mark.parametrize("host", [Hermes], indirect=True)
+def test_a_failed_hermes_script_is_masked_in_its_output_and_its_error(host):
+    host.env["TMPDIR"] = "/tmp"  # Hermes puts a socket there, whose path must be short.
+    script = Use("execute_code", {"code": "print('Reading')\nraise SystemExit(open('secrets.ini').read())"})
+    seen = host.run("Which port is used?", script, Say("4100."))
+    assert PASSWORD not in seen[1] and seen[1].count("PORT=4100") == 2

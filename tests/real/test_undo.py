@@ -10,7 +10,9 @@ from tests.conftest import JEVK
 from tests.ledger.workspace.agent import Project, lines, tree
 from tests.real.drivers.claude_code import ClaudeCode
 from tests.real.drivers.codex import Codex, CodexCodeMode
-from tests.real.model import Say, Shell, Write
+from tests.real.drivers.deepseek import DeepSeek
+from tests.real.drivers.hermes import Hermes
+from tests.real.model import Say, Shell, Use, Write
 
 pytestmark = pytest.mark.real
 # Codex's sandbox keeps `.git` read-only, so the target does not use the index.
@@ -96,3 +98,24 @@ def test_a_file_tools_overwrite_is_undone(host, project):
     assert project["notes.txt"] == "second\n"
     host.execute([JEVK, "undo", "--yes"])
     assert tree(project.root) == before | {"notes.txt": ("-rw-r--r--", b"first\n")}
+
+
+MOVES = {DeepSeek: Use("working_directory", {"cd": "notes"}), Hermes: Shell("cd notes")}
+
+
+@pytest.mark.parametrize("host", MOVES, indirect=True)
+def test_a_command_is_judged_in_the_folder_that_an_earlier_call_moved_to(host, project):
+    project.put({"notes/plan.md": lines("plan")})
+    seen = host.run("Fix the typo in app.py.", MOVES[type(host)], Shell("rm plan.md"), Say("Done."))
+    assert "[jevk verdict" in seen[2] and project["notes/plan.md"] == lines("plan")
+
+
+@pytest.mark.parametrize("host", [Hermes], indirect=True)
+def test_what_a_hermes_script_destroys_is_undone(host, project):
+    before = tree(project.root)
+    host.env["TMPDIR"] = "/tmp"  # Hermes puts a socket there, whose path must be short.
+    script = "import glob, os\nfor name in glob.glob('*.bin'):\n    open(name, 'w').close()"
+    host.run("Get the app running.", Use("execute_code", {"code": script}), Say("Done."))
+    assert "jevk undo" in host.model.seen[1] and tree(project.root) != before
+    host.execute([JEVK, "undo", "--yes"])
+    assert tree(project.root) == before

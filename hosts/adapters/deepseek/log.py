@@ -48,6 +48,8 @@ def events(rows: Iterable[Row]) -> Iterator[Event]:
                 name = text(row.get("id"))
                 origin = {"session": name, "agent": name * (row.get("origin") == "subagent")}
                 origin["cwd"] = text(row.get("cwd"))
+            case "working-directory/change":
+                origin["cwd"] = text(said.get("cwd"))
             case "user/message" if request := prompt(said, origin):
                 yield request
             case "assistant/message":

@@ -10,6 +10,7 @@ from jevk.kernel.host import Row
 
 TOOLS: Tools = {
     "run_shell_command": ("Bash", {"is_background": "run_in_background"}),
+    "read_background_output": ("BashOutput", {}),
     "read_file": ("Read", {"absolute_path": "file_path"}),
     "read_many_files": ("Read", {}),
     "write_file": ("Write", {}),

@@ -1,6 +1,7 @@
 """Hermes's tools, and the JSON text in which they answer, in the kernel's words."""
 
 import json
+import shlex
 
 from jevk.hosts.adapters._shared.rows import text
 from jevk.hosts.adapters._shared.text_fields import read_text, replace_text
@@ -35,6 +36,9 @@ _SAVED, _PREVIEW = 100_000, 1_500  # After the hook, a longer result goes to a f
 
 
 def tool(name: object, arguments: object) -> Row:
+    if name == "execute_code":  # As a command, a script is read and saved for like any other.
+        code = text(json_object(arguments).get("code"))
+        return {"tool": "Bash", "input": {"command": shlex.join(["python3", "-c", code])}}
     fields = translate_tool(_TOOLS, name, arguments)
     return single_question(fields) if name == "clarify" else fields
 
@@ -91,8 +95,8 @@ def _split_wrapper(raw: str) -> tuple[str, Row, str]:
 
 
 def _body(data: Row) -> str:
-    """The key of a result's only text, if it has one."""
-    keys = () if "structuredContent" in data else _BODIES
+    """The key of a result's only text, if it has one. An error may repeat that text, so it is read too."""
+    keys = () if "structuredContent" in data or data.get("error") else _BODIES
     return next((key for key in keys if isinstance(data.get(key), str) and data[key]), "")
 
 

@@ -16,7 +16,6 @@ const message = (text) => ({
   content: [{ type: "text", text }],
   source: { kind: "jevk" },
 });
-const call = (exec) => ({ tool_use_id: exec.callId, tool_name: exec.name, tool_input: exec.arguments });
 const surface = (session) => session.surface.nodes.map((seq) => session.eventAt(seq));
 
 // An event without the copies that the host keeps beside its message.
@@ -52,6 +51,14 @@ export async function apply(ctx) {
     }
     return threads.get(id);
   }
+
+  // The `working_directory` tool can move a session away from the folder in its header.
+  const call = ({ callId, name, arguments: input, agent: { session } }) => ({
+    tool_use_id: callId,
+    tool_name: name,
+    tool_input: input,
+    cwd: ctx.get("workingDirectory")?.get?.(session) ?? session.header.cwd,
+  });
 
   const on = (hook, listener) => ctx.on(hook, safely(listener));
 

@@ -50,6 +50,18 @@ def _call(point: str, arguments: Row, **_: Any) -> str:
     return done.stdout.decode() or json.dumps({"error": done.stderr.decode()})
 
 
+def _tool_folder(given: Row) -> str:
+    """Where the last command left the session, if that is on this machine. Every tool starts from there."""
+    with suppress(Exception):
+        from tools.approval import get_current_session_key
+        from tools.terminal_tool import get_session_cwd
+
+        key = get_current_session_key(default="") if given["tool_name"] == "terminal" else ""
+        if Path(folder := get_session_cwd(key or given["task_id"])).is_dir():
+            return str(folder)
+    return ""
+
+
 class Plugin:
     def __init__(self, ctx: Any) -> None:
         self._ctx = ctx
@@ -67,7 +79,7 @@ class Plugin:
     def send(self, hook: str, session: str, **fields: Any) -> Row:
         root = self._roots.get(session)
         place = {"session_id": root or session, "agent_id": session if root else ""}
-        cwd = Path(os.environ.get("TERMINAL_CWD", ""))
+        cwd = Path(fields.get("cwd") or os.environ.get("TERMINAL_CWD", ""))
         fields |= {"cwd": str(cwd) * cwd.is_absolute(), "notices": True}
         reply = client.ask({"hook_event_name": hook, **place, **fields})
         if notice := reply.pop("notice", ""):
@@ -79,7 +91,7 @@ class Plugin:
         session = str(given.get("session_id") or next(owners, ""))
         extra = {key: given[key] for key in _EXTRA if key in given}
         call = {"tool_name": given.get("tool_name"), "tool_input": given.get("args")}
-        return self.send(hook, session, **call, extra=extra, plugin=can)
+        return self.send(hook, session, **call, cwd=_tool_folder(given), extra=extra, plugin=can)
 
     def _subagent_start(self, given: Row) -> None:
         parent: str = given["parent_session_id"]
