@@ -51,7 +51,7 @@ def calls_in(site: Site, cwd: str) -> Iterator[Past]:
         if call.undoes and record.finished and not call.partial and call.id not in undone:
             undone.add(call.undoes)
         reaches = not is_wide(here, site.env) and any(within(each.path, here) for each in record.all_changes)
-        if record and (reaches or _is_same(call.root, here, site.env)):
+        if not record.is_empty and (reaches or _is_same(call.root, here, site.env)):
             yield Past(record, call.id in undone)
 
 

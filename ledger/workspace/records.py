@@ -58,8 +58,9 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     uncopied: tuple[str, ...] = ()  # Repositories whose committed files only their saved `.git` holds.
     finished: bool = True  # False: no result came, so some changes may not be the call's.
 
-    def __bool__(self) -> bool:
-        return bool(self.all_changes or self.refs)
+    @property
+    def is_empty(self) -> bool:
+        return not (self.all_changes or self.refs)
 
     @property
     def all_changes(self) -> tuple[Change, ...]:

@@ -116,7 +116,8 @@ class DiskWorkspace:
             named = [*(each.path for each in targets), *(each.name for each in refs)]
             return Saved(unsaved=tuple(Unsaved(each, reason(error)) for each in named))
         if not self._dry_run:
-            interim.watch(self._session, self._records.pending / name, self._copy)
+            # A build may slow git down. A timeout then would make the next save go without it.
+            interim.watch(self._session, self._records.pending / name, partial(self._copy, patient=True))
         self._sweep(self._store)
         return saved
 
@@ -167,7 +168,7 @@ class DiskWorkspace:
             store = SaveStore(self._site)
             record, step = store.compare(pending, self._owners, result is not None, seen)
             try:
-                step.record = self._records.add(record) if record else ""
+                step.record = "" if record.is_empty else self._records.add(record)
                 if result:
                     step.call, step.agent, step.save = self._call, result.agent, record.call.id
                     self._owners.add(step)
@@ -177,9 +178,9 @@ class DiskWorkspace:
             self._sweep(store)
         path.unlink(missing_ok=True)
 
-    def _copy(self, scope: Scope) -> Snapshot:
+    def _copy(self, scope: Scope, patient: bool = False) -> Snapshot:
         """No call waits for this one."""
-        store = SaveStore(self._site)
+        store = SaveStore(self._site, patient=patient)
         snapshot = store.snapshot(scope)
         self._sweep(store)
         return snapshot

@@ -138,9 +138,8 @@ class Undo:
         refs = [Ref(each.name, each.repository) for each in plan.refs if each.name != STASH]
         # Even a store that cannot be written gives back a deleted file, since that replaces nothing.
         missing = {each.path for each in scope.targets if not os.path.lexists(each.path)}
-        if unsaved := [
-            each for each in store.save(name, call, scope, refs).unsaved if each.path not in missing
-        ]:
+        saved = store.save(name, call, scope, refs)
+        if unsaved := [each for each in saved.unsaved if each.path not in missing]:
             with suppress(OSError):
                 (store.records.pending / name).unlink()
             raise StoreError(

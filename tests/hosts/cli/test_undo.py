@@ -158,6 +158,12 @@ def test_names_and_commands_cannot_drive_the_terminal(project, agent, jevk):
     assert "a\\x1b[2J\\nb" in shown
 
 
+def test_the_id_of_a_call_that_changed_nothing_undoes_no_other(project, agent, jevk):
+    agent.run("rm .env")
+    assert "as it was" in jevk("undo", agent.begin("sleep 9").id, "--yes").stdout
+    assert not (project.root / ".env").exists()
+
+
 def test_an_unknown_id_is_an_error(project, jevk):
     done = jevk("undo", "0123456789ab", "--yes")
     assert (done.returncode, "No changes are saved under 0123456789ab" in done.stderr) == (2, True)
