@@ -64,6 +64,5 @@ def _bytes_per_token(model: str) -> float:
     """Measured on real sessions, by how much a prompt grew after a long result."""
     if "claude" not in model:
         return 4.0
-    return (
-        2.85 if re.search(r"-(?:3|4[-.][0156]|4-20)", model) else 2.2
-    )  # Later models split text more finely.
+    # Later models split text more finely.
+    return 2.85 if re.search(r"-(?:3|4[-.][0156]|4-20)", model) else 2.2

@@ -37,14 +37,9 @@ class Request(Struct, frozen=True):
     @property
     def uncached_price(self) -> float:
         """What this request pays for a token that it does not find in the cache."""
-        prices = self.prices
-        return (
-            prices.cache_write_1h
-            if self.cache_write_1h
-            else prices.cache_write
-            if self.cache_write
-            else prices.input
-        )
+        if self.cache_write_1h:
+            return self.prices.cache_write_1h
+        return self.prices.cache_write if self.cache_write else self.prices.input
 
 
 class Payer(NamedTuple):
@@ -83,9 +78,8 @@ class Simulation:
         self._prefix = min((each.cache_read for each in requests if each.cache_read), default=0)
         self._bytes_per_token = requests[0].prices.bytes_per_token
         self._limit = max(_SUMMARY_AT, *(each.prompt for each in requests))
-        self._removed: defaultdict[Payer, float] = defaultdict(
-            float
-        )  # Tokens that are now out of the context.
+        # Tokens that are now out of the context.
+        self._removed: defaultdict[Payer, float] = defaultdict(float)
 
     def entries(self, changes: Sequence[Change]) -> Iterator[Entry]:
         waiting = sorted(changes, key=lambda change: -change.at)

@@ -6,9 +6,8 @@ The gain is that each later request reads fewer tokens. Prices here are multiple
 
 from jevk.kernel.events import BYTES_PER_TOKEN, Offer
 
-RETRY_TOKENS = (
-    10_000  # While the cache is warm, a host offers again once the context has changed by this much.
-)
+# While the cache is warm, a host offers again once the context has changed by this much.
+RETRY_TOKENS = 10_000
 
 _READ = 0.115  # A cache read costs 0.1. About one request in a hundred misses the cache and pays more.
 _WRITE, _WRITE_1H = 1.25, 2.0

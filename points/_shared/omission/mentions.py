@@ -11,7 +11,7 @@ _LONG_TEXT = 4000  # Bytes. From here numpy finds the long words sooner than a p
 _WORD_BYTES = bytes(c if c < 128 and (chr(c).isalnum() or chr(c) == "_") else 32 for c in range(256))
 # A snake_case or camelCase identifier of 8 or more characters.
 NAME = re.compile(r"(?=.{8})(?!\d)_*+(?:[^_]++_++[^_]|.*?[a-z][A-Z])")
-_LINE_NUMBER = re.compile(r"\n *+\d++(?:[\t:→|-]| )")
+_LINE_START = re.compile(r"\n(?: *+\d++[\t:→| -])?+")  # With the line's number, if it has one.
 
 
 def names(text: str, not_in: str = "") -> set[str]:
@@ -32,7 +32,7 @@ def _long_words(text: str) -> list[bytes]:
 
 def unnumbered(text: str) -> list[str]:
     """Every line, less any line number."""
-    return _LINE_NUMBER.sub("\n", "\n" + text).split("\n")[1:]
+    return _LINE_START.split("\n" + text)[1:]
 
 
 def lines(text: str, not_in: str = "") -> set[str]:

@@ -9,6 +9,7 @@ from jevk.kernel.questions import Ask, Choice, Question
 from jevk.kernel.tiers import Answers
 from jevk.points._shared.omission.columns import Column, group_max, top
 from jevk.points._shared.omission.line_table import LineTable
+from jevk.points._shared.text import ends
 
 _PASSAGES, _LINES, _CHARACTERS = 40, 12, 1500  # Two requests to a usual judge.
 _STATE_CHARACTERS = 4000
@@ -37,7 +38,7 @@ class Passages:
         for number, rows in enumerate(self.rows):
             text = "\n".join([*headings[number : number + 1], *(lines[row][:200] for row in rows.tolist())])
             questions[f"passage-{number}"] = Choice(_QUESTION, _OPTIONS, item=text[:_CHARACTERS])
-        clipped: dict[str, Any] = {name: _ends(text) for name, text in state.items()}
+        clipped: dict[str, Any] = {name: ends(text, _STATE_CHARACTERS) for name, text in state.items()}
         return Ask(clipped, questions)
 
     def judged(self, answers: Answers) -> tuple[Column, Column]:
@@ -51,8 +52,3 @@ class Passages:
         for number, rows in enumerate(self.rows):
             if answer := answers.get(f"passage-{number}"):
                 yield rows, answer.probabilities.get("needed", 0.0)
-
-
-def _ends(text: str) -> str:
-    half = _STATE_CHARACTERS // 2
-    return text if len(text) <= _STATE_CHARACTERS else f"{text[:half]}\n…\n{text[-half:]}"
