@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
-from jevk.points._shared.omission.columns import WORD_BYTES, Column, Words, blocks
+from jevk.points._shared.omission.columns import Column, blocks
+from jevk.points._shared.omission.words import WORD_BYTES, Words
 
 _FAILED_REQUEST = re.compile(r"[ :][45]0\d\b")
 _DIGITS = WORD_BYTES.translate(bytes.maketrans(b"0123456789", b"1" * 10))

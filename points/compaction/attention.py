@@ -7,8 +7,9 @@ from string import ascii_lowercase, ascii_uppercase, digits
 import numpy as np
 
 from jevk.kernel.events import Message
-from jevk.points._shared.omission.columns import Column, Words, column, group_max
+from jevk.points._shared.omission.columns import Column, column, group_max
 from jevk.points._shared.omission.mentions import written
+from jevk.points._shared.omission.words import Words
 from jevk.points.compaction import edits
 from jevk.points.compaction.pieces import Piece
 

@@ -13,7 +13,6 @@ from jevk.kernel.events import Message
 from jevk.points._shared.omission import mentions
 from jevk.points._shared.omission.columns import (
     Column,
-    Words,
     column,
     edges,
     group_max,
@@ -21,6 +20,7 @@ from jevk.points._shared.omission.columns import (
     numbered,
 )
 from jevk.points._shared.omission.line_table import LineTable
+from jevk.points._shared.omission.words import Words
 from jevk.points.compaction import edits
 from jevk.points.compaction.attention import Attention
 from jevk.points.compaction.exchanges import FILE, other_text

@@ -12,7 +12,6 @@ from jevk.kernel.support.tables import load_table
 from jevk.kernel.support.text import strip_ansi
 from jevk.points._shared.omission.columns import (
     Column,
-    Words,
     blocks,
     column,
     group_max,
@@ -22,6 +21,7 @@ from jevk.points._shared.omission.columns import (
 )
 from jevk.points._shared.omission.line_table import LineTable
 from jevk.points._shared.omission.markers import note, size
+from jevk.points._shared.omission.words import Words
 
 UNIT_LINES = 40  # A block up to this long stays or goes as one.
 

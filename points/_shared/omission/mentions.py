@@ -25,7 +25,7 @@ def _long_words(text: str) -> list[bytes]:
     spaced = text.encode(errors="replace").translate(_WORD_BYTES)
     if len(spaced) < _LONG_TEXT:
         return [word for word in spaced.split() if len(word) >= NAME_CHARACTERS]
-    from jevk.points._shared.omission.columns import long_words
+    from jevk.points._shared.omission.words import long_words
 
     return long_words(spaced, NAME_CHARACTERS)
 
