@@ -54,8 +54,8 @@ _watches: dict[Path, _Watch] = {}  # By pending save, oldest first.
 _lock = threading.Lock()
 
 
-def watch(session: str, pending: Path, look: Callable[[Scope], Snapshot]) -> None:
-    """Until its result, or the session's next save: a call that was refused may never have a result."""
+def watch(session: str, pending: Path, look: Callable[[Scope], Snapshot]) -> threading.Thread:
+    """A thread to start. It looks until the result, or the session's next save: a refusal may bring none."""
     with _lock:
         for each in _watches.values():
             if each.session == session:
@@ -63,7 +63,7 @@ def watch(session: str, pending: Path, look: Callable[[Scope], Snapshot]) -> Non
         if len(_watches) >= _MAX_CALLS:
             _watches.pop(next(iter(_watches))).ended.set()
         new = _watches[pending] = _Watch(session)
-    threading.Thread(target=new.run, args=(pending, look), daemon=True).start()
+    return threading.Thread(target=new.run, args=(pending, look), daemon=True)
 
 
 def end(pending: Path) -> Seen:

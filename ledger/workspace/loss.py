@@ -1,5 +1,6 @@
 """Is the user's work in a changed file lost, or does it live on in a file, a stash or a commit?"""
 
+import stat
 from collections import defaultdict
 from contextlib import closing, suppress
 from functools import cached_property
@@ -36,6 +37,8 @@ class Losses:
         if before is None or before.digest in (EMPTY, FOLDER) or before.digest in self._digests:
             return False
         if path.endswith(_JOURNALS):
+            return False
+        if after and stat.S_ISLNK(before.mode):  # What a replaced link led to is still there.
             return False
         if not after and found.old and found.old.identity in self._identities:
             return False

@@ -117,7 +117,8 @@ class DiskWorkspace:
             return Saved(unsaved=tuple(Unsaved(each, reason(error)) for each in named))
         if not self._dry_run:
             # A build may slow git down. A timeout then would make the next save go without it.
-            interim.watch(self._session, self._records.pending / name, partial(self._copy, patient=True))
+            look = partial(self._copy, patient=True)
+            self._in_background(interim.watch(self._session, self._records.pending / name, look).start)
         self._sweep(self._store)
         return saved
 

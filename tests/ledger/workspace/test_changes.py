@@ -263,7 +263,7 @@ def test_where_a_new_link_leads_was_not_created_by_the_call(project, agent, link
         project.sh("ln -sf ../old.txt .env")
     before = tree(project.root.parent / "project")
     changes = agent.run("ln -sf ../outside.txt .env", Target(".env", follow=True), whole=False)
-    assert agent.changed(changes) == {".env"}
+    assert agent.changed(changes) == {".env"} and bool(agent.lost(changes)) != linked
     agent.undo(changes)
     assert tree(project.root) == before and project["../outside.txt"] == "theirs"
 
