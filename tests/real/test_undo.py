@@ -100,7 +100,11 @@ def test_a_file_tools_overwrite_is_undone(host, project):
     assert tree(project.root) == before | {"notes.txt": ("-rw-r--r--", b"first\n")}
 
 
-MOVES = {DeepSeek: Use("working_directory", {"cd": "notes"}), Hermes: Shell("cd notes")}
+MOVES = {
+    ClaudeCode: Shell("cd notes"),
+    DeepSeek: Use("working_directory", {"cd": "notes"}),
+    Hermes: Shell("cd notes"),
+}
 
 
 @pytest.mark.parametrize("host", MOVES, indirect=True)
