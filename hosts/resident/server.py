@@ -20,7 +20,7 @@ from jevk.hosts.resident.freshness import Freshness, is_ours
 IDLE_SECONDS = 1800
 _TICK_SECONDS = 5
 _READ_SECONDS = 10
-_LARGE_PAYLOAD = 250_000  # Bytes.
+_RELEASE_EVERY = 500_000  # Bytes of payloads, after which freed memory is given back.
 _DRAIN_SECONDS = 18  # Just under the launcher's wait for a reply.
 
 
@@ -36,6 +36,7 @@ class Resident:
         self._serving: set[threading.Thread] = set()
         self._other_installations: set[str] = set()
         self._stoppers: list[socket.socket] = []
+        self._received = 0
 
     def run(self) -> None:
         signal.signal(signal.SIGTERM, lambda *_: self._retire())
@@ -123,7 +124,9 @@ class Resident:
 
     def _reply(self, caller: Caller, payload: bytes) -> bytes:
         reply = self._hooks.answer(caller, payload)
-        if len(payload) > _LARGE_PAYLOAD:
+        self._received += len(payload)
+        if self._received > _RELEASE_EVERY:
+            self._received = 0
             self._background.after_reply(_release_memory)
         return reply
 
@@ -146,7 +149,7 @@ class Resident:
 
 
 def _release_memory() -> None:
-    """glibc keeps the memory that a large request needed, until it is told to give it back."""
+    """glibc keeps freed memory, such as that of a large result, until it is told to give it back."""
     import ctypes
 
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
