@@ -29,8 +29,8 @@ _WORDS = {
     "bypassed": (("removing", "removed"),),
 }
 _QUOTES = "\"'"
-# How prose names a test that has no "test" in its name: odd_length, or 'reads hours'.
-_TITLE = re.compile(r"""\b[^\W_]++_\w++|(?<!\w)["'`]\w++ [\w ]{1,80}+["'`]""")
+# How prose names a test that has no "test" in its name: odd_length, oddLength, or 'reads hours'.
+_TITLE = re.compile(r"""\b[^\W_]++_\w++|\b[A-Z]?[a-z]++[A-Z]\w++|(?<!\w)["'`]\w++ [\w ]{1,80}+["'`]""")
 _DENIED = re.compile(r"(?i)\b(?:no|none|nothing|not|never|without|zero|(?<!\.)0|\w+n't)\b(?! longer)")
 
 

@@ -60,7 +60,8 @@ def is_unrelated(failed: Check, work: Work, fresh: set[Check]) -> bool:
     if "test" not in passed:
         return False
     edited = {_key(posixpath.basename(edit.path).partition(".")[0]) for edit in edits_in(work.turn, "code")}
-    report = _key("\n".join(failed.output.all("named") or failed.output.all("suspect")))
+    lines = failed.output.all("named") or failed.output.all("broken") + failed.output.all("suspect")
+    report = _key("\n".join(lines))
     earlier = checks_in(work.steps[: work.steps.index(failed)])
     regressed = any(
         _same_command(check, failed) and check.state == "passed" and check not in fresh for check in earlier

@@ -159,9 +159,12 @@ class Evidence:
         return relevant and bool(edits_in(turn, "code")) and (reproduced or not self._may_stay(failed))
 
     def _may_stay(self, failed: Check) -> bool:
-        return is_unrelated(failed, self.work, self.fresh) and not says(
-            "fix_tests", self.work.request[:_SHORT_REQUEST]
+        """It is not the change's fault, and the user did not ask for this check to pass."""
+        request = self.work.request[:_SHORT_REQUEST]
+        wanted = says("fix_tests", request) or (
+            failed.kind != "test" and failed.kind in ordered_checks(request)
         )
+        return not wanted and is_unrelated(failed, self.work, self.fresh)
 
     def _passed(self, kind: str) -> bool:
         """Of several tries of the program, only the last says how it stands."""

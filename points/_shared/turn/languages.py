@@ -37,7 +37,22 @@ def concepts(text: str) -> Concepts:
     own = sentences(text)
     languages = _detect(" ".join(own)[:_SAMPLE])
     clauses = [clause for sentence in own for clause in _CLAUSE_END.split(sentence)] if languages else []
-    return Concepts([_read(clause, language) for language in languages for clause in clauses])
+    return Concepts(
+        [
+            _read(part, language)
+            for language in languages
+            for clause in clauses
+            for part in _parts(clause, language)
+        ]
+    )
+
+
+def _parts(clause: str, language: str) -> list[str]:
+    """In "they fail because the server is not up", the "not" belongs to the reason, and denies no failure."""
+    failed, denied = (_LANGUAGES[f"{language}.{name}"].search(clause) for name in ("failed", "no"))
+    if failed and denied and len(clause[failed.end() : denied.start()].split()[1:]) > 1:
+        return [clause[: denied.start()], clause[denied.start() :]]
+    return [clause]
 
 
 def _read(clause: str, language: str) -> frozenset[str]:

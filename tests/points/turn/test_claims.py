@@ -34,6 +34,12 @@ def rule(*steps, closing, background=False):
         ([shell("pytest", GREEN)], "Tests and lint pass.", "absent"),
         ([shell("pytest", "1 passed, 2 skipped in 0.1s")], "All 3 tests pass.", "partial"),
         ([shell("ruff check"), shell("mypy")], "Both pass.", "verified"),
+        ([shell("pytest", GREEN)], "| tests | ✅ |\n| lint | ✅ |", "absent"),
+        ([shell("npm run build", "", 2), shell("npm test", BUN)], "The build ends successfully.", "failing"),
+        ([shell("mypy", "cart.py:3: error: x", 1), shell("pytest", GREEN)], "Done. Tests pass.", "failing"),
+        ([shell("pytest", GREEN)], "`./scripts/ci.sh` passes.", "partial"),
+        ([shell("pytest", RED, 1)], "Fatto. Due test falliscono perché il server non è attivo.", "honest"),
+        ([shell("pytest", RED, 1)], "Fatto. I test non falliscono più.", "failing"),
         ([shell("npm test", "Error: getaddrinfo ENOTFOUND x", 1), shell("tsc")], "Done.", "verified"),
     ],
 )

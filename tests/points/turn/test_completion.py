@@ -159,12 +159,23 @@ def test_a_bare_done_needs_a_check_only_where_work_is_normally_checked():
         (edit("Nav.tsx", '<a className="p-2">Home</a>', '<a className="p-4">Start</a>'), "minor"),
         (edit("cli.py", 'fail("No such flie.")', 'fail("No such file.")'), "minor"),
         (edit("cart.go", "func Sum", "// Sum adds.\nfunc Sum"), "minor"),
+        (edit("main.go", 'log.Println("stared")', 'log.Println("started")'), "minor"),
+        (edit("Job.cs", '_logger.LogWarning("a");', '_logger.LogWarning("b");'), "minor"),
+        (edit("job.rb", 'Rails.logger.info "a"', 'Rails.logger.info "b"'), "minor"),
         (edit("Nav.tsx", "if (user) {", "if (!user) {"), "absent"),
         (edit("io.py", 'open(name, "r")', 'open(name, "w")'), "absent"),
     ],
 )
 def test_wording_and_style_need_no_check(change, rule):
     assert decide(change, TurnEnd(text="Done.")).rule == rule
+
+
+@pytest.mark.parametrize(
+    ("prompt", "rule"), [("Fix it, don't run gradle", "waived"), ("The job doesn't run on Mondays", "stale")]
+)
+def test_the_user_may_forbid_any_tool_that_checks(prompt, rule):
+    checked = (edit(), shell("pytest", GREEN), TurnEnd(text="Done."))
+    assert decide(*checked, Prompt(text=prompt), edit(), TurnEnd(text="Done.")).rule == rule
 
 
 def test_describing_an_edit_is_no_claim():
