@@ -158,10 +158,6 @@ class Workspace(Protocol):
         """What the call with this id really changed; by default that of this ToolResult. None: no save."""
         ...
 
-    def turn_changes(self) -> tuple[Change, ...] | None:
-        """The net changes of this agent's calls since the last prompt. None: no call of them was saved."""
-        ...
-
     def text(self, version: Version | None) -> str | None:
         """Empty for no version. None: it is binary, over 1 MB, or not stored."""
         ...
@@ -205,9 +201,6 @@ class NoDisk:
         return Saved(unsaved=tuple(Unsaved(name, "the folder is not on this disk") for name in names))
 
     def changes(self, call: str = "") -> None:
-        return None
-
-    def turn_changes(self) -> None:
         return None
 
     def text(self, version: Version | None) -> None:

@@ -35,9 +35,8 @@ class Written(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Step(Struct, kw_only=True, omit_defaults=True):
-    """One line of a session's file: a prompt, or a call that has ended."""
+    """One line of a session's file: a call that has ended."""
 
-    prompt: bool = False
     call: str = ""
     agent: str = ""
     save: str = ""

@@ -13,7 +13,6 @@ from jevk.kernel.config.site import Site
 from jevk.kernel.events import Event, Prompt, SessionEnd, SessionStart, ToolEvent, ToolResult, TurnEnd
 from jevk.kernel.support.secrets import redact
 from jevk.kernel.workspace import (
-    Change,
     Changes,
     NoDisk,
     Ref,
@@ -26,11 +25,10 @@ from jevk.kernel.workspace import (
 )
 from jevk.ledger.workspace import interim, retention, survey
 from jevk.ledger.workspace.cache import Cache
-from jevk.ledger.workspace.compare import same
 from jevk.ledger.workspace.contents import as_text
 from jevk.ledger.workspace.copier import reason
 from jevk.ledger.workspace.git import GitError
-from jevk.ledger.workspace.owners import Owners, Step, owners_of
+from jevk.ledger.workspace.owners import Owners, owners_of
 from jevk.ledger.workspace.paths import read_file, root_of
 from jevk.ledger.workspace.records import Call, Pending, Record, Records, key, load, names
 from jevk.ledger.workspace.refs import Doomed
@@ -72,13 +70,10 @@ class DiskWorkspace:
         with suppress(OSError):
             if isinstance(event, ToolResult) and not event.running:  # A background command is still at work.
                 self._end(f"{self._session}-{self._call}", event)
-            elif isinstance(event, Prompt | TurnEnd | SessionEnd):
-                # A prompt may also be an aside, typed while a call runs. That call's result will come.
-                for name in names(self._records.pending) if not isinstance(event, Prompt) else ():
+            elif isinstance(event, TurnEnd | SessionEnd):  # Not a prompt, which may come while a call runs.
+                for name in names(self._records.pending):
                     if name.startswith(self._session):
                         self._end(name, None)
-                if isinstance(event, Prompt) and (self._records.sessions / self._session).exists():
-                    self._owners.add(Step(prompt=True))
             if isinstance(event, SessionStart | Prompt) and self.on_disk:
                 self._in_background(self._warm)
 
@@ -131,22 +126,6 @@ class DiskWorkspace:
             return None
         record = self._records.get(step.record) if step.record else None
         return _changes(record) if record else Changes(save=step.save)
-
-    def turn_changes(self) -> tuple[Change, ...] | None:
-        steps: list[Step] = []
-        for step in list(self._owners.steps):
-            if step.prompt:
-                steps = []
-            elif self._event.agent in ("", step.agent):  # The main thread answers for its subagents.
-                steps.append(step)
-        net: dict[str, Change] = {}
-        for record in filter(None, (self._records.get(step.record) for step in steps if step.record)):
-            for change in record.files:
-                first = net.get(change.path, change)
-                net[change.path] = structs.replace(
-                    change, before=first.before, kind=first.kind, lost=first.lost or change.lost
-                )
-        return tuple(each for each in net.values() if not same(each.before, each.after)) if steps else None
 
     def text(self, version: Version | None) -> str | None:
         return as_text(self._store.contents.read(version))

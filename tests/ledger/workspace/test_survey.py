@@ -173,20 +173,11 @@ def test_a_stash_that_has_been_applied_holds_nothing(project, agent):
     assert agent.workspace().unique_commits([Ref("stash")]) == 0
 
 
-def test_a_turns_changes_are_net_and_have_both_texts(project, agent):
-    agent.write("earlier.py", "1\n")
-    agent.prompt()
-    assert agent.workspace(TurnEnd).turn_changes() is None
-    agent.run("echo generated > src/db.py; echo x > scratch")
-    project.put({"notes/plan.md": "the user's edit\n"})
-    agent.run("rm scratch; echo again >> src/db.py; git commit -qm db src/db.py")
+def test_a_change_has_both_texts(project, agent):
+    [change] = agent.run("echo generated > src/db.py; git commit -qm db src/db.py").files
     workspace = agent.workspace(TurnEnd)
-    [change] = workspace.turn_changes()
     assert (agent.name(change.path), change.committed) == ("src/db.py", True)
-    assert (workspace.text(change.before), workspace.text(change.after)) == (
-        lines("db"),
-        "generated\nagain\n",
-    )
+    assert (workspace.text(change.before), workspace.text(change.after)) == (lines("db"), "generated\n")
 
 
 @pytest.mark.parametrize("git", [True, False])
