@@ -13,7 +13,7 @@ from jevk.kernel.workspace import Target, Unsaved, Version
 from jevk.ledger.workspace.copier import Copier
 from jevk.ledger.workspace.disk import Disk
 from jevk.ledger.workspace.git import GitError
-from jevk.ledger.workspace.paths import expand, is_folder, is_wide, resolve, upwards, within
+from jevk.ledger.workspace.paths import expand, is_folder, is_wide, repository_of, resolve, upwards, within
 from jevk.ledger.workspace.scan import MAX_FOLDER_FILES, Place, Scan
 from jevk.ledger.workspace.walk import TOO_MANY, Entry
 
@@ -68,7 +68,7 @@ def take(scope: Scope, disk: Disk, copier: Copier) -> Snapshot:
         for path in paths:
             if not (target.follow and is_folder(path)):
                 named.append(Place(path, target.only))
-            elif (within(path, scope.root) and not is_wide(scope.root, disk.env)) or _is_small(path):
+            elif _is_in_project(path, scope.root, disk) or _is_small(path):
                 rest.append(Place(path, named=False))  # The call writes into it, and does not remove it.
         unlisted += [] if complete else [target.path]
     scan = Scan(disk)
@@ -86,6 +86,11 @@ def take(scope: Scope, disk: Disk, copier: Copier) -> Snapshot:
         uncopied=scan.uncopied,
         unlisted=unlisted,
     )
+
+
+def _is_in_project(folder: str, workspace: str, disk: Disk) -> bool:
+    root = workspace if within(folder, workspace) else repository_of(folder)
+    return root is not None and not is_wide(root, disk.env)
 
 
 def _is_small(folder: str) -> bool:

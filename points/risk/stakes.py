@@ -9,6 +9,8 @@ from fnmatch import fnmatchcase
 
 from jevk.kernel.workspace import Ref, Saved, Status, Target, Workspace
 from jevk.points.risk.readers import Loss, Reading
+from jevk.points.risk.readers.access import only_reads
+from jevk.points.risk.readers.paths import begins
 
 OVERWRITES = ("overwrite", "write", "settings", "input")
 _OF_REFS = ("stash", "branch", "moved-branch")
@@ -56,7 +58,8 @@ class Stakes:
         """Save what the call names. Where nobody can tell what it writes, save the whole workspace too."""
         local = [loss for loss in reading.losses if loss.local]
         targets = [target for loss in local for target in self.targets(loss)]
-        written = [self._target(path, (), True) for path in reading.paths if "$" not in path]
+        paths = (*reading.paths, *self._visited(reading))
+        written = [self._target(path, (), True) for path in paths if "$" not in path]
         # The workspace itself as a target means that it is removed, which only a loss may say.
         known = {target.path for target in targets}
         others = [each for each in written if each.path not in known and not holds(each, self.cwd)]
@@ -70,6 +73,15 @@ class Stakes:
         )
         refs = [ref for loss in local for ref in self.refs(loss)]
         return self._workspace.save(verdict, [*targets, *others], refs, whole)
+
+    def _visited(self, reading: Reading) -> list[str]:
+        """Other folders in which the call runs a program, as in `cd ../api && make`."""
+        commands = reading.commands if reading.access == "unknown" else ()
+        folders = {
+            each.directory for each in commands if each.directory and not each.place and not only_reads(each)
+        }
+        lasting = (folder for folder in sorted(folders) if not begins("temporary", f"{folder}/"))
+        return [folder for folder in lasting if not holds(Target(self.cwd), self.absolute(folder))]
 
     @property
     def savable(self) -> bool:

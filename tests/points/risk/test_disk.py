@@ -1,5 +1,6 @@
 """The guard in a real workspace. A call that it lets pass is really run."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -165,6 +166,32 @@ def test_after_a_script_both_are_told_and_undo_returns_every_byte(project, jevk)
     assert "2 files with the user's unsaved work" in notice and not Path(".env").exists()
     assert jevk(*notice.split("`")[1].split()[1:], "--yes").returncode == 0
     assert (project[".env"], project["notes/call.md"]) == ("KEY=1\n", lines("call"))
+
+
+def test_a_program_that_runs_in_another_repository_has_that_one_saved(project, jevk, tmp_path):
+    other = Project(tmp_path / "api")
+    other.commit(
+        {"api.py": lines("api"), "gen.awk": 'BEGIN { print "new" > "api.py"; print "" > "plan.md" }'}
+    )
+    mine = {"api.py": lines("api") + lines("mine"), "plan.md": lines("plan")}
+    other.put(mine | {f"data/{number}.csv": "x" for number in range(250)})
+    notice = Session(project).run(f"cd {os.path.relpath(other.root)} && awk -f gen.awk")
+    assert "2 files with the user's unsaved work" in notice
+    assert jevk("undo", "--yes").returncode == 0
+    assert {name: other[name] for name in mine} == mine
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["supprime les fichiers non suivis", "borra los archivos no rastreados", "elimina i file non tracciati"],
+)
+def test_an_order_about_untracked_files_is_no_denial(project, prompt):
+    assert not Session(project, prompt).question("git clean -fd")
+
+
+@pytest.mark.parametrize(("path", "asks"), [("/srv/artifacts", True), ("/srv/shop/dist", False)])
+def test_a_servers_store_is_not_taken_for_build_output(project, path, asks):
+    assert bool(Session(project).question(f"ssh web rm -rf {path}")) == asks
 
 
 def test_a_loss_that_the_user_approved_is_no_news(project):
