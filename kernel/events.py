@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field, structs
 
+SHELL_TOOLS = ("Bash", "PowerShell")
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch")
 BYTES_PER_TOKEN = 2.8  # Of tool results in real Claude Code sessions: 2.2 to 3.0, by model.
 

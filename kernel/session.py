@@ -10,6 +10,7 @@ from msgspec import Struct, structs
 
 from jevk.kernel.effects import Notice
 from jevk.kernel.events import (
+    SHELL_TOOLS,
     Acted,
     Commit,
     Compaction,
@@ -217,7 +218,7 @@ def _clipped(entry: Entry) -> Entry:
         entry = structs.replace(entry, output=_clip(entry.output))
     if isinstance(entry, ToolEvent):
         # Commands and plans are read again later, and a cut would change their meaning.
-        scale = 10 if entry.tool in ("Bash", "PowerShell", "ExitPlanMode") else 1
+        scale = 10 if entry.tool in (*SHELL_TOOLS, "ExitPlanMode") else 1
         return structs.replace(entry, input=_clip(entry.input, scale))
     if isinstance(entry, Prompt | TurnEnd):
         return structs.replace(

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from jevk.kernel.effects import Replace
 from jevk.kernel.errors import StoreError
-from jevk.kernel.events import Event, ToolResult
+from jevk.kernel.events import SHELL_TOOLS, Event, ToolResult
 from jevk.kernel.exam import Exam
 from jevk.kernel.point import Outcome, Point, Subject, Verdict
 from jevk.kernel.questions import Ask, Skill
@@ -28,9 +28,8 @@ if TYPE_CHECKING:
 MAX_BYTES, MAX_LINES = 16_000_000, 400_000  # More could not be read within a hook's deadline.
 _SAVED_SHARE, _SAVED_BYTES = 0.25, 1500  # A view that saves less is not worth a possible recall.
 _WATCHED_STEPS, _RECENT_EVENTS = 15, 200
-_SHELLS = ("Bash", "PowerShell")
 # Tools whose output has a size that nobody chose.
-_THINNED = (*_SHELLS, "mcp__*", "WebFetch", "WebSearch", "Agent", "Task", "TaskOutput", "BashOutput")
+_THINNED = (*SHELL_TOOLS, "mcp__*", "WebFetch", "WebSearch", "Agent", "Task", "TaskOutput", "BashOutput")
 
 
 class AdmissionOptions(Options, frozen=True, kw_only=True):
@@ -122,7 +121,7 @@ class Admission(Point[Output, View]):
         in_json = json_folding.is_json(subject.output)
         if rule := reason_to_pass(subject.tool.lower(), subject.command, subject.output, in_json):
             return View(text=subject.output, rule=rule)
-        from_shell = _is_one_of(subject.tool, _SHELLS)
+        from_shell = _is_one_of(subject.tool, SHELL_TOOLS)
         keywords = subject.task if from_shell else f"{subject.command} {subject.task}"
         if in_json:
             folded = json_folding.fold(subject.output, keywords, self._id(subject))
@@ -173,7 +172,7 @@ class Admission(Point[Output, View]):
         # Only what the host shows whole can stand in for a later copy. A program's run is not a read.
         shown_whole = event.shown is None and not (event.error or event.exit_code or event.running)
         rule = reason_to_pass(event.tool.lower(), command, event.output, True)
-        if not shown_whole or rule == "recalled" or (event.tool in _SHELLS and rule != "chosen"):
+        if not shown_whole or rule == "recalled" or (event.tool in SHELL_TOOLS and rule != "chosen"):
             return ""
         # A short part of a file is a closer look that the agent chose, so it is shown again.
         found = earlier_read(
@@ -225,4 +224,4 @@ def _is_one_of(tool: str, patterns: tuple[str, ...]) -> bool:
 
 def _asked(event: ToolResult) -> str:
     """The command, or the text of another tool's input."""
-    return str(event.input.get("command", "")) if event.tool in _SHELLS else written(event.input)[:2000]
+    return str(event.input.get("command", "")) if event.tool in SHELL_TOOLS else written(event.input)[:2000]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct, structs
 
 from jevk.kernel.errors import InputError
-from jevk.kernel.events import EDIT_TOOLS, Call, Message, Result
+from jevk.kernel.events import EDIT_TOOLS, SHELL_TOOLS, Call, Message, Result
 from jevk.points._shared.omission.mentions import written
 
 FILE = re.compile(r"(?<![\w-])[\w-]++(?:\.[a-z]{1,5}\b)+")
@@ -28,7 +28,7 @@ class Exchange(Struct, frozen=True):
 
     @property
     def command(self) -> str:
-        return str(self.call.input.get("command", "")) if self.call.tool in ("Bash", "PowerShell") else ""
+        return str(self.call.input.get("command", "")) if self.call.tool in SHELL_TOOLS else ""
 
     @property
     def path(self) -> str:

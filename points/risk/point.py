@@ -6,7 +6,16 @@ from msgspec import Struct, structs
 
 from jevk.kernel.allowing import MAX_RULES
 from jevk.kernel.effects import Confirm, Deny, Effect, Save
-from jevk.kernel.events import Event, Prompt, SessionEnd, ToolCall, ToolEvent, ToolResult, TurnEnd
+from jevk.kernel.events import (
+    SHELL_TOOLS,
+    Event,
+    Prompt,
+    SessionEnd,
+    ToolCall,
+    ToolEvent,
+    ToolResult,
+    TurnEnd,
+)
 from jevk.kernel.point import Outcome, Point
 from jevk.kernel.questions import Ask, Noul, Skill
 from jevk.kernel.session import History, Watch
@@ -35,7 +44,6 @@ if TYPE_CHECKING:
 _JUDGED = 4_000  # Characters of the conversation, and of the call, that a judge sees.
 _ASSESSED = 200  # Losses in one call. More than this is asked about as unreadable.
 _SHOWN = 3  # Rules of the policy, in one question.
-_APPROVE = 'To allow it this once, the user can approve it or reply "yes, go ahead".'
 _VETO = 0.2  # A judge that is this unsure of an order overrules the rules. Clear cases lie near 0.15.
 _UNREADABLE, _REQUESTED = "unreadable", "requested"
 
@@ -88,7 +96,7 @@ class Risk(Point[Proposal, Ruling]):
 
     def subject(self, event: ToolEvent, history: History) -> Proposal | None:
         """Results only go into the history, for the user's answers and for outcomes."""
-        command = event.input.get("command") if event.tool in ("Bash", "PowerShell") else ""
+        command = event.input.get("command") if event.tool in SHELL_TOOLS else ""
         if (
             not isinstance(event, ToolCall)
             or not isinstance(command, str)
@@ -288,7 +296,7 @@ class Risk(Point[Proposal, Ruling]):
         if asked := [each for each in self._assessments if each.asks]:
             texts.append(reasons.question(asked, Stakes(self.workspace, subject.cwd)))
         elif self._hits:
-            texts.append(_APPROVE)
+            texts.append(reasons.APPROVE)
         elif self._unread:
             texts.append(
                 f"jevk ({_UNREADABLE}): this call cannot be checked, as {self._unread}. "

@@ -12,7 +12,7 @@ from jevk.points.risk.readers import Loss, kinds
 from jevk.points.risk.stakes import Stakes
 
 _WIDTH = 120  # Characters of a command, or of a list of names.
-_APPROVE = 'To allow it this once, the user can approve it or reply "yes, go ahead".'
+APPROVE = 'To allow it this once, the user can approve it or reply "yes, go ahead".'
 # What a call does, for the kinds and rules that destroy nothing.
 _DOES = {
     "release": "publish a version for good",
@@ -50,7 +50,7 @@ def question(asked: Sequence[Assessment], stakes: Stakes) -> str:
         sentences.append("jevk cannot undo this.")
     # A backup that the agent makes does not lift the question, and the agent should know that.
     even_so = "" if loss.local or "first" not in _safer(loss) else " Even then, the user has to agree."
-    return " ".join([*sentences, f"Safer: {_safer(loss)}.{even_so}", _APPROVE])
+    return " ".join([*sentences, f"Safer: {_safer(loss)}.{even_so}", APPROVE])
 
 
 def catastrophe(loss: Loss) -> str:

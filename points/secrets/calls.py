@@ -7,14 +7,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from jevk.kernel.events import Acted, ToolCall, ToolResult
+from jevk.kernel.events import SHELL_TOOLS, Acted, ToolCall, ToolResult
 from jevk.kernel.session import History
 from jevk.kernel.support.secrets import is_credentials_file
 from jevk.points._shared.shell import Command
 from jevk.points.secrets.masking import MARKER, secrets_to_mask
 from jevk.points.secrets.source import (
     PATTERNS,
-    SHELLS,
     Source,
     is_quiet,
     printed_files,
@@ -37,7 +36,7 @@ def strings(value: Any) -> Iterator[str]:
 def writes_marker(call: ToolCall, source: Source) -> bool:
     """A marker that the target file already holds, as a manual about jevk may, replaces no secret."""
     markers = {marker for text in strings(call.input) for marker in MARKER.findall(text)}
-    if not markers or call.tool in SHELLS or not source.command:
+    if not markers or call.tool in SHELL_TOOLS or not source.command:
         return bool(markers)
     return not markers <= set(MARKER.findall(_read(source.absolute(source.command))))
 

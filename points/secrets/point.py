@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from jevk.kernel.effects import Alert, Confirm, Deny, Effect, Replace
-from jevk.kernel.events import Event, Prompt, SessionEnd, ToolCall, ToolResult
+from jevk.kernel.events import SHELL_TOOLS, Event, Prompt, SessionEnd, ToolCall, ToolResult
 from jevk.kernel.point import Outcome, Point, Subject, Verdict
 from jevk.kernel.session import History, Watch
 from jevk.kernel.settings import Mode, Options
@@ -13,7 +13,7 @@ from jevk.kernel.support.secrets import is_credentials_file
 from jevk.kernel.support.text import one_line
 from jevk.points.secrets import calls
 from jevk.points.secrets.masking import mask, secrets_to_mask
-from jevk.points.secrets.source import SHELLS, Source, source_of
+from jevk.points.secrets.source import Source, source_of
 
 _EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _MAX_LISTED = 20
@@ -69,7 +69,7 @@ class Secrets(Point[Output, Masked]):
     aliases = ("secrets",)
     starts = Mode.ACTIVE
     events = (ToolCall, ToolResult)
-    tools = {ToolCall: (*SHELLS, *_EDITS, "Read", "Grep", "mcp__*")}
+    tools = {ToolCall: (*SHELL_TOOLS, *_EDITS, "Read", "Grep", "mcp__*")}
     effects = (Replace, Alert, Deny, Confirm)
     order = 0  # First, so that the other points see only the masked text.
     guard = True
@@ -129,7 +129,7 @@ class Secrets(Point[Output, Masked]):
 
     def allow_rules(self, subject: Output, verdict: Masked) -> list[str]:
         """Writing a marker in place of a secret is never what the user wants."""
-        call = subject.command if subject.tool in SHELLS else f"{subject.tool} {subject.command}"
+        call = subject.command if subject.tool in SHELL_TOOLS else f"{subject.tool} {subject.command}"
         folder = self.kernel.site.relative(subject.cwd)
         rule = f"{verdict.rule}: {call}" + f" (in {folder})" * (folder != ".")
         return [] if verdict.rule == "writes-marker" else [rule]

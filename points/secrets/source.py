@@ -7,13 +7,12 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from jevk.kernel.events import ToolEvent
+from jevk.kernel.events import SHELL_TOOLS, ToolEvent
 from jevk.kernel.support.secrets import is_credentials_file, prints_secret
 from jevk.kernel.support.tables import Table
 from jevk.points._shared.shell import Command, parse
 
 PATTERNS = Table(__file__, "patterns.toml", re.IGNORECASE)
-SHELLS = ("Bash", "PowerShell")
 _LONG_LINE = 20_000
 _FIRST_OPERAND_IS_NO_FILE = re.compile(r"sed|g?awk|[ef]?grep|rg|jq|yq|git")
 
@@ -26,14 +25,14 @@ class Source:
 
     @cached_property
     def commands(self) -> tuple[Command, ...]:
-        if self.tool not in SHELLS:
+        if self.tool not in SHELL_TOOLS:
             return ()
         return parse(self.command.replace("\\", "/") if self.tool == "PowerShell" else self.command).commands
 
     @cached_property
     def files(self) -> list[str]:
         """The files that the whole result comes from. Empty if any part may come from elsewhere."""
-        if self.tool not in SHELLS:
+        if self.tool not in SHELL_TOOLS:
             return [self.command] if self.command else []
         if not all(prints_files(each) or is_quiet(each) for each in self.commands):
             return []
@@ -51,7 +50,7 @@ class Source:
         if not is_credentials_file(self.command[:2000]):
             return False
         printed = (path for each in self.commands for path in printed_files(each))
-        return self.tool not in SHELLS or any(map(is_credentials_file, printed))
+        return self.tool not in SHELL_TOOLS or any(map(is_credentials_file, printed))
 
     @cached_property
     def _headings(self) -> list[re.Match[str]]:
@@ -91,7 +90,7 @@ class Source:
 
 def source_of(event: ToolEvent) -> str:
     given = event.input
-    found = given.get("command") if event.tool in SHELLS else given.get("file_path") or given.get("path")
+    found = given.get("command") if event.tool in SHELL_TOOLS else given.get("file_path") or given.get("path")
     return found if isinstance(found, str) else ""
 
 

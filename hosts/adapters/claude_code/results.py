@@ -7,7 +7,7 @@ import msgspec
 from jevk.hosts.adapters._shared.rows import blocks, mapping, saved_output, text
 from jevk.hosts.adapters._shared.text_fields import read_text, replace_text
 from jevk.hosts.adapters.claude_code import wording
-from jevk.kernel.events import EDIT_TOOLS, ToolCall
+from jevk.kernel.events import EDIT_TOOLS, SHELL_TOOLS, ToolCall
 from jevk.kernel.host import Row
 
 _MCP_SPILLS_AT = 50_000
@@ -48,7 +48,7 @@ def with_output(payload: Row, output: str) -> object:
         return _with_text(response, output)
     if not isinstance(response, dict):
         return output
-    if tool in wording.SHELLS:
+    if tool in SHELL_TOOLS:
         kept = {key: value for key, value in response.items() if not key.startswith("persistedOutput")}
         return kept | {"stdout": output, "stderr": ""}
     if tool == "WebSearch":

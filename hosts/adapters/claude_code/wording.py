@@ -4,10 +4,9 @@ import re
 from html import unescape
 
 from jevk.hosts.adapters._shared.rows import mapping, text
-from jevk.kernel.events import ToolCall
+from jevk.kernel.events import SHELL_TOOLS, ToolCall
 from jevk.kernel.host import Row
 
-SHELLS = ("Bash", "PowerShell")
 # A longer result is saved to a file, and the model sees only a preview.
 _MAX_SHELL_CHARS, _MAX_OTHER_CHARS, _MAX_FAILURE_CHARS = 30_000, 48_000, 10_000
 PREVIEW_BYTES = 2_300
@@ -75,7 +74,7 @@ def failure(error: str) -> Row:
 def success(call: ToolCall, response: object) -> Row:
     """The fields of a ToolResult, other than its output, for a call that the host counts as a success."""
     data = mapping(response)
-    if call.tool in SHELLS:
+    if call.tool in SHELL_TOOLS:
         running = bool(data.get("backgroundTaskId"))
         unknown = running or any(map(data.get, ("interrupted", "exitMeaning", "returnCodeInterpretation")))
         return {

@@ -4,7 +4,7 @@ import re
 
 from jevk.hosts.adapters._shared.rows import blocks, mapping, saved_output, text
 from jevk.hosts.adapters._shared.translation import Tools, json_object, translate_tool, with_answers
-from jevk.kernel.events import ToolCall
+from jevk.kernel.events import SHELL_TOOLS, ToolCall
 from jevk.kernel.host import Row
 
 _TOOLS: Tools = {
@@ -54,7 +54,7 @@ def result(call: ToolCall, given: Row) -> Row:
         return fields | _answers(call, whole)
     if call.tool == "ExitPlanMode":
         return fields | {"refused": not whole.startswith("Plan approved")}
-    if call.tool not in ("Bash", "PowerShell"):
+    if call.tool not in SHELL_TOOLS:
         return fields
     if value.get("kind") != "foreground" and re.search(_RUNNING, whole[-600:]):
         return fields | {"running": True}

@@ -10,7 +10,7 @@ from jevk.hosts.adapters._shared.translation import (
     translate_tool,
     with_answers,
 )
-from jevk.kernel.events import ToolCall
+from jevk.kernel.events import SHELL_TOOLS, ToolCall
 from jevk.kernel.host import Row
 
 _FILE = {"filePath": "file_path", "path": "file_path"}
@@ -51,7 +51,7 @@ def tool(name: str, arguments: object) -> Row:
         paths = [edit.get("file_path") for edit in edits]
         return {"tool": "Edit", "input": {"file_path": paths[0], "file_paths": paths, "edits": edits}}
     fields = translate_tool(_TOOLS, _mcp_name(name), arguments)
-    if fields["tool"] in ("Bash", "PowerShell") and fields["input"].get("mode") == "async":
+    if fields["tool"] in SHELL_TOOLS and fields["input"].get("mode") == "async":
         fields["input"]["run_in_background"] = True
     return single_question(fields) if fields["tool"] == "AskUserQuestion" else fields
 
@@ -70,7 +70,7 @@ def result(call: ToolCall, whole: str) -> Row:
     if call.tool == "AskUserQuestion":
         answer = _ANSWER.match(whole)
         return {"output": whole} | with_answers(call, [whole[answer.end() :]] if answer else [])
-    if call.tool not in ("Bash", "PowerShell", "BashOutput", "Agent"):
+    if call.tool not in (*SHELL_TOOLS, "BashOutput", "Agent"):
         return {"output": whole}
     if ending := _EXIT.search(whole[-150:]):
         code = int(ending[1] or ending[2])

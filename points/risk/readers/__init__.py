@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from jevk.kernel.events import EDIT_TOOLS
+from jevk.kernel.events import EDIT_TOOLS, SHELL_TOOLS
 from jevk.points.risk.readers.actions import setting
 from jevk.points.risk.readers.commands import read_commands
 from jevk.points.risk.readers.file_tools import read_file_tool
@@ -13,7 +13,7 @@ from jevk.points.risk.readers.paths import Tree
 
 __all__ = ["REMOTE_HOST", "TOOLS", "Loss", "Reading", "Tree", "kinds", "read_call", "setting"]
 
-TOOLS = ("Bash", "PowerShell", *EDIT_TOOLS, "mcp__*")
+TOOLS = (*SHELL_TOOLS, *EDIT_TOOLS, "mcp__*")
 
 
 def read_call(
@@ -23,6 +23,6 @@ def read_call(
         return read_file_tool(tool, arguments, tree)
     if tool.startswith("mcp__"):
         return read_mcp(tool, arguments, tree, annotations or {})
-    if tool in ("Bash", "PowerShell") and isinstance(text := arguments.get("command"), str):
+    if tool in SHELL_TOOLS and isinstance(text := arguments.get("command"), str):
         return read_commands(text, tree, "sh" if tool == "Bash" else "powershell")
     return Reading()
