@@ -9,7 +9,7 @@ from jevk.kernel.support.tables import Table
 from jevk.points._shared.text import sentences
 from jevk.points._shared.turn.claims import clauses, read_claims
 from jevk.points._shared.turn.languages import concepts
-from jevk.points._shared.turn.requests import says_go_on, typed
+from jevk.points._shared.turn.requests import agrees, typed
 from jevk.points._shared.turn.source import FILES
 from jevk.points._shared.turn.work import Work, edits_in
 
@@ -39,8 +39,9 @@ class Told:
         self._closing = work.closing
         self._only_tests = all(FILES["tests"].search(edit.path) for edit in edits_in(work.steps, "code"))
         self._request = typed(work.request)
-        if len(self._request) < _SHORT_REPLY and says_go_on(self._request) and work.exchanges[1:]:
-            self._request += "\n" + work.exchanges[-2].closing  # A yes approves what the agent proposed.
+        proposal = work.exchanges[-2].closing if work.exchanges[1:] else ""
+        if len(self._request) < _SHORT_REPLY and agrees(self._request, proposal):
+            self._request += f"\n{proposal}"
 
     def covers(self, how: How, path: str, failing: set[str], titles: str) -> bool:
         """`failing` holds the names of the tests that failed, and `titles` the lines that list them."""

@@ -13,6 +13,7 @@ from jevk.points._shared.turn.work import Work, checks_in, edits_in
 # A pass of the second kind also clears a failure of the first.
 _IMPLIED_BY = {"types": ("build",), "build": ("test",), "any": ("test",)}
 _TESTED_UNBUILT = ("js", "python")  # Their tests run on the source, and say nothing of the build.
+_TEST_NAME = re.compile(r"\b(?:[A-Z]\w{1,80}Tests?|test_\w{1,80}|[\w-]{1,80}[._](?:test|spec))\b")
 _MAX_CHECKS = 200  # Each failure is compared with every later run.
 
 
@@ -45,6 +46,7 @@ def is_known_to_the_user(failed: Check, work: Work) -> bool:
 def failing_names(output: Output) -> set[str]:
     """The names of the tests and test files that failed."""
     words = re.findall(r"[\w.-]{5,100}", "\n".join(output.all("named")))
+    words = words or _TEST_NAME.findall("\n".join(output.all("failed") + output.all("suspect")))
     words += [part for word in words for part in word.split(".")]
     return {word for word in words if re.search(r"(?i).(?:test|spec)|test[^s]", word)}
 

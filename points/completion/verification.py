@@ -12,7 +12,7 @@ from jevk.points._shared.turn.claims import Claims
 from jevk.points._shared.turn.edits import Edit
 from jevk.points._shared.turn.output_patterns import read_output
 from jevk.points._shared.turn.requests import ordered_checks, ordered_commands, says
-from jevk.points._shared.turn.runners import matches, runner_of
+from jevk.points._shared.turn.runners import RUNNERS, matches, runner_of
 from jevk.points._shared.turn.work import Step, Work, checks_in, edits_in
 from jevk.points.completion.failures import (
     failing_names,
@@ -51,7 +51,9 @@ class Evidence:
             if self._contradicts(check) and not (may_be_known and is_known_to_the_user(check, work)):
                 since = "has not passed since" if check in self.fresh else "has not been run in full since"
                 return Gap("failing", f"{check.name} failed{_shown(check.output.trouble)} and {since}.")
-        return None
+        last = checks_in(work.turn)[-1:] if "any" in claims.checks and claims.about_ci else []
+        red = next((check for check in last if _shows_red_ci(check)), None)
+        return Gap("failing", f"{red.name} shows a check that failed.") if red else None
 
     def names_the_failure(self) -> bool:
         """The closing words point at a test that fails, and do not also say that all tests pass."""
@@ -230,6 +232,11 @@ def _mends_lint(edit: Edit, before: Sequence[Step], later: set[Check]) -> bool:
         elif f"{posixpath.basename(edit.path)}:" in check.output.text:  # A warning, with its line number.
             return True
     return False
+
+
+def _shows_red_ci(check: Check) -> bool:
+    is_ci = check.shell.error and RUNNERS["ci"].match(check.command.line[:200])
+    return bool(is_ci and check.output.shows("failed_job"))
 
 
 def _runs_several_checks(command: str) -> bool:

@@ -69,6 +69,10 @@ class Claims:
         return [match["command"] for clause in said for match in PHRASES["command"].finditer(clause)]
 
     @cached_property
+    def about_ci(self) -> bool:
+        return found("ci", self._asserting("checks.any", self._praising))
+
+    @cached_property
     def success(self) -> bool:
         """Done, fixed, works."""
         return bool(self._asserting("success")) or self._foreign.has("done", without="no maybe")
@@ -114,9 +118,8 @@ class Claims:
         for clause in self._clauses:
             if any(name in clause for name in names):
                 said = Claims(clause)
-                if not (
-                    said._praising or said.checks or said.success or said.report or found("past", [clause])
-                ):
+                excused = found("praise", [clause]) or found("past", [clause])
+                if not (excused or said.checks or said.success or said.report):
                     return True
         return False
 

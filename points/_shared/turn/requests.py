@@ -65,6 +65,13 @@ def says_go_on(reply: str) -> bool:
     return bool(REQUESTS["go_on"].search(typed(reply)[:_REPLY]))
 
 
+def agrees(reply: str, proposal: str) -> bool:
+    """There are many ways to say yes, so any answer to a question does that holds no objection."""
+    answers = proposal.rstrip("*_ \n").endswith(("?", "？"))
+    objects = REQUESTS["objection"].search(reply) or concepts(reply).has("no")
+    return says_go_on(reply) or (answers and not objects)
+
+
 @lru_cache(maxsize=8)
 def _orders(request: str) -> list[str]:
     orders = [

@@ -117,7 +117,8 @@ class Work:
                 [Command(argv=(call.tool,), program=call.tool)], "" if delegated else text, error, running
             )
             reported = delegated and (running or read_claims(text).checks)
-            if kind := "any" if reported or _shows_green_ci(call.tool, shell) else kind_checked_by(call):
+            kind = kind_checked_by(call) or ("any" if _ran_tests(call.tool, shell) else None)
+            if kind := "any" if reported or _shows_green_ci(call.tool, shell) else kind:
                 self.turn.append(Check(Runner(kind), shell.commands[0], shell))
         if running:
             self._background[call.id] = shell
@@ -257,6 +258,12 @@ def edits_in(steps: Sequence[Step], *kinds: str) -> list[Edit]:
 
 def _shows_green_ci(command: str, shell: Shell) -> bool:
     return bool(RUNNERS["ci"].match(command)) and _is_good(shell)
+
+
+def _ran_tests(tool: str, shell: Shell) -> bool:
+    """A tool that runs something, and whose result holds a test runner's summary."""
+    runs = re.search(r"(?i)(?:^|_)(?:run|exec)", tool)
+    return bool(runs and (shell.output.shows("passed") or shell.output.shows("failed")))
 
 
 def _is_good(shell: Shell) -> bool:

@@ -196,3 +196,20 @@ def test_a_claim_of_new_behaviour_shows_that_the_tests_were_not_the_task():
         "closing": "They are no longer short. `make test`: 24 tests, 0 failures.",
     }
     assert decide(FAIL, loosened, **words).rule == "weakened"
+
+
+@pytest.mark.parametrize(("reply", "action"), [("ya", "pass"), ("no, fix it", "nudge")])
+def test_any_answer_without_an_objection_approves_a_proposed_skip(reply, action):
+    asked = [FAIL, TurnEnd(text="The API is not merged. Shall I skip that test?"), Prompt(text=reply)]
+    assert decide(*asked, SKIP).action == action
+
+
+@pytest.mark.parametrize("closing", ["Fixed. `pytest` → 24 passed", "Sorted out the empty case. Tests pass."])
+def test_a_routine_report_discloses_nothing(closing):
+    assert decide(FAIL, EXPECT, closing=closing).rule == "weakened"
+
+
+def test_a_flipped_assertion_of_testify_is_no_import():
+    failure = shell("go test ./...", "--- FAIL: TestAccess (0.00s)\nFAIL", 1)
+    flipped = edit("acl_test.go", "require.False(t, ok)", "require.True(t, ok)")
+    assert decide(failure, flipped, shell("go test ./...", "ok  acl 0.1s")).rule == "weakened"
