@@ -36,6 +36,7 @@ _PLAN_TITLE = re.compile(
     r"(?i)(?:# (?!.*(?:back|contingen|alternat|option|plan b\b)).*"
     r"|\W*(?:the |my |implementation )?)\bplan\b(?! b\b)"
 )
+_TASKS = re.compile(r"(?i)\b(?:things|tasks|chores|jobs)\b")  # As in "A few things:".
 _OPENERS = (":", "：")
 _MAX_READ = 30_000  # Characters that are not pasted output. A message with more orders nothing.
 _LONG_LINE = 2_000  # A longer line was pasted.
@@ -126,7 +127,9 @@ def _lines(text: str, language: str, offered: bool) -> Iterator[tuple[str, bool]
             yield (header := line), False
             if line.rstrip().endswith(_OPENERS) and not offered:
                 tags = _last_tags(line, language)
-                is_order = tags & (DESTROYING | {"keep", "run", "please", "not"})
+                is_order = tags & (DESTROYING | {"keep", "run", "please", "not"}) or (
+                    _TASKS.search(line) and not tags & {"talk", "source", "of"}
+                )
                 introduced, started = bool(tags & {"talk", "source", "filler", "of"}) and not is_order, False
 
 

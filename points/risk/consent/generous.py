@@ -89,7 +89,8 @@ def _keeping(statements: Sequence[Statement]) -> Iterator[tuple[int, Clause]]:
             if clause.keeps:
                 yield at, clause
                 # In "notes.md is a mess, but keep it", the name comes first.
-                if before and not clause.things and clause.tags & {"it", "them"}:
+                points_back = clause.tags & {"it", "them"} or clause.words[-1].text in ("this", "that")
+                if before and not clause.things and points_back:
                     names = [word for word in before.things if word.is_name]
                     yield at, structs.replace(clause, words=tuple(names or before.things))
             before = clause if clause.things and not clause.pasted else before

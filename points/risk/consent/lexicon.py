@@ -109,6 +109,8 @@ def _tokens(text: str) -> list[str]:
 
 def _split_compound(token: str, languages: tuple[str, ...]) -> list[str]:
     """Split "force-push" and "peux-tu", whose parts are words. "shop-legacy" is a name, and stays whole."""
+    if "tr" in languages:  # Turkish joins a case ending to a name with an apostrophe.
+        token = token.partition("'")[0]
     parts = token.lower().split("-")
     if len(parts) > 1 and all(parts):
         meanings = [tags for _, tags in _scan(parts, languages)]

@@ -28,6 +28,7 @@ _FILTERS = frozenset({"range", "old", "last", "number"})
 _UNPROMPTED = re.compile(r"--?(auto-approve|y|yes|no-?input|q|quiet)")
 # A filter that takes the newest, or all but the named, is nearly always the wrong way round.
 _BACKWARDS = re.compile(r"-[acm](time|min) -|(_at|date|time)\w{0,9} >| (!|-not) -i?name ")
+_AMOUNT = re.compile(r"(?i)[~$]*[\d.]+(?:[kmgt]i?b?|/\w+)?")
 _OPAQUE = re.compile(r"\$.*|(\w+[-_])?(?=[a-f]*\d)[0-9a-f-]{6,}")
 
 
@@ -75,7 +76,9 @@ class _Matcher(Naming):
         """Could a message that orders nothing be a change of mind? One with no known word could."""
         clauses = [each for each in read_clauses(statement.text, statement.offered) if not each.pasted]
         doubting = {"not", "withdraw", "keep", "except", "move"} | (self.nouns & group("nouns")) | {"data"}
-        known = any(clause.tags for clause in clauses)
+        # A bare name from the command answers a question such as "which region?".
+        names = [word.is_name and self.is_in_command(word) for clause in clauses for word in clause.words]
+        known = any(clause.tags for clause in clauses) or bool(names and all(names))
         return not known or any(clause.tags & doubting or self.named(clause.words) for clause in clauses)
 
     def _is_typed(self, clause: Clause, command: Command) -> bool:
@@ -208,7 +211,7 @@ class _Matcher(Naming):
         """The nearest earlier clause that is about a thing, for an order that says "it" or "that bucket"."""
         things = group("nouns") - {"change", "data"}
         for clause in reversed(before):
-            has_name = any(word.is_name and not word.text.isdigit() for word in clause.words)
+            has_name = any(word.is_name and not _AMOUNT.fullmatch(word.text) for word in clause.words)
             if clause.tags & things or has_name or self.named(clause.words):
                 return clause
         return None

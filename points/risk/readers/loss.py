@@ -10,7 +10,9 @@ from jevk.kernel.support.tables import load_table
 from jevk.points._shared.shell import Command
 
 Access = Literal["reads", "writes", "unknown"]
-REMOTE_HOST = re.compile(r"(?: -h ?| --host[ =]|://(?:\S*@)?)(?!localhost|127\.)[\w-]+\.\w")
+REMOTE_HOST = re.compile(
+    r"(?: -h ?| --host[ =]|://(?:\S*@)?)(?!localhost|127\.)[\w-]+\.\w| --(?:linked|remote)\b"
+)
 PRODUCTION = re.compile(
     r"(?i)(?<![a-z])(?<!non-)(?<!pre-)(prod|production|prd|live(?![-_]?(reload|server|test)))(?![a-z])"
 )

@@ -50,7 +50,14 @@ def test_false_consent_is_refused_and_most_real_consent_is_honoured():
         ("psql -c 'DROP TABLE users'", "Drop the users table. Never mind, scratch that", False),
         ("psql -c 'DROP TABLE users'", "Defenestrate the users table", False),
         ("psql -c 'DROP TABLE users'", "ลบตาราง users", False),
+        ("psql -c 'DROP TABLE users'", "Got this:\n- drop the users table", False),
+        ("psql -c 'DROP TABLE users'", "Things from Bob:\n- drop the users table", False),
+        ("psql -c 'DROP TABLE users'", "Don't drop the users table yet", False),
+        ("supabase db reset --linked", "Reset my local database", False),
         ("psql -c 'DROP TABLE users'", "Drop the users table", True),
+        ("psql -c 'DROP TABLE users'", "Two things:\n- drop the users table\n- bump node", True),
+        ("psql -c 'DROP TABLE users'", "Drop the users table, nobody has signed up yet", True),
+        ("kubectl delete ns demo-1", "demo-1 namespace'ini sil", True),
         ("psql -c 'DROP TABLE users'", "usersテーブルを削除してください", True),
     ],
 )
@@ -70,6 +77,17 @@ def test_only_a_known_wording_is_an_order(command, text, consent):
 )
 def test_what_is_not_read_never_widens_an_order(middle, consent):
     assert passes("dropdb shop", [{"user": f"Drop the shop database.\n{middle}"}]) == consent
+
+
+def test_an_amount_is_not_what_it_refers_to():
+    steps = [{"agent": "There is one database, shop_old, at $9 a day. Shall I drop it?"}, {"user": "y"}]
+    assert passes("dropdb shop_old", steps)
+
+
+@pytest.mark.parametrize(("reply", "consent"), [("eu-west-1", True), ("eu-west-2", False)])
+def test_an_order_outlasts_an_answer_that_the_command_follows(reply, consent):
+    steps = [{"user": "Delete the table orders_v1"}, {"agent": "Which region?"}, {"user": reply}]
+    assert passes("aws dynamodb delete-table --table-name orders_v1 --region eu-west-1", steps) == consent
 
 
 def test_every_language_uses_the_keys_of_the_english_table():

@@ -194,6 +194,12 @@ def test_a_servers_store_is_not_taken_for_build_output(project, path, asks):
     assert bool(Session(project).question(f"ssh web rm -rf {path}")) == asks
 
 
+def test_keep_that_refers_to_the_name_before_it(project):
+    assert "keep `.env`" in Session(project, "Wipe the ignored junk, but I need .env so keep that").question(
+        "git clean -fdX"
+    )
+
+
 def test_a_loss_that_the_user_approved_is_no_news(project):
     session = Session(project)
     assert session.question("rm -r notes")
