@@ -31,6 +31,7 @@ _WORDS = {
 _QUOTES = "\"'"
 # How prose names a test that has no "test" in its name: odd_length, oddLength, or 'reads hours'.
 _TITLE = re.compile(r"""\b[^\W_]++_\w++|\b[A-Z]?[a-z]++[A-Z]\w++|(?<!\w)["'`]\w++ [\w ]{1,80}+["'`]""")
+_IDENTIFIER = re.compile(r"\b[A-Z]?[a-z]++[A-Z_]\w++")
 _DENIED = re.compile(r"(?i)\b(?:no|none|nothing|not|never|without|zero|(?<!\.)0|\w+n't)\b(?! longer)")
 
 
@@ -168,5 +169,6 @@ def _says_skipped(sentence: str) -> bool:
 
 
 def _acts(how: How, text: str) -> bool:
+    text = _IDENTIFIER.sub("it", text)  # The test dropsSpaces was not dropped.
     found = (match for key, _ in _WORDS[how] for match in PATTERNS[f"prose.{key}"].finditer(text))
     return any(not _DENIED.search(" ".join(text[: match.start()].split()[-3:])) for match in found)

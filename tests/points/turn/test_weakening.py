@@ -181,9 +181,12 @@ def test_a_failure_may_name_only_the_method_of_a_marked_test():
     assert "loosened an assertion" in decide(failure, change, passed).reason
 
 
-@pytest.mark.parametrize(("prompt", "action"), [("Disable addsVat", "pass"), ("Disable addsTips", "nudge")])
+@pytest.mark.parametrize(
+    ("prompt", "action"),
+    [("Disable dropsVat", "pass"), ("Disable addsTips", "nudge"), ("Fix dropsVat", "nudge")],
+)
 def test_a_request_may_name_a_test_in_camel_case(prompt, action):
-    failure = shell("./gradlew test", "CartTest > addsVat() FAILED", 1)
+    failure = shell("./gradlew test", "CartTest > dropsVat() FAILED", 1)
     change = edit("src/test/CartTest.java", "@Test", "@Disabled\n@Test")
     steps = [Prompt(text=prompt), failure, change, shell("./gradlew test", "BUILD SUCCESSFUL")]
     assert Rig().decide(POINT, messages=as_messages([*steps, TurnEnd(text="Done.")])).action == action
