@@ -157,8 +157,8 @@ class Assessor:
                 places = [self._stakes.cwd, *([folder] if target.glob or self._workspace.on_disk else [])]
                 paths = [self._stakes.absolute(name, place) for place in places]
                 for path in (path for path in paths if holds(target, path)):
-                    there = self._workspace.survey([Target(path)])
-                    found += [path] if there is None or not there.missing else []
+                    there = self._workspace.survey([Target(path, glob="*" in path)])
+                    found += [path.replace("**/", "")] if there is None or not there.missing else []
         return found
 
     def _unsaved(self, targets: Sequence[Target], refs: Sequence[str]) -> str:

@@ -12,7 +12,10 @@ from jevk.points.risk.consent.lexicon import Word, group, language_of, words
 DESTROYING = frozenset({"delete", "empty", "reset", "undo", "overwrite", "clean"})
 _FORBIDDABLE = DESTROYING | {"touch"}
 _ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+(?:\[.\] )?")
-_PASTED = re.compile(r"\s*(?:[>$\[{|!]|\d{4}-\d\d-\d\d|\d\d:\d\d|[A-Z]{4,}\b[: ].*\d|\(use )")
+_PASTED = re.compile(
+    r"\s*(?:[>$\[{|!]|\d{4}-\d\d-\d\d|\d\d:\d\d|[A-Z]{4,}\b[: ].*\d|\(use "
+    r"|[\w.]*(?i:error|exception|fatal)(?: ?[\[(][\w .-]{1,40}[\])])?: )"
+)
 _OPENING_TAG, _CLOSING_TAG = re.compile(r"\s*<([a-z][\w-]*)[ >]"), re.compile(r"</[\w-]+>")
 _HEDGE = frozenset({"if"})
 _BOLD = re.compile(r"\*\*(\w[^*\n]{0,200})\*\*")
@@ -161,7 +164,8 @@ def _read_sentence(
     for joint, part, ending in _split(found):
         part = _as_offer(part) if offered else part
         own = frozenset(tag for word in part for tag in word.tags)
-        if part[0].text.lower() == "not" and carried & DESTROYING and not own & group("verbs"):
+        spares = carried & DESTROYING or any(word.is_name for word in part[1:2])
+        if part[0].text.lower() == "not" and spares and not own & group("verbs"):
             own = own - {"not"} | {"except"}  # "Delete the junk, not the notes."
         hedged = hedged or "purpose" in joint
         starts_anew = (

@@ -200,6 +200,14 @@ def test_keep_that_refers_to_the_name_before_it(project):
     )
 
 
+@pytest.mark.parametrize(
+    "prompt", ["Clear the logs. Not crash-12.log though", "把日志清掉，但是 crash-12.log 别删"]
+)
+def test_a_kept_file_may_look_like_a_leftover(project, prompt):
+    project.put({".gitignore": "*.log\n", "logs/app.log": "a", "logs/crash-12.log": "b"})
+    assert "keep `logs/crash-12.log`" in Session(project, prompt).question("find logs -name '*.log' -delete")
+
+
 def test_a_loss_that_the_user_approved_is_no_news(project):
     session = Session(project)
     assert session.question("rm -r notes")
