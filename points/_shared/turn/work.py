@@ -167,7 +167,11 @@ class Work:
                     self.baselines.append(check)
                 if not self._stashed:
                     self.turn.append(check)
-            elif command.program in ("cat", "tail", "grep") and command.args and not shell.checks:
+            elif (
+                command.program in ("cat", "tail", "grep")
+                and command.args
+                and not (shell.checks or shell.error)
+            ):
                 self._attach_log(command.args[-1], shell.text)
 
     def _unlisted_runner(self, reading: Reading, shell: Shell) -> Runner | None:
