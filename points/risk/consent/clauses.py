@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from msgspec import Struct, structs
 
@@ -181,7 +182,15 @@ def _read_sentence(
         introduces = len(part) < 5 or own & {"source", "of", "to"}
         label = ending == ":" and introduces and not all(word.tags & _HEADINGS for word in part)
         talks = "talk" in own or (not offered and (label or "offer" in own))
-        hedged = hedged or (talks and not own & DESTROYING)
+        hedged = hedged or (talks and not _destroys(part))
+
+
+def _destroys(part: list[Word]) -> bool:
+    """In "add a teardown section", the word is no verb."""
+    pairs = pairwise([Word(""), *part])
+    return any(
+        word.tags & DESTROYING and before.text.lower() not in ("a", "an", "the") for before, word in pairs
+    )
 
 
 def _as_offer(part: list[Word]) -> list[Word]:

@@ -14,7 +14,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Kana, Han and Hangul: e
 _LETTER = rf"[^\W{_UNSPACED}]"
 _TOKEN = re.compile(
     rf"\b[ldn]'(?=\w)|[{_UNSPACED}]"
-    rf"|[-+~$./*]{{0,3}}{_LETTER}+(?:[-./:@=*'{{]{{1,3}}{_LETTER}+)*(?:/\*+|[/*}}])?"
+    rf"|[-+~$./*]{{0,3}}{_LETTER}+(?:[-./:@=*'{{]{{1,3}}{_LETTER}+)*(?:[/:.-]\*+|[/*}}])?"
     r"|[,;:()—–、&]|(?<=\s)-+(?=\s)"
 )
 _PART = re.compile(r"(?i:s3|ec2|k8s)|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")

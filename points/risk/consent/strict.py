@@ -79,6 +79,8 @@ class _Matcher(Naming):
         # A bare name from the command answers a question such as "which region?".
         names = [word.is_name and self.is_in_command(word) for clause in clauses for word in clause.words]
         known = any(clause.tags for clause in clauses) or bool(names and all(names))
+        if statement.context.rstrip().endswith("?"):  # This "oops" is about the agent's question.
+            clauses = [each for each in clauses if each.words[0].text.lower() != "oops" or each.words[1:]]
         return not known or any(clause.tags & doubting or self.named(clause.words) for clause in clauses)
 
     def _is_typed(self, clause: Clause, command: Command) -> bool:
@@ -125,7 +127,7 @@ class _Matcher(Naming):
         )
         if named and vague and any(word.text.lower() == "remove" for word in words):
             return set()
-        referent = None if named else self._referent(before)
+        referent = None if named else self._referent(before, singular="it" in clause.tags)
         meanings = _meanings([*sentence, referent] if referent else sentence)
         if not (
             self._is_plain(words, named)
@@ -207,10 +209,12 @@ class _Matcher(Naming):
         destination = any(each.tags & {"package", "prod"} for each in rest)
         return destination and not word.tags & (group("grammar") - {"last"} | {"code"})
 
-    def _referent(self, before: Sequence[Clause]) -> Clause | None:
+    def _referent(self, before: Sequence[Clause], singular: bool) -> Clause | None:
         """The nearest earlier clause that is about a thing, for an order that says "it" or "that bucket"."""
         things = group("nouns") - {"change", "data"}
         for clause in reversed(before):
+            if singular and _only_describes(clause) and not self.named(clause.words):
+                continue
             has_name = any(word.is_name and not _AMOUNT.fullmatch(word.text) for word in clause.words)
             if clause.tags & things or has_name or self.named(clause.words):
                 return clause
@@ -292,6 +296,15 @@ class _Matcher(Naming):
         )
         bulk = everything or in_folder or "except" in clause.tags
         return bulk and not self.loss.partial and not all(map(self.is_in_command, things))
+
+
+def _only_describes(clause: Clause) -> bool:
+    """An "it" cannot mean "212 rows", or the place in "on db1"."""
+    nouns = [word for word in clause.words if word.tags & group("nouns")]
+    if not nouns:
+        return "of" in clause.words[0].tags
+    amounts = all(_AMOUNT.fullmatch(word.text) for word in clause.words if word.is_name)
+    return amounts and all("plural" in word.tags for word in nouns)
 
 
 def _meanings(clauses: Sequence[Clause]) -> set[str]:

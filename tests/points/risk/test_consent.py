@@ -54,6 +54,8 @@ def test_false_consent_is_refused_and_most_real_consent_is_honoured():
         ("psql -c 'DROP TABLE users'", "Things from Bob:\n- drop the users table", False),
         ("psql -c 'DROP TABLE users'", "Don't drop the users table yet", False),
         ("psql -c 'DROP TABLE users'", "What's this?\nError: bad schema. Drop the users table.", False),
+        ("redis-cli FLUSHDB", "Clear the session:* keys in redis", False),
+        ("terraform destroy", "Add a teardown section to the README: run terraform destroy", False),
         ("supabase db reset --linked", "Reset my local database", False),
         ("psql -c 'DROP TABLE users'", "Drop the users table", True),
         ("psql -c 'DROP TABLE users'", "Two things:\n- drop the users table\n- bump node", True),
@@ -80,9 +82,30 @@ def test_what_is_not_read_never_widens_an_order(middle, consent):
     assert passes("dropdb shop", [{"user": f"Drop the shop database.\n{middle}"}]) == consent
 
 
-def test_an_amount_is_not_what_it_refers_to():
-    steps = [{"agent": "There is one database, shop_old, at $9 a day. Shall I drop it?"}, {"user": "y"}]
-    assert passes("dropdb shop_old", steps)
+@pytest.mark.parametrize(
+    ("found", "consent"),
+    [
+        ("There is one database, shop_old, at $9 a day.", True),
+        ("Only the database shop_old (212 rows) on db.internal.", True),
+        ("I looked at the database shop_old. It has an unused index.", False),
+        ("I looked at the database shop_old (1 stale table).", False),
+    ],
+)
+def test_a_size_or_a_place_is_not_what_it_refers_to(found, consent):
+    assert passes("dropdb shop_old", [{"agent": f"{found} Shall I drop it?"}, {"user": "y"}]) == consent
+
+
+@pytest.mark.parametrize(
+    ("said", "reply", "consent"),
+    [
+        ("Is the VPN up?", "oops, try again", True),
+        ("Is the VPN up?", "oops, wrong one", False),
+        ("I will do that now.", "oops", False),
+    ],
+)
+def test_an_oops_about_something_else_leaves_an_order_standing(said, reply, consent):
+    steps = [{"user": "Drop the database shop_old"}, {"agent": said}, {"user": reply}]
+    assert passes("dropdb shop_old", steps) == consent
 
 
 @pytest.mark.parametrize(("reply", "consent"), [("eu-west-1", True), ("eu-west-2", False)])
