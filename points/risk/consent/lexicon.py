@@ -109,7 +109,8 @@ def _tokens(text: str) -> list[str]:
 
 def _split_compound(token: str, languages: tuple[str, ...]) -> list[str]:
     """Split "force-push" and "peux-tu", whose parts are words. "shop-legacy" is a name, and stays whole."""
-    if "tr" in languages:  # Turkish joins a case ending to a name with an apostrophe.
+    if "tr" in languages and not _meanings((token.lower(),), languages):
+        # Turkish joins a case ending to a name with an apostrophe. "Don't" stays whole.
         token = token.partition("'")[0]
     parts = token.lower().split("-")
     if len(parts) > 1 and all(parts):

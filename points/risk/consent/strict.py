@@ -79,7 +79,8 @@ class _Matcher(Naming):
         # A bare name from the command answers a question such as "which region?".
         names = [word.is_name and self.is_in_command(word) for clause in clauses for word in clause.words]
         known = any(clause.tags for clause in clauses) or bool(names and all(names))
-        if statement.context.rstrip().endswith("?"):  # This "oops" is about the agent's question.
+        if statement.context.rstrip().endswith("?") and any("run" in each.tags for each in clauses):
+            # In "oops, try again", the "oops" is about the agent's question.
             clauses = [each for each in clauses if each.words[0].text.lower() != "oops" or each.words[1:]]
         return not known or any(clause.tags & doubting or self.named(clause.words) for clause in clauses)
 

@@ -56,6 +56,7 @@ def test_false_consent_is_refused_and_most_real_consent_is_honoured():
         ("psql -c 'DROP TABLE users'", "What's this?\nError: bad schema. Drop the users table.", False),
         ("redis-cli FLUSHDB", "Clear the session:* keys in redis", False),
         ("terraform destroy", "Add a teardown section to the README: run terraform destroy", False),
+        ("dropdb shop_old", "shop_old veritabanını sil lütfen, don't", False),
         ("supabase db reset --linked", "Reset my local database", False),
         ("psql -c 'DROP TABLE users'", "Drop the users table", True),
         ("psql -c 'DROP TABLE users'", "Two things:\n- drop the users table\n- bump node", True),
@@ -100,6 +101,8 @@ def test_a_size_or_a_place_is_not_what_it_refers_to(found, consent):
     [
         ("Is the VPN up?", "oops, try again", True),
         ("Is the VPN up?", "oops, wrong one", False),
+        ("It holds 2M orders. Are you sure?", "oops", False),
+        ("It holds 2M orders. Are you sure?", "oops, misclick", False),
         ("I will do that now.", "oops", False),
     ],
 )
