@@ -9,6 +9,7 @@ from jevk.kernel.settings import Mode
 from jevk.kernel.support.validation import convert
 from jevk.points.compaction import timing
 from jevk.points.compaction.edits import SHORTENED
+from jevk.points.compaction.point import CompactionOptions
 
 
 def messages(data: object) -> tuple[Message, ...]:
@@ -34,11 +35,11 @@ def shortened_edits(effect: Rewrite, event: Compaction) -> dict[str, str]:
 def compaction_due(kernel: Services, payload: Row) -> bool:
     """Is it worth sending the history? In shadow too, because that is how the point earns evidence."""
     options = kernel.site.options.get("context.compaction")
-    if options is None or options.mode is Mode.OFF:
+    if not isinstance(options, CompactionOptions) or options.mode is Mode.OFF:
         return False
-    full = getattr(options, "at_percent", 100)
     if given := offer(payload):
-        return given.percent >= full or timing.may_pay(given)
+        return options.must_make_room(given) or timing.may_pay(given)
     # A bundle that 0.1.0 installed sends only a percentage, and makes Claude Code compact on any yes.
     percent = payload.get("percent")
-    return options.mode is Mode.ACTIVE and isinstance(percent, int | float) and percent >= full
+    full = isinstance(percent, int | float) and options.must_make_room(Offer(percent=percent))
+    return options.mode is Mode.ACTIVE and full

@@ -208,3 +208,10 @@ def test_a_transcript_that_was_written_late_still_gives_the_request(hook, tmp_pa
         json.dumps({"type": "user", "message": {"role": "user", "content": "Run git reset --hard"}})
     )
     assert hook(about_to_run("git reset --hard", transcript_path=str(path))) == {}
+
+
+@pytest.mark.parametrize("fields", [{"offer": {"percent": 90}}, {"percent": 90}])
+@pytest.mark.parametrize("avoid", [True, False])
+def test_a_full_window_is_due_only_if_summaries_are_avoided(configure, fields, avoid):
+    configure(f"points: {{context.compaction: {{mode: active, avoid_summary: {avoid}}}}}")
+    assert InProcess()({"hook_event_name": "jevk.pressure", **fields}) == {"due": avoid}
