@@ -6,6 +6,7 @@ digest, so neither the ledger nor the user's settings ever hold a secret that th
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import filterfalse
 from typing import Literal
 
 import msgspec
@@ -46,13 +47,16 @@ def times_approved(store: Store, workspace: str, rules: Sequence[str]) -> int:
 
 
 def count_approval(store: Store, workspace: str, point: str, rules: tuple[str, ...], verdict: str) -> None:
-    latest = Approved(workspace, point, rules, verdict, times_approved(store, workspace, rules) + 1)
-    forget_approvals(store, workspace, rules, latest)
+    questions, same = approved_questions(store), _same(workspace, rules)
+    times = sum(each.times for each in filter(same, questions)) + 1
+    _save(store, [*filterfalse(same, questions), Approved(workspace, point, rules, verdict, times)])
 
 
-def forget_approvals(store: Store, workspace: str, rules: Sequence[str], *added: Approved) -> None:
-    same = _same(workspace, rules)
-    questions = [*(each for each in approved_questions(store) if not same(each)), *added]
+def forget_approvals(store: Store, workspace: str, rules: Sequence[str]) -> None:
+    _save(store, list(filterfalse(_same(workspace, rules), approved_questions(store))))
+
+
+def _save(store: Store, questions: list[Approved]) -> None:
     with suppress(StoreError):  # Only a suggestion depends on it.
         store.save(_DOCUMENT, msgspec.json.encode(_Document(1, questions[-_MAX_QUESTIONS:])))
 
