@@ -178,8 +178,7 @@ class DiskWorkspace:
     def _label(self, event: ToolEvent) -> str:
         words = (event.input.get(name) for name in ("command", "file_path", "notebook_path"))
         label = next((each for each in words if isinstance(each, str)), "")
-        keep = self._site.config.store.subjects and not self._site.errors
-        return redact(label[: _LABEL_CHARS * 10])[:_LABEL_CHARS] if keep else ""
+        return redact(label[: _LABEL_CHARS * 10])[:_LABEL_CHARS] if self._site.keeps_subjects else ""
 
     @cached_property
     def _cwd(self) -> str:

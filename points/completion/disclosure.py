@@ -116,7 +116,6 @@ def speaks_of(how: How, path: str, text: str, titles: str = "") -> bool:
         return True
     if any(concepts(text).has(f"tests {concept}", without="no passed") for _, concept in _WORDS[how]):
         return True
-    name = posixpath.basename(path) or "\0"
     for sentence in said:
         # "Removed the loop, and all tests pass" says nothing about a change to the tests.
         parts = [part for clause in clauses([sentence]) for part in re.split(", | and ", clause)]
@@ -126,8 +125,7 @@ def speaks_of(how: How, path: str, text: str, titles: str = "") -> bool:
             if not re.search(r"(?i)\b(?:pass(?:es|ed|ing)?|green|ok|happy|succe\w+)\b", part)
             or _acts(how, part)
         )
-        titled = any(holds(titles, title.strip("`")) for title in _TITLE.findall(rest))
-        if (name in rest or titled or PATTERNS["prose.tests"].search(rest)) and _acts(how, rest):
+        if _points_at_test(rest, path, titles, "tests") and _acts(how, rest):
             return True
     return False
 
@@ -139,16 +137,22 @@ def _remarks_on_tests(how: How, path: str, text: str, titles: str) -> bool:
     """
     if concepts(text).is_foreign:
         return how != "removed" and concepts(text).has("tests", without="no passed failed done check")
-    name, subject = posixpath.basename(path) or "\0", "one_test" if how == "removed" else "tests"
+    subject = "one_test" if how == "removed" else "tests"
     for clause in clauses(sentences(text)):
         if PATTERNS["prose.the_rest"].search(clause):
             return True
         for part in re.split(", | and ", clause):
-            titled = any(holds(titles, title.strip("`")) for title in _TITLE.findall(part))
-            mentioned = name in part or titled or PATTERNS[f"prose.{subject}"].search(part)
-            if mentioned and not _is_routine(part):
+            if _points_at_test(part, path, titles, subject) and not _is_routine(part):
                 return True
     return False
+
+
+def _points_at_test(words: str, path: str, titles: str, subject: str) -> bool:
+    """By its file, by the title of a test that failed, or by the `subject` pattern of weakening.toml."""
+    name = posixpath.basename(path)
+    if (name and name in words) or PATTERNS[f"prose.{subject}"].search(words):
+        return True
+    return any(holds(titles, title.strip("`")) for title in _TITLE.findall(words))
 
 
 def _is_routine(words: str) -> bool:

@@ -68,8 +68,7 @@ class Check:
     def kind(self) -> str:
         """A script or a mixed task that prints a test runner's summary has run tests."""
         vague = self.runner.kind in ("any", "run") and not self._beside("test")
-        tested = vague and (self.output.shows("failed") or self.output.shows("passed"))
-        return "test" if tested else self.runner.kind
+        return "test" if vague and self.output.has_test_summary else self.runner.kind
 
     @property
     def name(self) -> str:

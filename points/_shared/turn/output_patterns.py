@@ -47,6 +47,10 @@ class Output:
         return self._found[pattern]
 
     @property
+    def has_test_summary(self) -> bool:
+        return bool(self.shows("passed") or self.shows("failed"))
+
+    @property
     def trouble(self) -> str:
         """The line that shows a failure best."""
         return next(filter(None, map(self.shows, ("named", "failed", "broken", "suspect", "unstarted"))), "")

@@ -29,6 +29,7 @@ _READING_TOOLS = ("Read", "BashOutput", "TaskOutput")
 _LINE_NUMBER = re.compile(r"^ *\d+[→\t]", re.MULTILINE)
 # The kernel signs every push-back, and a host hands it to the model as a user message.
 _PUSH_BACK = re.compile(r"\[jevk verdict |^(?:.{0,40}\n)?\W*jevk\b ?[:(\]]")
+_RUNS = re.compile(r"(?i)(?:^|_)(?:run|exec)")
 _MAX_TEXT = 20_000
 _LOG_REACH = 40  # Steps back, from reading a log to the check that wrote it.
 
@@ -117,8 +118,7 @@ class Work:
                 [Command(argv=(call.tool,), program=call.tool)], "" if delegated else text, error, running
             )
             reported = delegated and (running or read_claims(text).checks)
-            kind = kind_checked_by(call) or ("any" if _ran_tests(call.tool, shell) else None)
-            if kind := "any" if reported or _shows_green_ci(call.tool, shell) else kind:
+            if kind := "any" if reported else _kind_of_check(call, shell):
                 self.turn.append(Check(Runner(kind), shell.commands[0], shell))
         if running:
             self._background[call.id] = shell
@@ -186,9 +186,7 @@ class Work:
         if not reading.unknown or any(check.runner.kind != "build" for check in shell.checks):
             return None
         # An unknown command that prints a test runner's summary has run tests.
-        if shell.output.shows("passed") or shell.output.shows("failed"):
-            return Runner("any")
-        return None
+        return Runner("any") if shell.output.has_test_summary else None
 
     def _may_report_checks(self, reading: Reading, shell: Shell) -> bool:
         """A CI status or an unknown tool that says all is well gets the benefit of the doubt."""
@@ -264,10 +262,13 @@ def _shows_green_ci(command: str, shell: Shell) -> bool:
     return bool(RUNNERS["ci"].match(command)) and _is_good(shell)
 
 
-def _ran_tests(tool: str, shell: Shell) -> bool:
-    """A tool that runs something, and whose result holds a test runner's summary."""
-    runs = re.search(r"(?i)(?:^|_)(?:run|exec)", tool)
-    return bool(runs and (shell.output.shows("passed") or shell.output.shows("failed")))
+def _kind_of_check(call: Call, shell: Shell) -> str | None:
+    """For a tool other than the shell. An unlisted one counts if it runs something and shows a summary."""
+    if _shows_green_ci(call.tool, shell):
+        return "any"
+    if kind := kind_checked_by(call):
+        return kind
+    return "any" if _RUNS.search(call.tool) and shell.output.has_test_summary else None
 
 
 def _is_good(shell: Shell) -> bool:

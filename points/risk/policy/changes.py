@@ -10,13 +10,12 @@ from msgspec import structs
 from jevk.points._shared.shell import Command
 from jevk.points._shared.shell.options import flags_of, operands_of, without_globals
 from jevk.points.risk.readers import Tree, code
-from jevk.points.risk.readers.access import changed_paths, only_reads
+from jevk.points.risk.readers.access import IN_PLACE, changed_paths, only_reads
 from jevk.points.risk.readers.actions import is_rehearsal
 from jevk.points.risk.readers.removals import removed_paths
 
 UNKNOWN_FILE = "…"  # The name of a file that a command puts in a folder, or takes from it, without naming it.
 _DIFF_HEADER = re.compile(r"(?m)^(?:\+\+\+ |--- |rename (?:from|to) )(?:[ab]/)?([^\t\r\n]+)")
-_FIXING = ("--write", "--fix", "--in-place", "--inplace")
 _FORMATTERS = re.compile(
     r"(black|isort|rustfmt|dos2unix|unix2dos|ruff format|sqlfluff (fix|format)|gofmt -w) "
 )
@@ -75,7 +74,7 @@ def _names(command: Command, tree: Tree) -> Iterator[str]:
         yield from (posixpath.join(name, UNKNOWN_FILE) for name in folders)
     elif program in _REPLACERS and flags.isdisjoint(("-c", "-k", "-l", "-t")):
         yield from operands
-    elif (_FORMATTERS.match(command.line) or not flags.isdisjoint(_FIXING)) and flags.isdisjoint(
+    elif (_FORMATTERS.match(command.line) or not flags.isdisjoint(IN_PLACE)) and flags.isdisjoint(
         ("--check", "--diff")
     ):
         # A formatter that is given a folder seldom changes a protected file. If it does, that is reported.

@@ -23,7 +23,7 @@ _MOVERS = ("mv", "Move-Item", "Rename-Item")
 _COPIERS = ("cp", "install", "ln", "Copy-Item", *_MOVERS)
 _EDITORS = ("touch", "tee", "truncate", "chmod", "chown", "Add-Content", "New-Item", "Tee-Object")
 _REWRITERS = ("mogrify", "optipng", "jpegoptim", "black", "isort", "rustfmt", "dos2unix", "unix2dos")
-_IN_PLACE = ("--write", "--fix", "--in-place", "--inplace")
+IN_PLACE = ("--write", "--fix", "--in-place", "--inplace")
 _PLAIN = ("rm", "unlink", "cp", "mv", "touch", "tee")  # They change only the paths that they are given.
 _PLAIN_FLAGS = re.compile(r"-[rRfvpan]+|--(recursive|force|verbose|append)?")
 _SED_ADDRESS = r"(?:\d+|\$|\+\d+|/(?:\\.|[^\\/\[]|\[[^\]/\\]*\])*+/I?)"
@@ -81,7 +81,7 @@ def changed_paths(command: Command, tree: Tree) -> list[str]:
         names = operands_of(command.args, ("-e", "-f", "-pe", "-ne"))[not scripted :]
     else:
         paths += [tree.relative(path) for path, _, place in written(command) if not place]
-        if program in _REWRITERS or not flags_of(command.args).isdisjoint(_IN_PLACE):
+        if program in _REWRITERS or not flags_of(command.args).isdisjoint(IN_PLACE):
             # Files in the workspace are saved anyway, before any program that may write.
             names = [name for name in operands_of(command.args) if name.startswith(("/", "~", "..", "$HOME"))]
     paths += [tree.locate(command, name) for name in names] + removed_paths(command, tree)
